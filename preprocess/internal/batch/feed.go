@@ -1,0 +1,80 @@
+package batch
+
+import (
+	"errors"
+	"io"
+
+	"github.com/pgchute/pgchute/preprocess/internal/fault"
+)
+
+const (
+	// Size is the input that a batch normally holds: small enough to stay in
+	// the CPU's cache together with its fields and its output.
+	Size = 128 << 10
+	// MaxRecord is the highest record limit. Offsets must fit 30 bits.
+	MaxRecord = 1000 << 20
+	// recordSlack lets a record of exactly the limit be seen with its line end.
+	recordSlack = 3
+)
+
+// Feed moves a stream through a Batch. A reader calls Fill, takes the whole
+// records at the front of Data, and calls Consume. What it leaves comes first
+// in the next Fill.
+type Feed struct {
+	src          io.Reader
+	limit        int
+	line         int64
+	used, filled int
+	err          error // what src returned last
+}
+
+// NewFeed reads src, which starts on the given line. limit is the largest record in bytes.
+func NewFeed(src io.Reader, line int64, limit int) *Feed {
+	return &Feed{src: src, line: line, limit: limit}
+}
+
+// Fill empties b and puts the next input in b.Data. After a Fill with nothing
+// consumed it offers twice as much, up to the record limit. It returns io.EOF
+// when all is consumed, and a read error once the records before it are.
+func (f *Feed) Fill(b *Batch) error {
+	left, stuck := f.filled-f.used, f.used == 0 && f.filled > 0
+	want := left + Size
+	switch {
+	case f.err != nil && !f.AtEnd() && (stuck || left == 0):
+		return f.err
+	case f.AtEnd() && left == 0:
+		return io.EOF
+	case stuck && (left >= f.limit+recordSlack || f.AtEnd()):
+		return TooLarge(f.limit).AtLine(f.line)
+	case stuck:
+		want = max(Size, min(2*left, f.limit+recordSlack))
+	}
+	data := b.Data[:0]
+	if cap(data) < want {
+		data = make([]byte, 0, want+2*Size)
+	}
+	data = append(data, b.Data[f.used:f.filled]...)
+	for len(data) < want && f.err == nil {
+		var n int
+		n, f.err = f.src.Read(data[len(data):want])
+		data = data[:len(data)+n]
+	}
+	f.used, f.filled = 0, len(data)
+	b.reset(data, f.line)
+	return nil
+}
+
+// Consume marks the first n bytes of the last Fill as read. They hold the given number of line ends.
+func (f *Feed) Consume(n int, lines int64) {
+	f.used = n
+	f.line += lines
+}
+
+// AtEnd reports whether the last Fill reached the clean end of the stream.
+func (f *Feed) AtEnd() bool { return errors.Is(f.err, io.EOF) }
+
+// TooLarge is the refusal of a record longer than limit bytes.
+func TooLarge(limit int) *fault.Error {
+	return fault.New(fault.LimitExceeded, "record is longer than %d bytes (max_record)", limit).
+		WithHint("Look for a quote or bracket that is never closed. If the record really is that long, raise option max_record.")
+}
