@@ -1,0 +1,35 @@
+package cluster
+
+import (
+	"os"
+	"strings"
+)
+
+// isolateEnvironment removes the variables that could send a client to some
+// other server or change its session.
+func isolateEnvironment() error {
+	for _, entry := range os.Environ() {
+		name, _, _ := strings.Cut(entry, "=")
+		ours := name == "PG_CONFIG" || strings.HasPrefix(name, "PGCHUTE")
+		if !ours && (strings.HasPrefix(name, "PG") || name == "PSQLRC") {
+			if err := os.Unsetenv(name); err != nil {
+				return err
+			}
+		}
+	}
+	if buildSetting("-race") != "true" {
+		return nil
+	}
+	// By default each child built with the race detector sleeps a second on exit.
+	const noSleep = "atexit_sleep_ms=0"
+	if options := os.Getenv("GORACE"); !strings.Contains(options, noSleep) {
+		return os.Setenv("GORACE", strings.TrimSpace(options+" "+noSleep))
+	}
+	return nil
+}
+
+// serverEnv says nothing of how to connect, so that dblink sessions must work
+// that out as they would in production. HOME hides the user's .psqlrc and .pgpass.
+func (c *Cluster) serverEnv() []string {
+	return append(os.Environ(), "HOME="+c.root, "USER="+c.User, "LOGNAME="+c.User, "LC_ALL=C", "TZ=UTC")
+}
