@@ -1,8 +1,10 @@
 package batch
 
 import (
+	"bytes"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
 )
@@ -25,7 +27,8 @@ type Feed struct {
 	limit        int
 	line         int64
 	used, filled int
-	err          error // what src returned last
+	ahead        [][]byte // input read past the end of a large record; the last slice comes first
+	err          error    // what src returned last
 }
 
 // NewFeed reads src, which starts on the given line. limit is the largest record in bytes.
@@ -38,9 +41,14 @@ func NewFeed(src io.Reader, line int64, limit int) *Feed {
 // when all is consumed, and a read error once the records before it are.
 func (f *Feed) Fill(b *Batch) error {
 	left, stuck := f.filled-f.used, f.used == 0 && f.filled > 0
+	if !stuck && left > 2*Size {
+		// Set the excess aside, so that batches return to their normal size.
+		f.ahead = append(f.ahead, bytes.Clone(b.Data[f.used+Size:f.filled]))
+		left, f.filled = Size, f.used+Size
+	}
 	want := left + Size
 	switch {
-	case f.err != nil && !f.AtEnd() && (stuck || left == 0):
+	case f.drained() && !f.AtEnd() && (stuck || left == 0):
 		return f.err
 	case f.AtEnd() && left == 0:
 		return io.EOF
@@ -54,15 +62,28 @@ func (f *Feed) Fill(b *Batch) error {
 		data = make([]byte, 0, want+2*Size)
 	}
 	data = append(data, b.Data[f.used:f.filled]...)
-	for len(data) < want && f.err == nil {
-		var n int
-		n, f.err = f.src.Read(data[len(data):want])
-		data = data[:len(data)+n]
+	for len(data) < want && !f.drained() {
+		data = data[:len(data)+f.read(data[len(data):want])]
 	}
 	f.used, f.filled = 0, len(data)
 	b.reset(data, f.line)
 	return nil
 }
+
+func (f *Feed) read(p []byte) (n int) {
+	last := len(f.ahead) - 1
+	if last < 0 {
+		n, f.err = f.src.Read(p)
+		return n
+	}
+	n = copy(p, f.ahead[last])
+	if f.ahead[last] = f.ahead[last][n:]; len(f.ahead[last]) == 0 {
+		f.ahead = slices.Delete(f.ahead, last, last+1)
+	}
+	return n
+}
+
+func (f *Feed) drained() bool { return f.err != nil && len(f.ahead) == 0 }
 
 // Consume marks the first n bytes of the last Fill as read. They hold the given number of line ends.
 func (f *Feed) Consume(n int, lines int64) {
@@ -71,7 +92,7 @@ func (f *Feed) Consume(n int, lines int64) {
 }
 
 // AtEnd reports whether the last Fill reached the clean end of the stream.
-func (f *Feed) AtEnd() bool { return errors.Is(f.err, io.EOF) }
+func (f *Feed) AtEnd() bool { return f.drained() && errors.Is(f.err, io.EOF) }
 
 // TooLarge is the refusal of a record longer than limit bytes.
 func TooLarge(limit int) *fault.Error {
