@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"bytes"
 	"errors"
 	"os"
 	"path/filepath"
@@ -22,6 +23,8 @@ func (in installation) relocate(prefix string) (postgres, extensionDir string, e
 		top = filepath.Dir(top)
 	}
 
+	moved := func(path string) string { return filepath.Join(prefix, strings.TrimPrefix(path, top)) }
+
 	var mirror func(src, dst string) error
 	mirror = func(src, dst string) error {
 		switch {
@@ -30,6 +33,7 @@ func (in installation) relocate(prefix string) (postgres, extensionDir string, e
 			if err != nil {
 				return err
 			}
+			repoint(image, in.shareDir, moved(in.shareDir))
 			return writeExecutable(dst, image)
 		case filepath.Dir(src) == extensionDir && strings.HasPrefix(filepath.Base(src), "pgchute"):
 			return nil // an installed pgchute must be neither used nor overwritten
@@ -50,8 +54,23 @@ func (in installation) relocate(prefix string) (postgres, extensionDir string, e
 		}
 		return nil
 	}
-	moved := func(path string) string { return filepath.Join(prefix, strings.TrimPrefix(path, top)) }
 	return moved(postgres), moved(extensionDir), mirror(top, prefix)
+}
+
+// repoint replaces a compiled-in path, where padding follows it that leaves room.
+//
+// Conda installs a binary by writing the real prefix over a long placeholder and
+// padding it with NULs. The server's own relocation then fails, since the
+// placeholder's length was compiled in too. So its path is changed the same way.
+func repoint(image []byte, from, to string) {
+	const condaPadding = 64 // more than alignment ever leaves between strings
+	room := max(len(to)-len(from)+1, condaPadding)
+	padded := append([]byte("\x00"+from), make([]byte, room)...)
+	if at := bytes.Index(image, padded); at >= 0 {
+		slot := image[at+1 : at+len(padded)]
+		clear(slot)
+		copy(slot, to)
+	}
 }
 
 // within reports whether path is dir or lies below it.
