@@ -1,0 +1,26 @@
+package pgtype
+
+// boolLetters holds 1 for the one-character spellings of false and 2 for those of true.
+var boolLetters = [256]byte{
+	'0': 1, 'f': 1, 'F': 1, 'n': 1, 'N': 1,
+	'1': 2, 't': 2, 'T': 2, 'y': 2, 'Y': 2,
+}
+
+func encodeBool(dst, src []byte) ([]byte, bool) {
+	if len(src) != 1 {
+		src = trim(src)
+	}
+	var code byte
+	switch {
+	case len(src) == 1:
+		code = boolLetters[src[0]]
+	case isWord(src, "true"), isWord(src, "yes"), isWord(src, "on"):
+		code = 2
+	case isWord(src, "false"), isWord(src, "no"), isWord(src, "off"):
+		code = 1
+	}
+	if code == 0 {
+		return dst, false
+	}
+	return append(dst, 0, 0, 0, 1, code-1), true
+}
