@@ -1,0 +1,209 @@
+package source
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"os/user"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/pgchute/pgchute/preprocess/internal/fault"
+)
+
+// Expand turns arguments into paths, in bytewise order within each argument.
+//
+// "-" is stdin. A path that exists is taken literally, even if it holds *, ?
+// or [. A directory or glob gives regular files, through symbolic links, and
+// leaves out dotfiles unless the pattern asks for them.
+//
+// fault.UndefinedFile means only that an argument found nothing, which a
+// caller may allow. Whatever could hide a file, such as an unreadable
+// directory or a dangling link, has another code.
+func Expand(args []string) ([]string, error) {
+	var paths []string
+	for _, arg := range args {
+		found, err := expandOne(arg)
+		if err != nil {
+			return nil, err
+		}
+		slices.Sort(found)
+		paths = append(paths, found...)
+	}
+	return paths, nil
+}
+
+func expandOne(arg string) ([]string, error) {
+	if arg == "-" {
+		return []string{arg}, nil
+	}
+	if _, err := os.Lstat(arg); err != nil {
+		if !isPattern(arg) {
+			return nil, accessError(arg, err)
+		}
+		volume := filepath.VolumeName(arg)
+		found, err := glob(volume, strings.Split(filepath.ToSlash(arg[len(volume):]), "/"))
+		if err == nil && len(found) == 0 {
+			err = notFound(arg, "no file matches the pattern")
+		}
+		return found, err
+	}
+	info, err := follow(arg)
+	switch {
+	case err != nil:
+		return nil, err
+	case info.Mode().IsRegular():
+		return []string{arg}, checkReadable(arg)
+	case !info.IsDir():
+		return []string{arg}, nil // opening a FIFO would disturb its writer
+	}
+	dir := arg
+	if !os.IsPathSeparator(dir[len(dir)-1]) {
+		dir += separator
+	}
+	names, err := list(dir, "*")
+	if err != nil {
+		return nil, err
+	}
+	found, err := descend(dir, names, nil)
+	if err == nil && len(found) == 0 {
+		err = notFound(arg, "the directory holds no file")
+	}
+	return found, err
+}
+
+const separator = string(filepath.Separator)
+
+func isPattern(s string) bool { return strings.ContainsAny(s, "*?[") }
+
+// glob returns the regular files that parts name below dir, which is empty or
+// ends in a separator. filepath.Glob would ignore every I/O error. Paths are
+// never cleaned, which would change the meaning of ".." after a link.
+func glob(dir string, parts []string) ([]string, error) {
+	part, rest := parts[0], parts[1:]
+	if part == "" {
+		if len(rest) == 0 {
+			return nil, nil
+		}
+		return glob(dir+separator, rest)
+	}
+	names := []string{part}
+	switch _, err := os.Lstat(dir + part); {
+	case err == nil:
+	case isPattern(part):
+		if names, err = list(dir, part); err != nil {
+			return nil, err
+		}
+	case isAbsent(err):
+		return nil, nil
+	default:
+		return nil, accessError(dir+part, err)
+	}
+	return descend(dir, names, rest)
+}
+
+// descend applies the rest of a pattern to some entries of dir.
+func descend(dir string, names, rest []string) ([]string, error) {
+	var found []string
+	for _, name := range names {
+		path := dir + name
+		info, err := follow(path)
+		switch {
+		case err != nil:
+		case len(rest) == 0 && info.Mode().IsRegular():
+			found, err = append(found, path), checkReadable(path)
+		case len(rest) > 0 && info.IsDir():
+			var below []string
+			below, err = glob(path+separator, rest)
+			found = append(found, below...)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return found, nil
+}
+
+// list returns the names in dir that match pattern.
+func list(dir, pattern string) ([]string, error) {
+	dir = cmp.Or(dir, ".")
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, accessError(dir, err)
+	}
+	pattern = strings.ReplaceAll(pattern, "[!", "[^") // the shell's spelling
+	var names []string
+	for _, entry := range entries {
+		name := entry.Name()
+		// A malformed pattern matches nothing, as in the shell.
+		if ok, _ := filepath.Match(pattern, name); ok && (name[0] != '.' || pattern[0] == '.') {
+			names = append(names, name)
+		}
+	}
+	return names, nil
+}
+
+// follow is os.Stat for a directory entry that is known to exist.
+func follow(path string) (fs.FileInfo, error) {
+	info, err := os.Stat(path)
+	if isAbsent(err) {
+		e := changed("removed")
+		if target, err := os.Readlink(path); err == nil {
+			e = fault.New(fault.IOError, "symbolic link points to %q, which does not exist (looked as OS user %s)", target, CurrentUser()).
+				WithHint("Mend or remove the link.")
+		}
+		e.File = path
+		return nil, e
+	}
+	if err != nil {
+		return nil, accessError(path, err)
+	}
+	return info, nil
+}
+
+// checkReadable finds an unreadable file before any of the others is loaded.
+func checkReadable(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return accessError(path, err)
+	}
+	_ = file.Close()
+	return nil
+}
+
+func isAbsent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+func notFound(path, what string) *fault.Error {
+	e := fault.New(fault.UndefinedFile, "%s (looked as OS user %s)", what, CurrentUser())
+	e.File = path
+	return e
+}
+
+// accessError explains why path could not be opened or examined.
+func accessError(path string, err error) *fault.Error {
+	if isAbsent(err) {
+		return notFound(path, "no such file or directory")
+	}
+	e := fault.New(fault.IOError, "could not open: %v", withoutPath(err))
+	if errors.Is(err, fs.ErrPermission) {
+		name := CurrentUser()
+		e = fault.New(fault.NoPermission, "permission denied (looked as OS user %s)", name).
+			WithHint("Let OS user %s read it and enter every directory above it.", name)
+	}
+	e.File = path
+	return e
+}
+
+// CurrentUser returns the name of the OS user that opens files, or its number if it has no name.
+func CurrentUser() string {
+	if u, err := user.Current(); err == nil && u.Username != "" {
+		return u.Username
+	}
+	return strconv.Itoa(os.Getuid())
+}

@@ -1,0 +1,234 @@
+// Package source turns paths into streams of UTF-8.
+//
+//	argument --Expand--> path --Inspect--> File
+//
+//	file, or recorded stream --> decompress --> drop BOM --> decode --> caller
+//
+// Inspect looks at the content once. The File that it returns can travel to
+// another process as JSON and be read there with no further detection. A stage
+// with nothing to do is left out, so plain UTF-8 goes from the kernel straight
+// into the caller's buffer.
+//
+// Only a bare io.EOF means a clean end. Every other error is a *fault.Error.
+// Bytes that are invalid in their encoding are no error here: they come out as
+// invalid UTF-8, for the stage that knows the line and column to report.
+package source
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/pgchute/pgchute/preprocess/internal/fault"
+)
+
+// headSize is how much content Inspect judges by.
+const headSize = 1024
+
+// File is an inspected input. Readers of a regular file are independent of
+// each other and may run at the same time.
+type File struct {
+	Path string
+	// Size is the stored size, before decompression. A stream has none until it is spooled.
+	Size          int64
+	ModTime       int64 // nanoseconds since 1970
+	Inode, Device uint64
+	Compression   string // "", gzip, zstd, bzip2, xz or zip
+	Encoding      string // PostgreSQL's name, or UTF16LE, UTF16BE, UTF32LE or UTF32BE
+	BOM           int    // bytes of byte order mark
+	Stream        bool   // stdin, a FIFO or a device; stays set after Spool
+
+	growing bool
+	headSum uint32     // of a growing file, whose mtime proves nothing
+	member  string     // the name of a zip archive's one file
+	spool   string     // where Spool put the stream
+	stream  *recording // nil after Spool, and in other processes
+}
+
+// Config says how Inspect takes a file.
+type Config struct {
+	// Encoding is any name that LookupEncoding knows. If it is empty the file
+	// is UTF-8, unless a BOM or unmistakable UTF-16 says otherwise.
+	Encoding string
+	// Raw applies COPY's rules: the encoding is not detected and a BOM is data.
+	// Compression is still detected.
+	Raw bool
+	// Growing lets the file be appended to. Only its first Size bytes are read.
+	Growing bool
+}
+
+// Inspect takes the fingerprint of path ("-" is stdin) and finds its
+// compression and encoding. Only a stream stays open, until Close.
+func Inspect(path string, c Config) (*File, error) {
+	f := &File{Path: path, growing: c.Growing}
+	if c.Encoding != "" {
+		var err error
+		if c.Encoding, err = LookupEncoding(c.Encoding); err != nil {
+			return nil, err
+		}
+	}
+	if err := f.identify(); err != nil {
+		return nil, err
+	}
+	if err := f.inspectContent(c); err != nil {
+		_ = f.Close()
+		return nil, err
+	}
+	return f, nil
+}
+
+// identify fingerprints a regular file, or starts recording a stream.
+func (f *File) identify() error {
+	if f.Path == "-" {
+		f.Stream, f.stream = true, &recording{src: io.NopCloser(os.Stdin)}
+		return nil
+	}
+	file, err := os.Open(f.Path)
+	if err != nil {
+		return accessError(f.Path, err)
+	}
+	info, err := file.Stat()
+	switch {
+	case err != nil:
+		err = accessError(f.Path, err)
+	case info.IsDir():
+		err = fault.New(fault.IOError, "is a directory, not a file")
+	case !info.Mode().IsRegular() || hidesItsSize(file, info):
+		f.Stream, f.stream = true, &recording{src: file}
+		return nil
+	default:
+		err = f.takeFingerprint(file, info)
+	}
+	_ = file.Close()
+	return err
+}
+
+// hidesItsSize reports whether file has content though its size is 0, as those under /proc do.
+func hidesItsSize(file *os.File, info os.FileInfo) bool {
+	if info.Size() > 0 {
+		return false
+	}
+	n, _ := file.ReadAt(make([]byte, 1), 0)
+	again, err := file.Stat()
+	return n > 0 && err == nil && again.Size() == 0
+}
+
+func (f *File) inspectContent(c Config) error {
+	head, err := f.head()
+	if err != nil {
+		return err
+	}
+	if f.Compression = compressionOf(head); f.Compression != "" {
+		if f.Compression == "zip" {
+			if f.member, err = f.zipMemberName(); err != nil {
+				return err
+			}
+		}
+		if head, err = f.head(); err != nil {
+			return err
+		}
+	}
+	if err := refuseBinary(head, f.Compression); err != nil {
+		return err
+	}
+	f.Encoding, f.BOM, err = chooseEncoding(head, c)
+	return err
+}
+
+// head returns the start of the content, decompressed if f.Compression is set.
+func (f *File) head() ([]byte, error) {
+	r, err := f.openContent(false)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = r.Close() }()
+	return io.ReadAll(io.LimitReader(r, headSize))
+}
+
+// Name returns the name whose extension tells the format: the base name
+// without a compression suffix, or that of a zip archive's member.
+func (f *File) Name() string {
+	name := filepath.Base(f.Path)
+	if f.member != "" {
+		name = f.member
+	}
+	switch ext := filepath.Ext(name); strings.ToLower(ext) {
+	case ".gz", ".gzip", ".bgz", ".zst", ".zstd", ".bz2", ".bzip2", ".xz", ".zip":
+		return strings.TrimSuffix(name, ext)
+	}
+	return name
+}
+
+// Open returns the whole content as UTF-8, decompressed and without its BOM.
+// It may be called again and again: what is read of a stream is recorded.
+func (f *File) Open() (io.ReadCloser, error) { return f.open(false) }
+
+// OpenLast is Open, except that a stream is no longer recorded and so cannot
+// be opened afterwards.
+func (f *File) OpenLast() (io.ReadCloser, error) { return f.open(true) }
+
+func (f *File) open(last bool) (io.ReadCloser, error) {
+	r, err := f.openContent(last)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := io.CopyN(io.Discard, r, int64(f.BOM)); err != nil {
+		_ = r.Close()
+		return nil, fault.From(err)
+	}
+	return decoded(r, f.Encoding)
+}
+
+// openContent returns the decompressed bytes.
+func (f *File) openContent(last bool) (io.ReadCloser, error) {
+	// A zip archive is read from its end, so all of it must stay recorded.
+	s, err := f.openStore(last && f.Compression != "zip")
+	if err != nil {
+		return nil, err
+	}
+	if f.Compression == "" {
+		return &storeReader{store: s, end: toEnd}, nil
+	}
+	return decompressed(s, f.Compression)
+}
+
+// Splittable reports whether the file can be read from any offset and scanned
+// for ASCII without being decoded. A stream can be once it is spooled.
+func (f *File) Splittable() bool {
+	c := findCharset(f.Encoding)
+	return (!f.Stream || f.spool != "") && f.Compression == "" && c != nil && c.keepsASCII()
+}
+
+// OpenRaw returns the bytes from start up to end (or Size, if that is less) as
+// they are stored. Offsets count the BOM. The file must be Splittable.
+func (f *File) OpenRaw(start, end int64) (io.ReadCloser, error) {
+	if !f.Splittable() {
+		return nil, fault.New(fault.NotSupported, "this input can only be read whole")
+	}
+	if end = min(end, f.Size); start < 0 || start > end {
+		return nil, fault.New(fault.BadOption, "bytes %d to %d are not within a file of %d bytes", start, end, f.Size)
+	}
+	s, err := f.openStore(false)
+	if err != nil {
+		return nil, err
+	}
+	return &storeReader{store: s, off: start, end: end}, nil
+}
+
+// OpenRange returns the bytes of OpenRaw as UTF-8. Neither offset may fall inside a character.
+func (f *File) OpenRange(start, end int64) (io.ReadCloser, error) {
+	r, err := f.OpenRaw(start, end)
+	if err != nil {
+		return nil, err
+	}
+	return decoded(r, f.Encoding)
+}
+
+// Close releases a stream and its recording. It leaves stdin open, and a spooled copy in place.
+func (f *File) Close() error {
+	if f.stream == nil {
+		return nil
+	}
+	return f.stream.release()
+}

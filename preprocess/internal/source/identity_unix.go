@@ -1,0 +1,15 @@
+//go:build unix
+
+package source
+
+import (
+	"io/fs"
+	"syscall"
+)
+
+func identity(info fs.FileInfo) (inode, device uint64) {
+	if s, ok := info.Sys().(*syscall.Stat_t); ok {
+		return uint64(s.Ino), uint64(s.Dev)
+	}
+	return 0, 0
+}

@@ -1,0 +1,145 @@
+package source
+
+import (
+	"archive/zip"
+	"bufio"
+	"encoding/binary"
+	"errors"
+	"io"
+	"path"
+	"strings"
+
+	"github.com/klauspost/compress/flate"
+
+	"github.com/pgchute/pgchute/preprocess/internal/fault"
+)
+
+// zipMethods are those beyond store and deflate that we have a decompressor for.
+var zipMethods = [...]struct {
+	id     uint16
+	format string
+}{{12, "bzip2"}, {93, "zstd"}, {95, "xz"}}
+
+func (f *File) zipMemberName() (string, error) {
+	s, err := f.openStore(false)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = s.Close() }()
+	member, err := zipMember(s)
+	if err != nil {
+		return "", explain(s, "zip", err)
+	}
+	return path.Base(slashed(member.Name)), nil
+}
+
+func openZip(s store) (io.ReadCloser, error) {
+	member, err := zipMember(s)
+	if err != nil {
+		return nil, err
+	}
+	const encrypted = 1
+	if member.Flags&encrypted != 0 {
+		return nil, unreadableFormat("an encrypted zip archive", hintUnpack)
+	}
+	r, err := member.Open()
+	if errors.Is(err, zip.ErrAlgorithm) {
+		return nil, fault.New(fault.NotSupported, "zip compression method %d is not supported", member.Method).
+			WithHint("Unpack the archive first. Windows uses method 9 (Deflate64) for large files.")
+	}
+	return r, err
+}
+
+// zipMember returns the archive's one file.
+func zipMember(s store) (*zip.File, error) {
+	archive, err := readZipDirectory(s)
+	if err != nil {
+		return nil, err
+	}
+	var files []*zip.File
+	for _, file := range archive.File {
+		switch name := slashed(file.Name); {
+		case name == "xl/workbook.xml" || name == "xl/workbook.bin":
+			return nil, unreadableFormat("an Excel workbook (xlsx)", hintSheet)
+		case name == "content.xml" && archive.File[0].Name == "mimetype":
+			return nil, unreadableFormat("an OpenDocument file (ods)", hintSheet)
+		case file.Mode().IsDir(), strings.HasSuffix(name, "/"):
+		case strings.HasPrefix(name, "__MACOSX/"), strings.HasPrefix(path.Base(name), "."):
+		default:
+			files = append(files, file)
+		}
+	}
+	switch len(files) {
+	case 0:
+		return nil, fault.New(fault.BadFormat, "zip archive holds no file")
+	case 1:
+		return files[0], nil
+	}
+	return nil, fault.New(fault.NotSupported, "zip archive holds %d files, not one, starting with %s and %s",
+		len(files), fault.Show([]byte(files[0].Name)), fault.Show([]byte(files[1].Name))).WithHint(hintUnpack)
+}
+
+// slashed mends the names that some Windows tools write.
+func slashed(name string) string { return strings.ReplaceAll(name, `\`, "/") }
+
+func readZipDirectory(s store) (*zip.Reader, error) {
+	size, err := s.size()
+	if err != nil {
+		return nil, err
+	}
+	archive, err := zip.NewReader(storeAt{s}, size)
+	switch {
+	case errors.Is(err, zip.ErrFormat):
+		return nil, fault.New(fault.BadFormat, "zip archive is truncated or corrupt: its directory cannot be read").
+			WithHint("Copy or download the file again.")
+	case err != nil && !errors.Is(err, zip.ErrInsecurePath): // nothing is extracted
+		return nil, err
+	}
+	if err := checkZipExtent(storeAt{s}, size-int64(len(archive.Comment))); err != nil {
+		return nil, err
+	}
+	archive.RegisterDecompressor(zip.Deflate, func(r io.Reader) io.ReadCloser {
+		return flate.NewReader(bufio.NewReaderSize(r, bufferSize))
+	})
+	for _, method := range zipMethods {
+		archive.RegisterDecompressor(method.id, func(r io.Reader) io.ReadCloser {
+			content, err := openFormat(method.format, r)
+			if err != nil {
+				return io.NopCloser(failedReader{err})
+			}
+			return content
+		})
+	}
+	return archive, nil
+}
+
+// checkZipExtent fails unless the archive starts at 0 and its end record stops
+// at end. archive/zip allows other bytes on both sides, and so would silently
+// read just one of two concatenated archives.
+func checkZipExtent(r io.ReaderAt, end int64) error {
+	const endSize, locatorSize, end64Size = 22, 20, 56
+	var tail [locatorSize + endSize]byte
+	have := min(end, int64(len(tail)))
+	if _, err := r.ReadAt(tail[int64(len(tail))-have:], end-have); err != nil {
+		return err
+	}
+	locator, record := tail[:locatorSize], tail[locatorSize:]
+	le := binary.LittleEndian
+	stated := int64(le.Uint32(record[12:])) + int64(le.Uint32(record[16:])) + endSize
+	if string(locator[:4]) == "PK\x06\x07" {
+		stated = int64(le.Uint64(locator[8:])) + end64Size + locatorSize + endSize
+	}
+	if string(record[:4]) != "PK\x05\x06" || stated != end {
+		return errors.New("the archive is not the whole file")
+	}
+	return nil
+}
+
+type failedReader struct{ err error }
+
+func (r failedReader) Read([]byte) (int, error) {
+	if r.err == io.EOF {
+		return 0, io.ErrUnexpectedEOF
+	}
+	return 0, r.err
+}
