@@ -1,0 +1,132 @@
+package jsonread
+
+import (
+	"io"
+	"math"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/pgchute/pgchute/preprocess/internal/batch"
+	"github.com/pgchute/pgchute/preprocess/internal/fault"
+)
+
+// maxBatchFields ends a batch early, since the two bytes {} can stand for any number of fields.
+const maxBatchFields = 1 << 17
+
+// Config says where the records are and how their keys fill columns.
+type Config struct {
+	// Columns gives each row its fields, in this order whatever their Field says. A missing key is Null.
+	Columns []batch.Column
+	// Ignore names columns that exist but are not filled. Keys that match them are dropped.
+	Ignore []string
+	// Rename maps a key, or a dotted path of keys and array indexes, to a
+	// column. Keys are compared exactly, and may themselves hold dots.
+	Rename map[string]string
+	// Whole names the column that takes each record's source text. With it a
+	// record may be any value, and unknown keys are no error.
+	Whole string
+	// IgnoreExtra drops keys that match no column.
+	IgnoreExtra bool
+	// Root is the dotted path to the array of records within each top-level value.
+	Root string
+	// Array says that each top-level value is an array of records. Root overrides it.
+	Array bool
+	// ReplaceBad stores U+FFFD for \u0000 and for lone surrogates.
+	ReplaceBad bool
+	// DropTail skips an incomplete last record, and lets the brackets around
+	// the records stay open. It is only for the last piece of a file.
+	DropTail bool
+	// MaxRecord is the longest record in bytes; 0 means batch.MaxRecord.
+	MaxRecord int
+}
+
+type reader struct {
+	stream      *stream
+	binder      *binder
+	converter   converter
+	columns     []column
+	ignoreExtra bool
+	invalid     *fault.Error // what is wrong with the Config
+}
+
+// NewReader reads src, which is UTF-8 without a BOM and starts on the given
+// line. A name in c that matches no column is an error from the first Read.
+func NewReader(src io.Reader, line int64, c Config) batch.Reader { return newReader(src, line, c) }
+
+func newReader(src io.Reader, line int64, c Config) *reader {
+	m, err := newMapping(c)
+	if err != nil {
+		return &reader{invalid: err}
+	}
+	s := newStream(src, line, c)
+	r := &reader{
+		stream:      s,
+		binder:      newBinder(&s.scanner, m),
+		converter:   converter{scanner: &s.scanner, replaceBad: c.ReplaceBad},
+		ignoreExtra: c.IgnoreExtra || c.Whole != "",
+	}
+	for _, col := range c.Columns {
+		r.columns = append(r.columns, planColumn(col))
+	}
+	return r
+}
+
+// Read implements batch.Reader.
+func (r *reader) Read(b *batch.Batch) error {
+	if r.invalid != nil {
+		return r.invalid
+	}
+	s := r.stream
+	if err := s.fill(b); err != nil {
+		return err
+	}
+	from := s.pos
+	for r.hasRoom(b) {
+		record, ok := s.next(b, r.binder.scan)
+		if !ok {
+			break
+		}
+		r.addRow(b, record)
+	}
+	// The scanner admits no raw NUL, and no escape is turned into one.
+	b.Clean = utf8.Valid(s.data[from:s.pos])
+	return nil
+}
+
+func (r *reader) hasRoom(b *batch.Batch) bool {
+	return b.Fault == nil && len(b.Fields) < maxBatchFields
+}
+
+// addRow adds the record that the binder holds to b, or fails b.
+func (r *reader) addRow(b *batch.Batch, record span) {
+	if at, err := r.mismatch(record); err != nil {
+		r.stream.abort(b, at, err)
+		return
+	}
+	c, slots, first := &r.converter, r.binder.slots, len(b.Fields)
+	fields := slices.Grow(b.Fields, len(slots))[:first+len(slots)]
+	for i := range slots {
+		col, v := &r.columns[i], slots[i].span
+		switch {
+		case v.end != 0:
+			fields[first+i] = c.field(b, col, v)
+		case i == r.binder.mapping.whole:
+			v = span{record.start, record.end, true}
+			fields[first+i] = c.document(b, col.class, v)
+		default:
+			fields[first+i] = batch.Field{Kind: batch.Null}
+		}
+		if uint64(len(b.Data)) > math.MaxUint32 {
+			c.refuse(v.start, fault.New(fault.LimitExceeded, "record and its values take more than 4 GB"))
+		}
+		if c.err != nil {
+			r.stream.abort(b, c.errAt, c.err.InColumn(col.name, c.data[v.start:v.end]))
+			return
+		}
+	}
+	b.Fields = fields
+	b.Rows = append(b.Rows, batch.Row{
+		Start: uint32(record.start), End: uint32(record.end),
+		First: uint32(first), Count: uint32(len(slots)),
+	})
+}
