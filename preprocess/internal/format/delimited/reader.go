@@ -1,0 +1,187 @@
+package delimited
+
+import (
+	"bytes"
+	"io"
+	"math/bits"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/pgchute/pgchute/preprocess/internal/batch"
+	"github.com/pgchute/pgchute/preprocess/internal/fault"
+	"github.com/pgchute/pgchute/scan"
+)
+
+// strideBytes is how much is scanned at a time, so that its marks stay in the first-level cache.
+const strideBytes = 4096
+
+// Reader is a batch.Reader for one Dialect.
+type Reader struct {
+	dialect Dialect
+	shape   *Shape
+	feed    *batch.Feed
+	scanner *scan.Scanner
+	blocks  []scan.Block
+	marks   []scan.Mark
+	empty   batch.Kind // of a field with no bytes
+
+	raw []byte // the input of the current batch
+	// Where the unfinished record and field begin in raw, and that record's first field.
+	rowStart, fieldStart, firstField uint32
+
+	markerLine int64 // of the end marker, once it is met
+	dropped    bool  // input followed that marker
+	done       bool
+}
+
+// NewReader reads src, which starts with a record on the given line. With a
+// nil shape, it returns records as they are: ragged, blank or after an end marker.
+func NewReader(src io.Reader, line int64, d Dialect, shape *Shape) *Reader {
+	r := &Reader{dialect: d, shape: shape, feed: batch.NewFeed(src, line, d.MaxRecord), scanner: d.scanner()}
+	if d.Null == "" {
+		r.empty = batch.Null
+	}
+	return r
+}
+
+// DroppedAfter returns the line of an end marker that made COPY's rules leave input unread, or 0.
+func (r *Reader) DroppedAfter() int64 {
+	if r.dropped {
+		return r.markerLine
+	}
+	return 0
+}
+
+// LineEnd returns what ends row i of b, the latest batch.
+func (r *Reader) LineEnd(b *batch.Batch, i int) string { return LineEndAt(r.raw, int(b.Rows[i].End)) }
+
+// Read implements batch.Reader.
+func (r *Reader) Read(b *batch.Batch) error {
+	if r.done {
+		return io.EOF
+	}
+	if err := r.feed.Fill(b); err != nil {
+		return err
+	}
+	r.raw = b.Data
+	if !r.feed.AtEnd() {
+		// A final CR may be half of a CRLF, so it waits for the next batch.
+		r.raw = bytes.TrimSuffix(r.raw, []byte{'\r'})
+	}
+	r.splitAll(b)
+	used := r.raw[:r.rowStart]
+	b.Clean = b.Clean && (r.scanner.PlainASCII() || isText(used))
+	r.markNulls(b)
+	r.sift(b)
+	return nil
+}
+
+// splitAll takes the whole records of r.raw, or about a batch of them after a large one.
+func (r *Reader) splitAll(b *batch.Batch) {
+	r.scanner.Reset()
+	r.rowStart, r.fieldStart, r.firstField, b.Clean = 0, 0, 0, true
+	var scanned, lines int
+	for scanned < len(r.raw) && b.Fault == nil && r.rowStart < 2*batch.Size {
+		stride := r.raw[scanned:min(scanned+strideBytes, len(r.raw))]
+		r.blocks = r.scanner.Scan(r.blocks[:0], stride)
+		r.marks = scan.AppendMarks(r.marks[:0], r.blocks, uint32(scanned))
+		for i := range r.blocks {
+			lines += bits.OnesCount64(r.blocks[i].Lines)
+		}
+		scanned += len(stride)
+		r.split(b)
+		if len(b.Fields)-int(r.firstField) > MaxFields {
+			r.failAt(b, r.rowStart, fault.New(fault.LimitExceeded, "record has more than %d fields", MaxFields).
+				WithHint("Check option delimiter, and that the file has line ends."))
+		}
+	}
+	if scanned == len(r.raw) && r.feed.AtEnd() && int(r.rowStart) < len(r.raw) && b.Fault == nil {
+		r.takeTail(b)
+	}
+	unused := r.raw[min(int(r.rowStart), scanned):scanned]
+	r.feed.Consume(int(r.rowStart), int64(lines)-batch.CountLines(unused, false))
+}
+
+// split turns r.marks into fields and rows. It is the hot loop.
+func (r *Reader) split(b *batch.Batch) {
+	raw, quote, empty := r.raw, r.dialect.Quote, r.empty
+	overhang := uint32(len(r.dialect.Delimiter) - 1)
+	first := len(b.Fields)
+	b.Fields = slices.Grow(b.Fields, len(r.marks))[:first+len(r.marks)]
+	fields, start := b.Fields[first:], r.fieldStart
+	for i, mark := range r.marks {
+		end := mark.Offset()
+		next := end + 1
+		if !mark.EndsRecord() {
+			end -= overhang
+		}
+		field := &fields[i]
+		field.Off, field.Len, field.Kind = start, end-start, batch.Bare
+		switch {
+		case mark.Dirty():
+			if *field = r.decode(b, start, end); b.Fault != nil {
+				return
+			}
+		case start == end:
+			field.Kind = empty
+		case raw[start] == quote && quote != 0:
+			field.Off, field.Len, field.Kind = start+1, end-start-2, batch.Quoted
+		}
+		if mark.EndsRecord() {
+			if raw[end] == '\r' && int(next) < len(raw) && raw[next] == '\n' {
+				next++
+			}
+			after := uint32(first + i + 1)
+			b.Rows = append(b.Rows, batch.Row{Start: r.rowStart, End: end, First: r.firstField, Count: after - r.firstField})
+			r.rowStart, r.firstField = next, after
+		}
+		start = next
+	}
+	r.fieldStart = start
+}
+
+// takeTail finishes a last record that has no line end.
+func (r *Reader) takeTail(b *batch.Batch) {
+	end := uint32(len(r.raw))
+	switch {
+	case r.dialect.DropTail:
+		b.Skipped++
+	case r.scanner.InQuote():
+		r.failAt(b, r.fieldStart, fault.New(fault.BadFormat, "unterminated quoted field: the quote that opens %s is never closed", fault.Show(r.raw[r.fieldStart:])).
+			WithHint(`The file may be cut short. If quotes are plain data in it, set option quote to "".`))
+		return
+	case r.isComment(r.raw[r.rowStart:]):
+		b.Skipped++
+	default:
+		field := r.decode(b, r.fieldStart, end)
+		if b.Fault != nil {
+			return
+		}
+		b.Fields = append(b.Fields, field)
+		b.Rows = append(b.Rows, batch.Row{Start: r.rowStart, End: end, First: r.firstField, Count: uint32(len(b.Fields)) - r.firstField})
+	}
+	r.rowStart = end
+}
+
+// markNulls applies a NULL marker that the scanner does not notice.
+func (r *Reader) markNulls(b *batch.Batch) {
+	null := r.dialect.Null
+	if null == "" || r.dialect.backslashed() && null[0] == r.dialect.Escape {
+		return
+	}
+	for i := range b.Rows {
+		fields := b.FieldsOf(i)
+		for j, f := range fields {
+			if f.Kind == batch.Bare && int(f.Off) < len(r.raw) && string(b.Value(f)) == null {
+				fields[j].Kind = batch.Null
+			}
+		}
+	}
+}
+
+// failAt reports the unfinished record, at the line of the given offset.
+func (r *Reader) failAt(b *batch.Batch, offset uint32, err *fault.Error) {
+	b.Fail(len(b.Rows), err.AtLine(b.LineAt(offset)))
+}
+
+func isText(data []byte) bool { return utf8.Valid(data) && bytes.IndexByte(data, 0) < 0 }

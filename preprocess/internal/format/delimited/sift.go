@@ -1,0 +1,154 @@
+package delimited
+
+import (
+	"bytes"
+
+	"github.com/pgchute/pgchute/preprocess/internal/batch"
+	"github.com/pgchute/pgchute/preprocess/internal/fault"
+)
+
+// Shape says what the records of a file must look like.
+type Shape struct {
+	// Names has an entry for each field of a record: its column, or "" if it has none.
+	Names []string `json:"names"`
+	// Vacant lists fields with no column, which therefore must be empty.
+	Vacant []int `json:"vacant,omitempty"`
+	// DropExtra and PadShort accept records with more or fewer fields.
+	DropExtra bool `json:"drop_extra,omitempty"`
+	PadShort  bool `json:"pad_short,omitempty"`
+}
+
+func (s *Shape) nameOf(field int) string {
+	if s == nil || field >= len(s.Names) {
+		return ""
+	}
+	return s.Names[field]
+}
+
+// sift drops the records that are not rows, and gives the rest their shape.
+func (r *Reader) sift(b *batch.Batch) {
+	kept := 0
+	if r.usual() {
+		// An empty record is all delimiters, and so is no longer than this.
+		width := uint32(len(r.shape.Names))
+		short := (width - 1) * uint32(len(r.dialect.Delimiter))
+		for _, row := range b.Rows {
+			if row.Count != width || row.End-row.Start <= short || r.raw[row.Start] == endMarker[0] {
+				break
+			}
+			kept++
+		}
+	}
+	for _, row := range b.Rows[kept:] {
+		keep, err := r.admit(b, &row)
+		if err != nil {
+			b.Fail(kept, err.AtLine(b.LineAt(row.Start)))
+			return
+		}
+		if r.done {
+			b.Fault = nil
+			break
+		}
+		if keep {
+			b.Rows[kept] = row
+			kept++
+		} else {
+			b.Skipped++
+		}
+	}
+	b.Rows = b.Rows[:kept]
+	if r.markerLine > 0 && r.dialect.Strict && b.Fault != nil {
+		b.Fault, r.dropped, r.done = nil, true, true
+	}
+}
+
+// usual reports whether a record with the right number of fields and some data needs no closer look.
+func (r *Reader) usual() bool {
+	return r.shape != nil && len(r.shape.Vacant) == 0 && r.dialect.Comment == "" && r.dialect.LineEnd == "" && r.markerLine == 0
+}
+
+func (r *Reader) isComment(record []byte) bool {
+	return r.dialect.Comment != "" && bytes.HasPrefix(record, []byte(r.dialect.Comment))
+}
+
+// admit decides whether a record is a row. It may change the row's fields.
+func (r *Reader) admit(b *batch.Batch, row *batch.Row) (bool, *fault.Error) {
+	d, record := &r.dialect, r.raw[row.Start:row.End]
+	if r.isComment(record) {
+		return false, nil
+	}
+	if r.shape == nil {
+		return true, nil
+	}
+	if r.markerLine > 0 {
+		return false, r.afterMarker(record)
+	}
+	lineEnd := LineEndAt(r.raw, int(row.End))
+	if d.LineEnd != "" && lineEnd != "" && lineEnd != d.LineEnd {
+		return false, fault.New(fault.BadFormat, "line ends with %q, but the first line ends with %q", lineEnd, d.LineEnd).
+			WithHint("COPY wants one kind of line end, and any other quoted or escaped. Without option copy_compatible they may mix.")
+	}
+	if string(record) == endMarker && d.hasEndMarker() {
+		if lineEnd != "" || !d.Strict {
+			r.markerLine = b.LineAt(row.Start)
+			return false, nil
+		}
+		if d.Format == Text {
+			return false, fault.New(fault.BadFormat, `the end-of-data marker \. has no line end`).
+				WithHint("Without option copy_compatible this is accepted.")
+		}
+	}
+	if !d.Strict && len(r.shape.Names) > 1 && r.isBlank(record, row.Count) {
+		return false, nil
+	}
+	return true, r.shape.fit(b, row, record)
+}
+
+func (r *Reader) afterMarker(record []byte) *fault.Error {
+	if r.dialect.Strict {
+		r.dropped, r.done = len(record) > 0, len(record) > 0
+		return nil
+	}
+	if len(bytes.TrimSpace(record)) == 0 {
+		return nil
+	}
+	return fault.New(fault.BadFormat, `data follows the end-of-data marker \. on line %d`, r.markerLine).
+		WithHint("Remove the marker to load the rest, or set option copy_compatible to stop at it as COPY does.")
+}
+
+// isBlank reports whether a record holds nothing. In COPY text, delimiters alone are a row of empty strings.
+func (r *Reader) isBlank(record []byte, fields uint32) bool {
+	if fields == 1 {
+		return len(bytes.Trim(record, " \t\x1a")) == 0
+	}
+	return r.empty == batch.Null && len(record) == int(fields-1)*len(r.dialect.Delimiter)
+}
+
+// fit leaves row with a field for each of s.Names.
+func (s *Shape) fit(b *batch.Batch, row *batch.Row, record []byte) *fault.Error {
+	width := uint32(len(s.Names))
+	switch {
+	case row.Count > width && !s.DropExtra:
+		return fault.New(fault.BadFormat, "extra data after the last column: %d fields where %d are expected, in %s", row.Count, width, fault.Show(record)).
+			WithHint("A value that holds the delimiter must be quoted. To drop such fields, set option extra_fields to ignore.")
+	case row.Count < width && !s.PadShort:
+		err := fault.New(fault.BadFormat, "missing data: %d fields where %d are expected, in %s", row.Count, width, fault.Show(record))
+		err.Column = s.Names[row.Count]
+		return err.WithHint("To fill the last columns with NULL, set option short_rows to null. For closing lines that are not data, set option skip_footer.")
+	case row.Count < width:
+		first := uint32(len(b.Fields))
+		b.Fields = append(b.Fields, b.Fields[row.First:row.First+row.Count]...)
+		for range width - row.Count {
+			b.Fields = append(b.Fields, batch.Field{Kind: batch.Null})
+		}
+		row.First = first
+	}
+	row.Count = width
+	for _, i := range s.Vacant {
+		if f := b.Fields[int(row.First)+i]; f.Kind != batch.Null && len(bytes.TrimLeft(b.Value(f), " ")) > 0 {
+			return fault.New(fault.BadFormat, "extra data: field %d has no column, but holds %s", i+1, fault.Show(b.Value(f))).
+				WithHint("Name every field with option fields, or drop this one by setting option extra_fields to ignore.")
+		}
+	}
+	return nil
+}
