@@ -1,0 +1,130 @@
+package normalize
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/pgchute/pgchute/preprocess/internal/fault"
+	"github.com/pgchute/pgchute/preprocess/internal/pgtype"
+)
+
+// Advise returns a hint for a value that the server refused for a column of
+// type t, or "" if no option would help.
+func Advise(t pgtype.Type, value []byte) string {
+	const trimHint = "The value has blanks around it, which option trim removes."
+	bare := trim(value)
+	padded := len(bare) != len(value)
+	switch {
+	case len(bare) == 0 && padded:
+		return "To load blank values as NULL, give option trim and option empty_is_null."
+	case isStringType(t) && !padded:
+		return ""
+	case isStringType(t):
+		return trimHint
+	case len(value) == 0:
+		return "To load empty strings as NULL, give option empty_is_null."
+	case LooksMissing(bare):
+		return fmt.Sprintf("If %s stands for a missing value, list it in option null_if.", fault.Show(bare))
+	}
+	hint := ""
+	if isNumberType(t) {
+		hint = adviseNumber(t, bare)
+	} else if temporal := temporalOf(t); temporal.base != notTemporal && temporal.nesting == scalar {
+		hint = adviseDate(bare)
+	}
+	if hint == "" && padded {
+		return trimHint
+	}
+	return hint
+}
+
+// LooksMissing reports whether value is a usual way to write that there is no value.
+// It serves hints and header detection: no such value becomes NULL unasked.
+func LooksMissing(value []byte) bool {
+	return hasPrefix(value, "0000-00-00") || isAnyWord(value,
+		"na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "(null)", "<null>", "nil", "none", `\n`,
+		"-", "--", "–", "—", ".", "..", "?", "#value!", "#div/0!", "#ref!", "#num!", "#name?", "#null!")
+}
+
+func adviseDate(value []byte) string {
+	if _, ok := parseDecimal(value); ok {
+		return adviseNumberAsDate(value)
+	}
+	if s := (stamp{}); s.parse(value) && s.layout == yearLast {
+		return orderHint
+	}
+	return ""
+}
+
+func adviseNumberAsDate(value []byte) string {
+	d, _ := parseDecimal(value)
+	name, unit := "seconds", "s"
+	switch digits := len(d.whole) + d.exponent; {
+	case digits == 5:
+		return "This may be a spreadsheet's day number: export the column as dates. For seconds since 1970, set option epoch to s."
+	case digits > 17:
+		return "For time since 1970, option epoch takes s, ms or us. Load nanoseconds into a bigint column."
+	case digits > 14:
+		name, unit = "microseconds", "us"
+	case digits > 11:
+		name, unit = "milliseconds", "ms"
+	}
+	return fmt.Sprintf("If the number counts %s since 1970, set option epoch to %s.", name, unit)
+}
+
+// adviseNumber names the sets of options under which value is a number. 1,234 has two.
+func adviseNumber(t pgtype.Type, value []byte) string {
+	if _, plain := parseDecimal(value); plain && integerBits(t) == 0 {
+		return ""
+	}
+	var currency []string
+	if symbol := findSymbol(value); symbol != "" {
+		currency = []string{symbol}
+	}
+	var ways []string
+	var readings [][]byte
+	for _, marks := range [][2]string{{".", ""}, {",", ""}, {".", ","}, {",", "."}, {".", " "}, {",", " "}, {".", "'"}} {
+		rules := Rules{Decimal: marks[0], Thousands: marks[1], Currency: currency}
+		format := NewNumberFormat(rules)
+		if format == nil {
+			continue
+		}
+		plain, _, ok := format.Append(nil, value)
+		if !ok || bytes.Equal(plain, value) || integerBits(t) > 0 && bytes.ContainsAny(plain, ".eE") ||
+			len(readings) > 0 && (bytes.Equal(plain, readings[0]) || len(readings) == 2) {
+			continue
+		}
+		readings = append(readings, plain)
+		ways = append(ways, fmt.Sprintf("If the value means %s, set %s.", plain, describeFormat(rules, value)))
+	}
+	return strings.Join(ways, " ")
+}
+
+func describeFormat(rules Rules, value []byte) string {
+	var options []string
+	if rules.Decimal != "." && (rules.Thousands == "" || bytes.Contains(value, []byte(rules.Decimal))) {
+		options = append(options, fmt.Sprintf("option decimal to %q", rules.Decimal))
+	}
+	if rules.Thousands != "" {
+		options = append(options, fmt.Sprintf("option thousands to %q", rules.Thousands))
+	}
+	if len(rules.Currency) > 0 {
+		options = append(options, fmt.Sprintf("option currency to %q", rules.Currency[0]))
+	}
+	return strings.Join(options, " and ")
+}
+
+// findSymbol returns what stands beside the digits of value, if it has a
+// currency sign or is a code of three capitals.
+func findSymbol(value []byte) string {
+	symbol := bytes.TrimFunc(value, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.Is(unicode.Sc, r) })
+	isSign := bytes.ContainsFunc(symbol, func(r rune) bool { return unicode.Is(unicode.Sc, r) })
+	isCode := len(symbol) == 3 && !bytes.ContainsFunc(symbol, func(r rune) bool { return r < 'A' || r > 'Z' })
+	if isCode || isSign && utf8.RuneCount(symbol) <= 3 {
+		return string(symbol)
+	}
+	return ""
+}

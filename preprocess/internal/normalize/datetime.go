@@ -1,0 +1,144 @@
+package normalize
+
+import (
+	"bytes"
+	"encoding/binary"
+
+	"github.com/pgchute/pgchute/preprocess/internal/fault"
+)
+
+// isPlainISO reports whether v is 2021-03-04, alone or with 10:00:00 and then
+// no more than a fraction and a numeric zone or Z. It tests only enough to rule
+// out the spellings that need work: whether v is valid is for the server to say.
+func isPlainISO(v []byte) bool {
+	const (
+		dateMask = 0xFF_F0F0_FF_F0F0F0F0 // little-endian "dddd-dd-"
+		dateBits = 0x2D_3030_2D_30303030
+		timeMask = 0xF0F0_FF_F0F0_FF_F0F0 // "dd:dd:dd"
+		timeBits = 0x3030_3A_3030_3A_3030
+		letters  = 0xC0C0C0C0_C0C0C0C0 // bits that no digit or punctuation mark has
+	)
+	word := binary.LittleEndian.Uint64
+	if len(v) < 10 || word(v)&dateMask != dateBits {
+		return false
+	}
+	if len(v) < 19 {
+		return len(v) == 10
+	}
+	if word(v[11:])&timeMask != timeBits || v[10] != ' ' && v[10] != 'T' {
+		return false
+	}
+	if len(v) == 19 {
+		return true
+	}
+	if v[19] == ',' || v[19] == ':' || len(v) > 35 {
+		return false
+	}
+	if v[len(v)-1] == 'Z' {
+		v = v[:len(v)-1]
+	}
+	// Two words, which may overlap, cover all that follows the seconds.
+	last := len(v) - 8
+	return (word(v[min(19, last):])|word(v[last:]))&letters == 0
+}
+
+// appendTemporal rewrites one date, timestamp or timestamptz.
+func (n *Normalizer) appendTemporal(dst, value []byte, base baseType) ([]byte, *fault.Error) {
+	zone := ""
+	if base == timestamptz {
+		zone = n.zone
+	}
+	if isPlainISO(value) {
+		if zone == "" || len(value) > 19 && bytes.ContainsAny(value[19:], "+-Z") {
+			return dst, nil
+		}
+		return append(append(dst, value...), zone...), nil
+	}
+	if n.rules.Epoch != "" {
+		if number, ok := parseDecimal(value); ok {
+			return appendEpoch(dst, &number, n.rules.Epoch, base)
+		}
+	}
+	var s stamp
+	if s.parse(value) && n.mayRewrite(&s) {
+		return n.appendStamp(dst, &s, zone)
+	}
+	found := survey(value)
+	if err := n.refusal(value, &found, base); err != nil {
+		return dst, err
+	}
+	if zone == "" || !found.wantsZone() {
+		return dst, nil
+	}
+	// Should the survey have missed a zone, the server refuses a value with two.
+	return append(append(dst, value...), zone...), nil
+}
+
+// mayRewrite reports whether s is ours to rewrite or refuse. The others stay as
+// they are, so that the server's error, if any, shows what the file has.
+func (n *Normalizer) mayRewrite(s *stamp) bool {
+	switch {
+	case n.rules.Strict:
+		return s.layout == yearLast && s.sep != 0 && n.rules.DateOrder != ""
+	case s.layout == yearLast || s.shortYear:
+		return true
+	}
+	return s.valid() && s.clock.valid() && (s.zone.kind != namedZone || s.clock.foreign)
+}
+
+// appendStamp appends s in ISO spelling, and zone if s has none of its own.
+func (n *Normalizer) appendStamp(dst []byte, s *stamp, zone string) ([]byte, *fault.Error) {
+	day := s.civil
+	if s.layout == yearLast {
+		var err *fault.Error
+		if day, err = n.resolve(s); err != nil {
+			return dst, err
+		}
+	} else if !day.valid() {
+		return dst, noSuchDate(s, "")
+	}
+	if !s.clock.valid() {
+		return dst, fault.New(fault.BadDatetime, "time of day does not exist")
+	}
+	dst = day.appendISO(dst)
+	if s.hasClock || s.zone.kind == offsetZone {
+		dst = s.clock.appendISO(append(dst, ' '))
+	}
+	if n.rules.Strict {
+		dst = s.zone.appendAsWritten(dst)
+	} else {
+		dst = s.zone.appendISO(dst)
+	}
+	if s.zone.kind == noZone {
+		dst = append(dst, zone...)
+	}
+	return dst, nil
+}
+
+// refusal returns the fault of a value that was not understood, if the server might misread it.
+func (n *Normalizer) refusal(value []byte, found *findings, base baseType) *fault.Error {
+	if n.rules.Strict {
+		if n.rules.DateOrder == "" || !found.dependsOnDateStyle() {
+			return nil
+		}
+	} else if isSerial(value) {
+		return fault.New(fault.BadDatetime, "a plain number is not a date").WithHint("%s", adviseNumberAsDate(value))
+	}
+	switch {
+	case found.dependsOnDateStyle():
+		return fault.New(fault.BadDatetime, "date is in a form whose day, month and year cannot be told apart").
+			WithHint("Write it like 2021-03-04 10:00:00, or like 04/03/2021 10:00:00 with option date_order.")
+	case found.posixZone && base == timestamptz:
+		return fault.New(fault.BadDatetime, "time zone has an offset after a name, which PostgreSQL would read with the opposite sign").
+			WithHint("Write the offset alone, like +01:00, or give option copy_compatible to get PostgreSQL's reading.")
+	}
+	return nil
+}
+
+// isSerial reports whether value is a count of seconds or days. The server
+// reads a few of those as dates: 1609451201 is in the year 160945, and
+// 44259.125 is day 125 of the year 44259. ISO's 20210304 and 2021.063 are not counts.
+func isSerial(value []byte) bool {
+	d, ok := parseDecimal(value)
+	return ok && len(d.whole) > 4 && (len(d.whole) != 8 || len(d.fraction) > 0)
+}

@@ -1,0 +1,189 @@
+// Package normalize turns values as files spell them into PostgreSQL's text input.
+//
+//	Batch --text check--> trim, NULLs --> numbers, dates --> database charset --> Batch
+//
+// It runs before either writer, so both store the same values. A value is left
+// as it is, or rewritten to the plainest ISO spelling at the end of Batch.Data,
+// or refused. What it does not recognise goes to the server, unless the server
+// would have to guess at it.
+package normalize
+
+import (
+	"math"
+	"slices"
+
+	"github.com/pgchute/pgchute/preprocess/internal/batch"
+	"github.com/pgchute/pgchute/preprocess/internal/fault"
+)
+
+// Rules are the read options that concern single values.
+type Rules struct {
+	// Strict is copy_compatible: nothing is rewritten or refused unasked.
+	Strict bool
+	// NullMarker is COPY's NULL string. The reader has made unquoted matches Null.
+	NullMarker string
+	// In ForceNull columns, a Quoted NullMarker or NullIf entry is Null. In
+	// ForceNotNull columns, Null is the string NullMarker.
+	ForceNull, ForceNotNull []string
+	// NullIf lists the values that are Null, compared after trimming. In a
+	// delimited file, quoting protects them in string and untyped columns.
+	NullIf []string
+	// JSON says that Quoted fields are JSON strings, which have no unquoted form.
+	JSON        bool
+	EmptyIsNull bool
+	// Trim strips blanks, tabs and no-break spaces. A Bare value of nothing else is Null.
+	Trim bool
+	// DateOrder is "dmy", "mdy" or empty.
+	DateOrder string
+	// ProveOrder, if not nil, is called at most once, for the first ambiguous
+	// date when there is no DateOrder. It returns the order that the whole file
+	// proves, Mixed if it proves both, or "".
+	ProveOrder func() (string, error)
+	// TimeZone is attached to timestamptz values that have no zone.
+	TimeZone string
+	// Epoch is the unit of plain numbers in date and timestamp columns: "s", "ms", "us" or empty.
+	Epoch string
+	// Decimal, Thousands and Currency describe the integer, numeric and float columns.
+	Decimal, Thousands string
+	Currency           []string
+	// ReplaceBad puts U+FFFD for each NUL and invalid byte.
+	ReplaceBad bool
+	// Encoding is the file's, for messages. Empty means UTF8.
+	Encoding string
+	// Suggest, if not nil, names a likely encoding for a record that is not UTF-8.
+	Suggest func(raw []byte) string
+	// Storable is set when the database's encoding, named by Database, lacks some characters.
+	Storable func(r rune) bool
+	Database string
+}
+
+// Normalizer applies Rules to the batches of one file, in order.
+// It is not safe for concurrent use.
+type Normalizer struct {
+	rules   Rules
+	columns []batch.Column
+	active  []column // those that some rule concerns
+	// idle is set when no option is in play, so that ISO dates are all there is to look for.
+	idle    bool
+	numbers *NumberFormat
+	order   orderState
+	zone    string // what is appended to a value that has no zone
+	element []byte // an array element without its escapes
+}
+
+// column is what New decided about one column.
+type column struct {
+	batch.Column
+	forceNull, forceNotNull bool
+	quotingProtects         bool // a Quoted value is never one of NullIf
+	number                  bool
+	temporal                temporal
+}
+
+// New plans the rules for each column. No two columns may share a field.
+func New(rules Rules, columns []batch.Column) *Normalizer {
+	n := &Normalizer{rules: rules, columns: columns, numbers: NewNumberFormat(rules), zone: zoneSuffix(rules.TimeZone)}
+	everywhere := rules.Trim || rules.EmptyIsNull || len(rules.NullIf) > 0
+	dates := !rules.Strict || rules.DateOrder != "" || rules.Epoch != "" || rules.TimeZone != ""
+	n.idle = true
+	for _, source := range columns {
+		c := column{
+			Column:       source,
+			forceNull:    slices.Contains(rules.ForceNull, source.Name),
+			forceNotNull: slices.Contains(rules.ForceNotNull, source.Name),
+			number:       n.numbers != nil && isNumberType(source.Type),
+		}
+		c.quotingProtects = !rules.JSON && !c.forceNull && (source.Type.Name == "" || isStringType(source.Type))
+		if dates {
+			c.temporal = temporalOf(source.Type)
+		}
+		busy := everywhere || c.forceNull || c.forceNotNull || c.number ||
+			c.temporal.nesting != scalar || c.temporal.base == timestamptz && n.zone != ""
+		if busy || c.temporal.base != notTemporal {
+			n.active = append(n.active, c)
+		}
+		n.idle = n.idle && !busy
+	}
+	return n
+}
+
+// Apply normalizes b in place. Each step sees only the rows that the steps
+// before it kept, so the fault left in b is that of the earliest bad row.
+func (n *Normalizer) Apply(b *batch.Batch) {
+	if !b.Clean {
+		n.checkText(b)
+	}
+	if !n.idle || !n.allISO(b) {
+		n.applyRules(b)
+	}
+	// Last, since the rules remove characters such as the euro sign.
+	if n.rules.Storable != nil {
+		n.checkStorable(b)
+	}
+}
+
+// allISO reports whether every date in b can go on as it is. It is all that most loads run.
+func (n *Normalizer) allISO(b *batch.Batch) bool {
+	data, fields := b.Data, b.Fields
+	for i := range n.active {
+		field := n.active[i].Field
+		for _, row := range b.Rows {
+			f := fields[int(row.First)+field]
+			if f.Kind != batch.Null && !isPlainISO(data[f.Off:f.Off+f.Len]) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (n *Normalizer) applyRules(b *batch.Batch) {
+	for i := range b.Rows {
+		fields := b.FieldsOf(i)
+		for j := range n.active {
+			c := &n.active[j]
+			f := &fields[c.Field]
+			n.applyNulls(b, c, f)
+			if f.Kind == batch.Null {
+				continue
+			}
+			if err := n.rewrite(b, c, f); err != nil {
+				b.Fail(i, err.InColumn(c.Name, b.Value(*f)))
+				return
+			}
+		}
+	}
+}
+
+// rewrite applies the rules of c's type to f, which it leaves alone on failure.
+//
+// The functions that it calls share a contract: they append the new spelling
+// to dst, or append nothing when the value is to stay as it is.
+func (n *Normalizer) rewrite(b *batch.Batch, c *column, f *batch.Field) (err *fault.Error) {
+	data, value := b.Data, b.Value(*f)
+	switch {
+	case c.number && f.Kind != batch.Typed:
+		data, err = n.appendNumber(data, value, c.Type)
+	case c.temporal.nesting != scalar:
+		data, err = n.appendElements(data, value, c.temporal)
+	case c.temporal.base != notTemporal:
+		data, err = n.appendTemporal(data, value, c.temporal.base)
+	}
+	if err != nil || len(data) == len(b.Data) {
+		return err
+	}
+	return adopt(b, f, data)
+}
+
+// adopt points f at the value that data has beyond b.Data.
+func adopt(b *batch.Batch, f *batch.Field, data []byte) *fault.Error {
+	if uint64(len(data)) > math.MaxUint32 {
+		return fault.New(fault.LimitExceeded, "record is longer than 4 GiB once its values are rewritten")
+	}
+	kind := f.Kind
+	if kind == batch.Typed && isDigit(data[len(b.Data)]) {
+		kind = batch.Quoted // a JSON number has become a date
+	}
+	*f = b.Adopt(data, kind)
+	return nil
+}

@@ -1,0 +1,72 @@
+package normalize
+
+import "github.com/pgchute/pgchute/preprocess/internal/pgtype"
+
+// baseType is the type of the dates that a column holds.
+type baseType uint8
+
+const (
+	notTemporal baseType = iota
+	date
+	timestamp
+	timestamptz
+)
+
+// nesting is how a column's values hold their dates.
+type nesting uint8
+
+const (
+	scalar nesting = iota
+	inArray
+	inRange // or multirange
+)
+
+type temporal struct {
+	base    baseType
+	nesting nesting
+}
+
+func temporalOf(t pgtype.Type) temporal {
+	if t.Elem != nil {
+		if elem := temporalOf(*t.Elem); elem.base != notTemporal && elem.nesting == scalar {
+			return temporal{elem.base, inArray}
+		}
+		return temporal{}
+	}
+	switch t.Name {
+	case "date":
+		return temporal{date, scalar}
+	case "timestamp":
+		return temporal{timestamp, scalar}
+	case "timestamptz":
+		return temporal{timestamptz, scalar}
+	case "daterange", "datemultirange":
+		return temporal{date, inRange}
+	case "tsrange", "tsmultirange":
+		return temporal{timestamp, inRange}
+	case "tstzrange", "tstzmultirange":
+		return temporal{timestamptz, inRange}
+	}
+	return temporal{}
+}
+
+// integerBits returns the width of an integer type, or 0 for any other type.
+func integerBits(t pgtype.Type) int {
+	switch t.Name {
+	case "int2":
+		return 16
+	case "int4":
+		return 32
+	case "int8":
+		return 64
+	}
+	return 0
+}
+
+func isNumberType(t pgtype.Type) bool {
+	return integerBits(t) > 0 || t.Name == "numeric" || t.Name == "float4" || t.Name == "float8"
+}
+
+func isStringType(t pgtype.Type) bool {
+	return t.Category == "S" || t.Name == "text" || t.Name == "varchar" || t.Name == "bpchar"
+}
