@@ -199,6 +199,9 @@ func (c *charset) listRepertoire() {
 		}
 		return
 	}
+	if c.multi == &eucJP {
+		add('¦') // stored as the code that reads back as U+FFE4
+	}
 	d := newMultiDecoder(c.multi)
 	for code := 0x8080; code <= 0xFFFF; code++ {
 		plane2 := []byte{eucShift3, byte(code >> 8), byte(code)}

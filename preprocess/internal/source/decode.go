@@ -2,6 +2,7 @@ package source
 
 import (
 	"encoding/binary"
+	"errors"
 	"io"
 	"math/bits"
 	"strings"
@@ -82,7 +83,7 @@ func (d *decoder) fill() {
 	n, d.err = d.ReadCloser.Read(d.in[len(d.in):cap(d.in)])
 	src := d.in[:len(d.in)+n]
 	written, read := d.decode(d.out, src)
-	if d.err == io.EOF && read < len(src) { // the input ends inside a character
+	if errors.Is(d.err, io.EOF) && read < len(src) { // the input ends inside a character
 		d.out[written] = badByte
 		written++
 	}

@@ -2,6 +2,7 @@ package source
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"slices"
 
@@ -59,7 +60,7 @@ func (r *footerReader) fill() {
 	if excess := len(r.buf) - r.safe - r.limit - 1; excess > 0 && r.err == nil {
 		r.safe, r.overrun = r.safe+excess, true
 	}
-	if r.err == io.EOF && r.overrun {
+	if errors.Is(r.err, io.EOF) && r.overrun {
 		r.err = fault.New(fault.LimitExceeded, "the last %d lines are longer than %d bytes (max_record)", r.lines, r.limit).
 			WithHint("Lower option skip_footer, or raise option max_record.")
 	}

@@ -63,7 +63,7 @@ func (r regular) readSome(p []byte, off int64) (int, error) {
 	switch {
 	case n > 0 || err == nil:
 		return n, nil
-	case err == io.EOF:
+	case errors.Is(err, io.EOF):
 		return 0, changed("cut short")
 	}
 	return 0, readError(err)

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"errors"
 	"io"
 	"math"
 
@@ -50,7 +51,7 @@ func (r *storeReader) Read(p []byte) (n int, err error) {
 		n, r.err = r.readSome(p[:min(int64(len(p)), r.end-r.off)], r.off)
 		r.off += int64(n)
 	}
-	if r.err == io.EOF {
+	if errors.Is(r.err, io.EOF) {
 		if err := r.verify(); err != nil {
 			r.err = err
 		}

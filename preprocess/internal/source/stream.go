@@ -1,6 +1,7 @@
 package source
 
 import (
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -122,7 +123,7 @@ func (r *recording) size() (int64, error) {
 	for buf := make([]byte, bufferSize); r.err == nil; {
 		_, _ = r.take(buf) // the error stays in r.err
 	}
-	if r.err != io.EOF {
+	if !errors.Is(r.err, io.EOF) {
 		return 0, r.err
 	}
 	return r.taken, nil

@@ -138,7 +138,7 @@ func checkZipExtent(r io.ReaderAt, end int64) error {
 type failedReader struct{ err error }
 
 func (r failedReader) Read([]byte) (int, error) {
-	if r.err == io.EOF {
+	if errors.Is(r.err, io.EOF) {
 		return 0, io.ErrUnexpectedEOF
 	}
 	return 0, r.err
