@@ -145,7 +145,7 @@ func (v *interval) parseWords(src []byte, fields int32) bool {
 		src = trimLeft(rest)
 	}
 	src, ago := bytes.CutSuffix(src, []byte(" ago"))
-	if len(src) == 0 {
+	if len(src) == 0 || ago && !isLetter(src[len(src)-1]) { // ago must follow a unit
 		return false
 	}
 	leadingMinus, parts, signs := src[0] == '-', 0, 0
