@@ -25,8 +25,8 @@ func phrase(r *rand.Rand, n int, separator string) string {
 	return strings.Join(parts, separator)
 }
 
-// prose is a workload with one string of n words, about 7 bytes each, and an escape after each perLine of them.
-func prose(name string, n, perLine int) workload {
+// text is a workload with one string of n words, about 7 bytes each, and an escape after each perLine of them.
+func text(name string, n, perLine int) workload {
 	return workload{name, "id int8, body text", func(r *rand.Rand) string {
 		var lines []string
 		for left := n; left > 0; left -= perLine {
@@ -60,15 +60,12 @@ var workloads = []workload{
 		}
 		return line + "}"
 	}},
-	prose("plain300", 45, 45),
-	prose("plain1k", 150, 150),
-	prose("plain4k", 600, 600),
-	prose("plain30k", 4500, 4500),
-	prose("escaped300", 45, 4),
-	prose("escaped1k", 150, 4),
-	prose("escaped4k", 600, 4),
-	prose("escaped30k", 4500, 4),
-	prose("paragraphs4k", 600, 40),
+	text("plain1k", 150, 150),
+	text("plain10k", 1500, 1500),
+	text("escaped10k", 1500, 4),
+	text("prose1k", 150, 40),
+	text("prose10k", 1500, 40),
+	text("prose30k", 4500, 40),
 }
 
 func (w workload) input(size int) (data []byte) {
@@ -107,17 +104,22 @@ func TestNoAllocationPerRow(t *testing.T) {
 func BenchmarkRead(b *testing.B) {
 	for _, w := range workloads {
 		data := w.input(4 << 20)
-		b.Run(w.name, func(b *testing.B) {
-			r := newReader(&endless{data: data}, 1, w.config())
-			var rows batch.Batch
-			b.SetBytes(batch.Size)
-			b.ReportAllocs()
-			for b.Loop() {
-				if err := r.Read(&rows); err != nil || rows.Fault != nil {
-					b.Fatal(err, rows.Fault)
-				}
+		for _, way := range []string{"scanner", "simdjson"} {
+			if way == "simdjson" && !simdSupported() {
+				continue
 			}
-		})
+			b.Run(w.name+"/"+way, func(b *testing.B) {
+				r := forced{newReader(&endless{data: data}, 1, w.config()), way == "simdjson"}
+				var rows batch.Batch
+				b.SetBytes(batch.Size)
+				b.ReportAllocs()
+				for b.Loop() {
+					if err := r.Read(&rows); err != nil || rows.Fault != nil {
+						b.Fatal(err, rows.Fault)
+					}
+				}
+			})
+		}
 	}
 }
 

@@ -1,8 +1,6 @@
 package jsonread
 
-import (
-	"strconv"
-)
+import "strconv"
 
 // slot is the value that a record has for one column. Its end is 0 if there is none.
 type slot struct {
@@ -84,7 +82,11 @@ func (b *binder) scan(start int) int {
 		if end == failed {
 			return failed
 		}
-		b.bind(&k.target, span{i, end, s.marked})
+		if k.column != noColumn && k.inner == nil { // the usual case, without a call
+			b.put(k.column, span{i, end, s.marked}, k.exact)
+		} else {
+			b.bind(&k.target, span{i, end, s.marked})
+		}
 		i = end
 	}
 }
@@ -108,7 +110,7 @@ func (b *binder) put(column int, v span, exact bool) {
 			return
 		}
 	}
-	*s = slot{v, exact}
+	s.start, s.end, s.marked, s.exact = v.start, v.end, v.marked, exact
 }
 
 // descend visits the values within v that the paths below r lead to a column.

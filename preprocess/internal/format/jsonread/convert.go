@@ -53,6 +53,13 @@ type column struct {
 	name        string
 	class, elem class
 	delimiter   byte // between the elements of an array
+	decoded     decodedString
+}
+
+// decodedString is a string value that simdjson-go has freed of its escapes.
+type decodedString struct {
+	start int // of its source
+	text  []byte
 }
 
 func planColumn(c batch.Column) column {
@@ -70,6 +77,7 @@ type converter struct {
 	*scanner
 	replaceBad bool
 	scratch    []byte
+	prose      int // bytes of this batch in strings for which isProse holds
 
 	err   *fault.Error // the first refusal, after which results mean nothing
 	errAt int
@@ -93,7 +101,7 @@ func (c *converter) field(b *batch.Batch, col *column, v span) batch.Field {
 	case col.class.isJSON():
 		return c.document(b, col.class, v)
 	case first == '"' && v.marked:
-		return b.Adopt(c.appendString(b.Data, v), batch.Quoted)
+		return c.escapedString(b, col, v)
 	case first == '"':
 		return source(v.start+1, v.end-1, batch.Quoted)
 	case first == '[' && col.class == arrayClass:
@@ -104,6 +112,18 @@ func (c *converter) field(b *batch.Batch, col *column, v span) batch.Field {
 		return b.Adopt(appendInteger(b.Data, c.data[v.start:v.end]), batch.Typed)
 	}
 	return source(v.start, v.end, batch.Typed)
+}
+
+func (c *converter) escapedString(b *batch.Batch, col *column, v span) (f batch.Field) {
+	if col.decoded.start == v.start {
+		f = b.Adopt(append(b.Data, col.decoded.text...), batch.Quoted)
+	} else {
+		f = b.Adopt(c.appendString(b.Data, v), batch.Quoted)
+	}
+	if isProse(v.end-v.start, int(f.Len)) {
+		c.prose += v.end - v.start
+	}
+	return f
 }
 
 // document returns v as JSON text.

@@ -8,6 +8,6 @@
 // where each column's value lies. Nothing else is judged until the record has
 // ended, so the result never depends on where a buffer happened to stop.
 //
-// The scanner in this package defines behaviour. Where simdjson-go is faster
-// it finds the same spans instead, and leaves any doubt to the scanner.
+// The scanner in this package defines behaviour. For long strings with few
+// escapes simdjson-go finds the same spans instead, and leaves any doubt to the scanner.
 package jsonread

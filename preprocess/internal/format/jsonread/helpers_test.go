@@ -102,3 +102,14 @@ func (r result) problem() string {
 	}
 	return fmt.Sprintf("%s %s\n%s\n%s", r.fault.Code, r.fault.Error(), r.fault.Detail, r.fault.Hint)
 }
+
+// forced overrules the choice between simdjson-go and the scanner.
+type forced struct {
+	*reader
+	simd bool
+}
+
+func (f forced) Read(b *batch.Batch) error {
+	f.reader.simd.chosen = f.simd
+	return f.reader.Read(b)
+}

@@ -44,6 +44,7 @@ type reader struct {
 	stream      *stream
 	binder      *binder
 	converter   converter
+	simd        simdPath
 	columns     []column
 	ignoreExtra bool
 	invalid     *fault.Error // what is wrong with the Config
@@ -63,6 +64,7 @@ func newReader(src io.Reader, line int64, c Config) *reader {
 		stream:      s,
 		binder:      newBinder(&s.scanner, m),
 		converter:   converter{scanner: &s.scanner, replaceBad: c.ReplaceBad},
+		simd:        simdPath{usable: !s.framer.wrapped && simdSupported()},
 		ignoreExtra: c.IgnoreExtra || c.Whole != "",
 	}
 	for _, col := range c.Columns {
@@ -81,6 +83,10 @@ func (r *reader) Read(b *batch.Batch) error {
 		return err
 	}
 	from := s.pos
+	r.converter.prose = 0
+	if r.simd.usable && r.simd.chosen {
+		r.readSIMD(b)
+	}
 	for r.hasRoom(b) {
 		record, ok := s.next(b, r.binder.scan)
 		if !ok {
@@ -88,6 +94,7 @@ func (r *reader) Read(b *batch.Batch) error {
 		}
 		r.addRow(b, record)
 	}
+	r.simd.choose(s.pos-from, r.converter.prose)
 	// The scanner admits no raw NUL, and no escape is turned into one.
 	b.Clean = utf8.Valid(s.data[from:s.pos])
 	return nil
@@ -103,30 +110,43 @@ func (r *reader) addRow(b *batch.Batch, record span) {
 		r.stream.abort(b, at, err)
 		return
 	}
-	c, slots, first := &r.converter, r.binder.slots, len(b.Fields)
-	fields := slices.Grow(b.Fields, len(slots))[:first+len(slots)]
+	data, slots, first := r.stream.data, r.binder.slots, len(b.Fields)
+	b.Fields = slices.Grow(b.Fields, len(slots))[:first+len(slots)]
+	fields, columns := b.Fields[first:][:len(slots)], r.columns[:len(slots)]
 	for i := range slots {
-		col, v := &r.columns[i], slots[i].span
-		switch {
-		case v.end != 0:
-			fields[first+i] = c.field(b, col, v)
-		case i == r.binder.mapping.whole:
-			v = span{record.start, record.end, true}
-			fields[first+i] = c.document(b, col.class, v)
-		default:
-			fields[first+i] = batch.Field{Kind: batch.Null}
-		}
-		if uint64(len(b.Data)) > math.MaxUint32 {
-			c.refuse(v.start, fault.New(fault.LimitExceeded, "record and its values take more than 4 GB"))
-		}
-		if c.err != nil {
-			r.stream.abort(b, c.errAt, c.err.InColumn(col.name, c.data[v.start:v.end]))
+		v, col, f := &slots[i].span, &columns[i], &fields[i]
+		// Most values are their own source; they take no call.
+		switch c := data[v.start]; {
+		case v.end == 0 && i != r.binder.mapping.whole:
+			*f = batch.Field{Kind: batch.Null}
+		case v.end != 0 && c == '"' && !v.marked && !col.class.isJSON():
+			f.Off, f.Len, f.Kind = uint32(v.start+1), uint32(v.end-v.start-2), batch.Quoted
+		case v.end != 0 && isDigit(c) && (!v.marked || col.class != integerClass):
+			f.Off, f.Len, f.Kind = uint32(v.start), uint32(v.end-v.start), batch.Typed
+		case !r.convert(b, f, col, *v, record):
 			return
 		}
 	}
-	b.Fields = fields
 	b.Rows = append(b.Rows, batch.Row{
 		Start: uint32(record.start), End: uint32(record.end),
 		First: uint32(first), Count: uint32(len(slots)),
 	})
+}
+
+// convert sets f to v, or with no v to the whole record. If it cannot, it fails b.
+func (r *reader) convert(b *batch.Batch, f *batch.Field, col *column, v, record span) bool {
+	c := &r.converter
+	if v.end != 0 {
+		*f = c.field(b, col, v)
+	} else {
+		v = span{record.start, record.end, true}
+		*f = c.document(b, col.class, v)
+	}
+	if uint64(len(b.Data)) > math.MaxUint32 {
+		c.refuse(v.start, fault.New(fault.LimitExceeded, "record and its values take more than 4 GB"))
+	}
+	if c.err != nil {
+		r.stream.abort(b, c.errAt, c.err.InColumn(col.name, c.data[v.start:v.end]))
+	}
+	return c.err == nil
 }

@@ -11,7 +11,12 @@ type span struct {
 // rescan returns the span of a value that has been checked before.
 func (s *scanner) rescan(start int) span {
 	s.marked = false
-	end := s.value(start, 0)
+	var end int
+	if s.data[start] == '"' {
+		end = s.restOfString(start + 1)
+	} else {
+		end = s.value(start, 0)
+	}
 	return span{start, end, s.marked}
 }
 
