@@ -75,6 +75,8 @@ func (t *clock) parseMeridiem(c *cursor) {
 	ahead.blanks()
 	pm := ahead.peek(0)|0x20 == 'p'
 	switch {
+	case !isLetter(ahead.peek(0)):
+		return
 	case ahead.acceptWord("am") || ahead.acceptWord("pm"):
 	case ahead.acceptWord("a.m.") || ahead.acceptWord("p.m."):
 		t.foreign = true

@@ -58,15 +58,19 @@ func (c *cursor) letters() []byte { return c.span(isLetter) }
 // blanks skips white space and reports whether there was any. No-break spaces
 // count, since Java and browsers write one before AM and PM.
 func (c *cursor) blanks() bool {
+	if b := c.peek(0); b > ' ' && b < 0x80 || b == 0 {
+		return false
+	}
 	before := len(*c)
 	for len(c.span(isSpace)) > 0 || c.acceptText(noBreakSpace) || c.acceptText(narrowNoBreakSpace) {
 	}
 	return len(*c) < before
 }
 
-func isDigit(b byte) bool  { return b-'0' < 10 }
-func isLetter(b byte) bool { return (b|0x20)-'a' < 26 }
-func isSign(b byte) bool   { return b == '+' || b == '-' }
+func isDigit(b byte) bool   { return b-'0' < 10 }
+func isLetter(b byte) bool  { return (b|0x20)-'a' < 26 }
+func isCapital(b byte) bool { return b-'A' < 26 }
+func isSign(b byte) bool    { return b == '+' || b == '-' }
 
 // isSpace is the server's isspace.
 func isSpace(b byte) bool { return b == ' ' || b-'\t' < 5 }

@@ -18,7 +18,6 @@ func isPlainISO(v []byte) bool {
 		timeBits = 0x3030_3A_3030_3A_3030
 		letters  = 0xC0C0C0C0_C0C0C0C0 // bits that no digit or punctuation mark has
 	)
-	word := binary.LittleEndian.Uint64
 	if len(v) < 10 || word(v)&dateMask != dateBits {
 		return false
 	}
@@ -41,6 +40,8 @@ func isPlainISO(v []byte) bool {
 	last := len(v) - 8
 	return (word(v[min(19, last):])|word(v[last:]))&letters == 0
 }
+
+func word(v []byte) uint64 { return binary.LittleEndian.Uint64(v) }
 
 // appendTemporal rewrites one date, timestamp or timestamptz.
 func (n *Normalizer) appendTemporal(dst, value []byte, base baseType) ([]byte, *fault.Error) {
@@ -118,7 +119,7 @@ func (n *Normalizer) appendStamp(dst []byte, s *stamp, zone string) ([]byte, *fa
 // refusal returns the fault of a value that was not understood, if the server might misread it.
 func (n *Normalizer) refusal(value []byte, found *findings, base baseType) *fault.Error {
 	if n.rules.Strict {
-		if n.rules.DateOrder == "" || !found.dependsOnDateStyle() {
+		if n.rules.DateOrder == "" || found.monthName || !found.dependsOnDateStyle() {
 			return nil
 		}
 	} else if isSerial(value) {
@@ -128,6 +129,9 @@ func (n *Normalizer) refusal(value []byte, found *findings, base baseType) *faul
 	case found.dependsOnDateStyle():
 		return fault.New(fault.BadDatetime, "date is in a form whose day, month and year cannot be told apart").
 			WithHint("Write it like 2021-03-04 10:00:00, or like 04/03/2021 10:00:00 with option date_order.")
+	case found.lostMeridiem && base != date:
+		return fault.New(fault.BadDatetime, "AM or PM is joined to an offset, which PostgreSQL would read as the name of a time zone").
+			WithHint("Write the value like 2021-03-04 22:00:00-05:00.")
 	case found.posixZone && base == timestamptz:
 		return fault.New(fault.BadDatetime, "time zone has an offset after a name, which PostgreSQL would read with the opposite sign").
 			WithHint("Write the offset alone, like +01:00, or give option copy_compatible to get PostgreSQL's reading.")

@@ -151,12 +151,10 @@ func skipOrdinal(c *cursor) {
 // parseTime reads the time of day, if one follows the date.
 func (s *stamp) parseTime(c *cursor) bool {
 	ahead := *c
-	needSeconds := false
+	// DB2 writes 2021-03-04-10.00.00, but in XML 2021-03-04-05:00 has a zone.
+	needSeconds := c.peek(0) == '-'
 	switch ahead.peek(0) {
-	case '-': // DB2 writes 2021-03-04-10.00.00, but in XML 2021-03-04-05:00 has a zone
-		ahead.take(1)
-		needSeconds = s.layout == yearFirst || s.sep == '-'
-	case ':', '_':
+	case '-', ':', '_':
 		ahead.take(1)
 	default:
 		ahead.accept(',')

@@ -9,16 +9,20 @@ type findings struct {
 	relative     bool // today, tomorrow or yesterday
 	zoned        bool
 	posixZone    bool // such as CET+1
+	lostMeridiem bool // PM-05, which the server also takes for a POSIX zone
 }
 
 // survey splits value roughly as the server's date parser does.
 func survey(value []byte) (f findings) {
-	offsetMayFollow, timeFollows := true, false
+	var offsetMayFollow, timeFollows bool
 	for c := cursor(value); len(c) > 0; {
 		switch b := c[0]; {
 		case isDigit(b):
+			// In 4/3/21:10:00 the 21 is still part of the date.
+			at := len(value) - len(c)
+			inDate := (f.numbers > 0 || f.monthName) && !f.hasDate() && !isSpace(value[at-1])
 			digits := c.digits()
-			offsetMayFollow = c.peek(0) == ':' && len(digits) <= 2 || timeFollows || len(digits) >= 4 && f.hasDate()
+			offsetMayFollow = c.peek(0) == ':' && len(digits) <= 2 && !inDate || timeFollows || len(digits) >= 4 && f.hasDate()
 			if offsetMayFollow {
 				c.span(isClockByte)
 			} else {
@@ -59,6 +63,8 @@ func (f *findings) addWord(word []byte, c *cursor) {
 		f.relative = true
 	case isAnyWord(word, "allballs"): // midnight in UTC
 		f.zoned = true
+	case isAnyWord(word, "am", "pm") && isSign(c.peek(0)):
+		f.lostMeridiem = true
 	case !isKeyword(word):
 		f.zoned = true
 		rest := c.span(func(b byte) bool { return isZoneNameByte(b) || b == ':' })

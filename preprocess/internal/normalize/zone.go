@@ -20,7 +20,9 @@ const (
 
 // parseZone reads the rest of a value.
 func parseZone(c cursor) (z zone, ok bool) {
-	c.blanks()
+	if c.blanks(); len(c) == 0 {
+		return z, true
+	}
 	z.text = c
 	start := c
 	universal := c.acceptWord("utc") || c.acceptWord("gmt") || c.acceptWord("ut") || c.acceptWord("z")
@@ -81,11 +83,11 @@ func skipZoneRemark(c *cursor) {
 	ahead.blanks()
 	if open := ahead.peek(0); open == '(' || open == '[' {
 		ahead.take(1)
-		name := ahead.span(func(b byte) bool { return b == ' ' || isZoneNameByte(b) })
-		if len(name) > 2 && isLetter(name[0]) && (ahead.accept(')') || ahead.accept(']')) {
+		name := ahead.span(func(b byte) bool { return b == ' ' || b >= 0x80 || isZoneNameByte(b) })
+		if len(name) > 2 && (isLetter(name[0]) || name[0] >= 0x80) && (ahead.accept(')') || ahead.accept(']')) {
 			*c = ahead
 		}
-	} else if word := ahead.letters(); len(word) >= 3 && len(word) <= 5 && !isKeyword(word) {
+	} else if word := ahead.span(isCapital); len(word) >= 3 && len(word) <= 5 && !isKeyword(word) {
 		*c = ahead
 	}
 }

@@ -56,12 +56,10 @@ func looksNumeric(value []byte) bool {
 	value = bytes.TrimFunc(value, func(r rune) bool {
 		return unicode.IsSpace(r) || unicode.Is(unicode.Sc, r) || strings.ContainsRune("+-−()%", r)
 	})
-	rest := bytes.TrimLeft(value, "0123456789.,'’ \u00a0\u202f")
-	if !slices.ContainsFunc(value[:len(value)-len(rest)], isDigit) {
-		return false
-	}
-	_, rest = splitNumber(rest) // any exponent
-	return len(rest) == 0 && isDigit(value[len(value)-1]) || len(bytes.TrimRight(value, "0123456789.,'’ \u00a0\u202f")) == 0
+	exponent := bytes.TrimLeft(value, "0123456789.,'’ \u00a0\u202f")
+	_, rest := splitNumber(exponent)
+	return slices.ContainsFunc(value[:len(value)-len(exponent)], isDigit) &&
+		len(rest) == 0 && (len(exponent) == 0 || exponent[0]|0x20 == 'e')
 }
 
 // Fits reports whether value could be data for a column of type t, under some
@@ -114,8 +112,8 @@ func fitsTemporal(value []byte) bool {
 			digits++
 		}
 	}
-	// A name such as date1 has a digit or two at most, and starts with a letter.
-	return digits > 2 || digits > 0 && countLetters(value[:1]) == 0
+	// A name such as sales_2021 starts with a letter and has few digits.
+	return digits > 5 || digits > 0 && countLetters(value[:1]) == 0 || Shape(value) == Temporal
 }
 
 func countLetters(value []byte) (n int) {
