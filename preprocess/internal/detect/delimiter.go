@@ -1,0 +1,115 @@
+package detect
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/pgchute/pgchute/preprocess/internal/detect/infer"
+	"github.com/pgchute/pgchute/preprocess/internal/fault"
+	"github.com/pgchute/pgchute/preprocess/internal/format/delimited"
+)
+
+// delimiters are those that are detected. Any other must be given.
+var delimiters = []string{",", ";", "\t", "|"}
+
+// evidence ranks a delimiter. Earlier entries outweigh later ones.
+type evidence [5]int
+
+// chooseDelimiter returns the delimiter with the best evidence. unnamed says that the file's name gives no format.
+func (d *detector) chooseDelimiter(dialect delimited.Dialect, unnamed bool) (string, error) {
+	usual := dialect.Delimiter
+	if unnamed {
+		usual = "\t"
+	}
+	var best evidence
+	var winners []string
+	for _, delimiter := range delimiters {
+		if delimiter != usual && !bytes.Contains(d.sample, []byte(delimiter)) {
+			continue
+		}
+		dialect.Delimiter = delimiter
+		t := d.try(dialect)
+		if t.failed {
+			t = d.retry(t)
+		}
+		if t.width < 2 && delimiter != usual && d.namesFound(&t) < 2 {
+			continue
+		}
+		e := d.weigh(&t)
+		if unnamed && t.width == 1 && e[0] == 0 {
+			e[1] = 0 // any file fits one column, so that is no evidence
+		}
+		if order := slices.Compare(e[:], best[:]); order > 0 || winners == nil {
+			best, winners = e, []string{delimiter}
+		} else if order == 0 {
+			winners = append(winners, delimiter)
+		}
+	}
+	switch {
+	case best[3] == 0 && slices.Contains(winners, usual):
+		return usual, nil
+	case len(winners) > 1:
+		return "", fault.New(fault.BadFormat, "cannot tell whether the delimiter is %q or %q", winners[0], winners[1]).
+			WithHint("Set option delimiter.")
+	}
+	return winners[0], nil
+}
+
+// retry reads the sample again without quotes, in case they and not the delimiter were at fault.
+func (d *detector) retry(t trial) trial {
+	plain := t.dialect
+	plain.Quote = 0
+	if again := d.try(plain); again.agree > t.agree {
+		again.failed = true
+		return again
+	}
+	return t
+}
+
+func (d *detector) namesFound(t *trial) int {
+	if d.target == nil {
+		return 0
+	}
+	_, matches := d.findHeader(t.records)
+	return matches
+}
+
+func (d *detector) weigh(t *trial) (e evidence) {
+	if d.target != nil {
+		at, matches := d.findHeader(t.records)
+		want := len(d.target.fill)
+		if matches > 0 {
+			want = len(t.records[at].fields)
+		} else if d.options.Fields != nil {
+			want = len(d.options.Fields)
+		}
+		e[0], e[1] = matches, score(t.width == want || d.options.TrailingDelimiter && t.width == want+1)
+		if matches == 0 && d.options.Fields == nil && t.width == want {
+			e[4] = score(d.target.typesFit(t.records[min(1, len(t.records)-1):]))
+		}
+	}
+	e[2] = score(!t.failed)
+	if t.width > 1 && 2*t.agree > len(t.records) {
+		e[3] = 100 * t.agree / len(t.records)
+	}
+	return e
+}
+
+func score(holds bool) int {
+	if holds {
+		return 1
+	}
+	return 0
+}
+
+// typesFit reports whether records could fill the target by position.
+func (t *Target) typesFit(records []record) bool {
+	for _, r := range records {
+		for i, field := range r.fields[:min(len(r.fields), len(t.fill))] {
+			if !isBlank(field) && !infer.Fits(t.columns[t.fill[i]].Type, []byte(field)) {
+				return false
+			}
+		}
+	}
+	return true
+}

@@ -1,0 +1,86 @@
+// Package detect works out how to read one file.
+//
+//	name, first bytes --> format --> dialect --> header, titles --> columns --> Layout
+//
+// It never guesses where a wrong guess would change data without an error:
+// it fails and names the option to give.
+package detect
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/pgchute/pgchute/preprocess/internal/batch"
+	"github.com/pgchute/pgchute/preprocess/internal/format/delimited"
+	"github.com/pgchute/pgchute/preprocess/internal/format/jsonread"
+	"github.com/pgchute/pgchute/preprocess/internal/options"
+	"github.com/pgchute/pgchute/preprocess/internal/source"
+)
+
+// JSON is the one format that is not delimited.
+const JSON = "json"
+
+// Layout is all that is needed to read a file. Exactly one of Dialect and JSON is set.
+type Layout struct {
+	// Preamble is the number of lines before the first record.
+	Preamble int  `json:"preamble,omitempty"`
+	Header   bool `json:"header,omitempty"`
+	// Empty says that the file shows no columns, having neither header nor records.
+	Empty bool `json:"empty,omitempty"`
+
+	Dialect *delimited.Dialect `json:"dialect,omitempty"`
+	Shape   *delimited.Shape   `json:"shape,omitempty"`
+	JSON    *jsonread.Config   `json:"json,omitempty"`
+
+	// Columns are those that the file supplies, in the target's order, or with no target in the file's.
+	Columns []batch.Column `json:"columns"`
+	// Provisional says that the meaning of backslashes was judged from the front of a stream: see Guard.
+	Provisional bool `json:"provisional,omitempty"`
+}
+
+// Width returns the number of fields in each row that the Layout's reader gives.
+func (l *Layout) Width() int {
+	if l.JSON != nil {
+		return len(l.JSON.Columns)
+	}
+	return len(l.Shape.Names)
+}
+
+// NewReader reads src, which starts with a record on the given line.
+func (l *Layout) NewReader(src io.Reader, line int64) batch.Reader {
+	if l.JSON != nil {
+		return jsonread.NewReader(src, line, *l.JSON)
+	}
+	return delimited.NewReader(src, line, *l.Dialect, l.Shape)
+}
+
+type detector struct {
+	file    *source.File
+	options *options.Options
+	target  *Target // may be nil
+	layout  Layout
+	notices []string
+
+	sample   []byte // the front of the file, after the preamble as known when it was read
+	complete bool   // sample is all of it
+}
+
+// File returns the Layout of f, and notices for the user. target may be nil.
+// oldServer selects, under copy_compatible, the rules of COPY before PostgreSQL 18.
+func File(f *source.File, o *options.Options, target *Target, oldServer bool) (*Layout, []string, error) {
+	d := &detector{file: f, options: o, target: target, layout: Layout{Preamble: o.SkipLines}}
+	if err := d.readSample(); err != nil {
+		return nil, nil, err
+	}
+	var err error
+	if format := d.format(); format == JSON {
+		err = d.planJSON()
+	} else if err = d.chooseDialect(format, oldServer); err == nil {
+		err = d.planRecords()
+	}
+	return &d.layout, d.notices, err
+}
+
+func (d *detector) notice(format string, args ...any) {
+	d.notices = append(d.notices, fmt.Sprintf(format, args...))
+}

@@ -1,0 +1,110 @@
+package detect
+
+import (
+	"bytes"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/pgchute/pgchute/preprocess/internal/batch"
+	"github.com/pgchute/pgchute/preprocess/internal/fault"
+	"github.com/pgchute/pgchute/preprocess/internal/format/jsonread"
+	"github.com/pgchute/pgchute/preprocess/internal/pgtype"
+)
+
+// planJSON sets the layout's JSON and Columns.
+func (d *detector) planJSON() (err error) {
+	o := d.options
+	if o.Fields != nil || o.Delimiter != "" || o.Quote != nil || o.Escape != nil || o.Comment != "" {
+		return fault.New(fault.BadOption, "the file is JSON, which has no use for fields, delimiter, quote, escape or comment").
+			WithHint("If it is not, set option format.")
+	}
+	config := &jsonread.Config{
+		Rename: o.Rename, Whole: o.JSONColumn, Root: o.Root, IgnoreExtra: o.DropsExtraFields(),
+		Array:      o.Root == "" && bytes.HasPrefix(bytes.TrimLeft(d.sample, " \t\r\n"), []byte("[")),
+		ReplaceBad: o.ReplacesBadBytes(), DropTail: o.DropsTail(), MaxRecord: o.RecordLimit(),
+	}
+	if d.target == nil {
+		err = d.columnsFromKeys(config)
+	} else {
+		err = d.columnsFromTarget(config)
+	}
+	for i := range config.Columns {
+		config.Columns[i].Field = i
+	}
+	d.layout.JSON, d.layout.Columns, d.layout.Empty = config, config.Columns, len(config.Columns) == 0
+	return err
+}
+
+// columnsFromTarget fills every column, save those with a default whose key the file never uses.
+func (d *detector) columnsFromTarget(config *jsonread.Config) error {
+	t := d.target
+	var doubtful []int
+	for i, c := range t.columns {
+		if !slices.Contains(t.fill, i) {
+			config.Ignore = append(config.Ignore, c.Name)
+		}
+	}
+	for i, c := range t.fill {
+		column := t.columns[c]
+		config.Columns = append(config.Columns, batch.Column{Name: column.Name, Type: column.Type})
+		if column.HasDefault && column.Name != config.Whole && d.options.Columns == nil {
+			doubtful = append(doubtful, i)
+		}
+	}
+	if doubtful == nil {
+		return nil
+	}
+	return d.look(func(body io.Reader) error {
+		used, err := jsonread.UsedColumns(body, *config, doubtful)
+		if err != nil {
+			return d.inBody(err)
+		}
+		// COPY needs one column. With none in use, the file is empty or its keys are refused.
+		for _, i := range slices.Backward(doubtful) {
+			if !used[i] && len(config.Columns) > 1 {
+				config.Columns = slices.Delete(config.Columns, i, i+1)
+			}
+		}
+		return nil
+	})
+}
+
+// columnsFromKeys makes a column of each key in the file, for want of a target.
+func (d *detector) columnsFromKeys(config *jsonread.Config) error {
+	jsonb := pgtype.ParseType("jsonb")
+	paths := slices.Sorted(maps.Keys(config.Rename))
+	if config.Whole != "" {
+		config.Columns = []batch.Column{{Name: config.Whole, Type: jsonb}}
+	} else if err := d.look(func(body io.Reader) error {
+		keys, err := jsonread.Keys(body, *config)
+		for _, key := range keys {
+			column := batch.Column{Name: key.Name}
+			if key.Object || key.Array || score(key.Bool)+score(key.Number)+score(key.String) > 1 {
+				column.Type = jsonb
+			}
+			if renamed, ok := config.Rename[key.Name]; ok {
+				column.Name, paths = renamed, slices.DeleteFunc(paths, func(p string) bool { return p == key.Name })
+			}
+			config.Columns = append(config.Columns, column)
+		}
+		return d.inBody(err)
+	}); err != nil {
+		return err
+	}
+	for _, path := range paths {
+		if config.Whole != "" || strings.Contains(path, ".") {
+			config.Columns = append(config.Columns, batch.Column{Name: config.Rename[path]})
+		}
+	}
+	return nil
+}
+
+// inBody corrects the line of an error that was counted from the end of the preamble.
+func (d *detector) inBody(err error) error {
+	if err != nil && fault.From(err).Line > 0 {
+		fault.From(err).Line += int64(d.layout.Preamble)
+	}
+	return err
+}

@@ -1,0 +1,137 @@
+package detect
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/pgchute/pgchute/preprocess/internal/batch"
+	"github.com/pgchute/pgchute/preprocess/internal/fault"
+	"github.com/pgchute/pgchute/preprocess/internal/names"
+	"github.com/pgchute/pgchute/preprocess/internal/options"
+	"github.com/pgchute/pgchute/preprocess/internal/pgtype"
+)
+
+// Column is a column of the target table.
+type Column struct {
+	Name       string      `json:"name"`
+	Type       pgtype.Type `json:"type"`
+	Generated  bool        `json:"generated,omitempty"`
+	HasDefault bool        `json:"has_default,omitempty"` // also an identity, or a domain's default
+}
+
+// Target is a table's columns, with the options that name them resolved.
+type Target struct {
+	columns []Column
+	index   *names.Index
+	// order lists the columns of the output; fill, those of them that the file's fields are for.
+	order, fill []int
+	// rename goes from the names in the option, by position in renamed, to columns.
+	renamed *names.Index
+	rename  []int
+}
+
+// NewTarget resolves the column names in o, and rewrites them in the table's own spelling.
+func NewTarget(columns []Column, o *options.Options) (*Target, error) {
+	t := &Target{columns: columns, index: names.NewIndex(namesOf(columns))}
+	var err error
+	resolve := func(option string, name *string) int {
+		i, _ := t.index.Find(*name)
+		switch {
+		case err != nil:
+		case i < 0:
+			err = fault.New(fault.UndefinedColumn, "option %s names column %q, which the table does not have", option, *name).
+				WithHint("The nearest is %q.", names.Nearest(*name, namesOf(columns)))
+		case columns[i].Generated:
+			err = fault.New(fault.BadOption, "option %s names column %q, which is generated", option, *name)
+		default:
+			*name = columns[i].Name
+		}
+		return i
+	}
+	resolveAll := func(option string, list *[]string) (found []int) {
+		*list = slices.Clone(*list)
+		for i := range *list {
+			found = append(found, resolve(option, &(*list)[i]))
+		}
+		return found
+	}
+	resolveAll("force_null", &o.ForceNull)
+	resolveAll("force_not_null", &o.ForceNotNull)
+	if t.order = resolveAll("columns", &o.Columns); t.order == nil {
+		for i, c := range columns {
+			if !c.Generated {
+				t.order = append(t.order, i)
+			}
+		}
+	} else if err == nil && len(slices.Compact(slices.Sorted(slices.Values(t.order)))) < len(t.order) {
+		err = fault.New(fault.BadOption, "option columns names a column twice")
+	}
+	for _, special := range []struct {
+		option string
+		name   *string
+	}{{"json_column", &o.JSONColumn}, {"file_column", &o.FileColumn}, {"line_column", &o.LineColumn}} {
+		if *special.name != "" {
+			if i := resolve(special.option, special.name); !slices.Contains(t.order, i) {
+				t.order = append(t.order, i)
+			}
+		}
+	}
+	from := slices.Sorted(maps.Keys(o.Rename))
+	t.renamed, o.Rename = names.NewIndex(from), maps.Clone(o.Rename)
+	for _, name := range from {
+		to := o.Rename[name]
+		t.rename = append(t.rename, resolve("rename", &to))
+		o.Rename[name] = to
+	}
+	if err != nil {
+		return nil, err
+	}
+	t.fill = slices.DeleteFunc(slices.Clone(t.order), func(i int) bool { return columns[i].Name == o.FileColumn || columns[i].Name == o.LineColumn })
+	if len(t.fill) == 0 {
+		return nil, fault.New(fault.NotSupported, "the table has no column for the file to fill")
+	}
+	return t, nil
+}
+
+func namesOf(columns []Column) []string {
+	list := make([]string, len(columns))
+	for i, c := range columns {
+		list[i] = c.Name
+	}
+	return list
+}
+
+// Output returns the columns that a COPY of the whole table, or of option columns, expects.
+func (t *Target) Output() []Column {
+	output := make([]Column, len(t.order))
+	for i, c := range t.order {
+		output[i] = t.columns[c]
+	}
+	return output
+}
+
+// find returns the column for a field's name, or -1. Its rank says how good the match is.
+func (t *Target) find(name string) (column, rank int) {
+	if isBlank(name) {
+		return -1, 0
+	}
+	if i, exact := t.renamed.Find(name); i >= 0 {
+		return t.rename[i], 2 + score(exact)
+	}
+	column, exact := t.index.Find(name)
+	if column < 0 {
+		column, _ = t.index.Find(strings.TrimSpace(name))
+	}
+	return column, score(exact)
+}
+
+// supplied lists, in the order of the output, the columns that have an entry in fieldOf.
+func (t *Target) supplied(fieldOf map[int]int) (columns []batch.Column) {
+	for _, c := range t.fill {
+		if field, ok := fieldOf[c]; ok {
+			columns = append(columns, batch.Column{Name: t.columns[c].Name, Field: field, Type: t.columns[c].Type})
+		}
+	}
+	return columns
+}

@@ -1,0 +1,124 @@
+// Package options is the one definition of the read options, from which come
+// the keys of the SQL helpers' jsonb argument and the command line's flags.
+package options
+
+import (
+	"reflect"
+	"strings"
+)
+
+// Size is a number of bytes, which users may write with a unit.
+type Size int64
+
+// DefaultMaxRecord is the record limit unless max_record says otherwise.
+const DefaultMaxRecord = 128 << 20
+
+// Options say how to read a file. What is nil or zero is detected.
+type Options struct {
+	Format         string `json:"format,omitempty" values:"csv tsv text mysql json" help:"the file's format"`
+	CopyCompatible bool   `json:"copy_compatible,omitempty" help:"read by COPY's own rules, with no detection; needs format"`
+
+	Delimiter         string  `json:"delimiter,omitempty" help:"what separates fields, up to 8 bytes; \\t or tab for a tab"`
+	Quote             *string `json:"quote,omitempty" help:"the quote character; empty for none"`
+	Escape            *string `json:"escape,omitempty" help:"what escapes a quote inside quotes, if quotes are not doubled"`
+	Comment           string  `json:"comment,omitempty" help:"skip records that start with this"`
+	TrailingDelimiter bool    `json:"trailing_delimiter,omitempty" help:"every record ends with a delimiter"`
+
+	Header     *bool    `json:"header,omitempty" help:"whether the file has a header line"`
+	SkipLines  int      `json:"skip_lines,omitempty" help:"lines to leave out at the top"`
+	SkipFooter int      `json:"skip_footer,omitempty" help:"lines to leave out at the bottom"`
+	Fields     []string `json:"fields,omitempty" commas:"split" help:"names for the fields of a file without a header"`
+
+	Columns     []string          `json:"columns,omitempty" commas:"split" help:"the target columns to fill"`
+	Rename      map[string]string `json:"rename,omitempty" help:"send a field, or a dotted JSON path, to a column"`
+	ExtraFields string            `json:"extra_fields,omitempty" values:"error ignore" help:"what to do with a field that has no column"`
+	ShortRows   string            `json:"short_rows,omitempty" values:"error null" help:"what to do with a record that lacks fields"`
+
+	NullIf       []string `json:"null_if,omitempty" help:"a value that means NULL"`
+	EmptyIsNull  bool     `json:"empty_is_null,omitempty" help:"quoted empty values are NULL too"`
+	Trim         bool     `json:"trim,omitempty" help:"remove blanks around values"`
+	ForceNull    []string `json:"force_null,omitempty" commas:"split" help:"columns where a quoted NULL marker is NULL too"`
+	ForceNotNull []string `json:"force_not_null,omitempty" commas:"split" help:"columns where the NULL marker is plain text"`
+
+	DateOrder string   `json:"date_order,omitempty" values:"dmy mdy" help:"how to read a date such as 03/04/2021"`
+	TimeZone  string   `json:"time_zone,omitempty" help:"the zone of timestamps that name none: Europe/Paris, UTC or +05:30"`
+	Epoch     string   `json:"epoch,omitempty" values:"s ms us" help:"the unit of timestamps written as numbers"`
+	Decimal   string   `json:"decimal,omitempty" help:"the decimal mark"`
+	Thousands string   `json:"thousands,omitempty" help:"the thousands separator"`
+	Currency  []string `json:"currency,omitempty" help:"a currency symbol to remove from numbers"`
+
+	Encoding string `json:"encoding,omitempty" help:"the file's encoding, by PostgreSQL's name"`
+	BadBytes string `json:"bad_bytes,omitempty" values:"error replace" help:"what to do with invalid bytes, NUL and lone surrogates"`
+
+	Root       string `json:"root,omitempty" help:"the dotted path to the JSON array of records"`
+	JSONColumn string `json:"json_column,omitempty" help:"the column that takes each whole JSON record"`
+	FileColumn string `json:"file_column,omitempty" help:"the column that takes the file's path"`
+	LineColumn string `json:"line_column,omitempty" help:"the column that takes the record's line number"`
+
+	PartialTail string `json:"partial_tail,omitempty" values:"error ignore" help:"what to do with an unfinished last record, as in a log being written"`
+	ChunkSize   Size   `json:"chunk_size,omitempty" help:"the input for one COPY of the SQL helpers, such as 16MB"`
+	MaxRecord   Size   `json:"max_record,omitempty" help:"the largest record (default 128MB)"`
+}
+
+// Kind is the shape of an option's value.
+type Kind int
+
+// The kinds of option.
+const (
+	Single   Kind = iota // a string, number or size
+	Switch               // a boolean
+	List                 // strings, each taken whole
+	NameList             // names, which a single string may join with commas
+	Mapping              // names to names, or strings of the form from=to
+)
+
+// Spec describes one option.
+type Spec struct {
+	Name, Help string
+	Kind       Kind
+	Values     []string // all that is allowed, if that is a fixed set
+}
+
+// Specs lists the options in the order of the fields of Options.
+func Specs() []Spec {
+	t := reflect.TypeFor[Options]()
+	specs := make([]Spec, t.NumField())
+	for i := range specs {
+		field := t.Field(i)
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		specs[i] = Spec{Name: name, Help: field.Tag.Get("help"), Kind: kindOf(field), Values: strings.Fields(field.Tag.Get("values"))}
+	}
+	return specs
+}
+
+func kindOf(field reflect.StructField) Kind {
+	switch field.Type {
+	case reflect.TypeFor[bool](), reflect.TypeFor[*bool]():
+		return Switch
+	case reflect.TypeFor[map[string]string]():
+		return Mapping
+	case reflect.TypeFor[[]string]():
+		if field.Tag.Get("commas") == "split" {
+			return NameList
+		}
+		return List
+	}
+	return Single
+}
+
+// RecordLimit returns the largest record in bytes.
+func (o *Options) RecordLimit() int {
+	if o.MaxRecord == 0 {
+		return DefaultMaxRecord
+	}
+	return int(o.MaxRecord)
+}
+
+// DropsExtraFields reports whether extra_fields is ignore.
+func (o *Options) DropsExtraFields() bool { return o.ExtraFields == "ignore" }
+
+// DropsTail reports whether partial_tail is ignore.
+func (o *Options) DropsTail() bool { return o.PartialTail == "ignore" }
+
+// ReplacesBadBytes reports whether bad_bytes is replace.
+func (o *Options) ReplacesBadBytes() bool { return o.BadBytes == "replace" }

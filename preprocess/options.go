@@ -1,0 +1,35 @@
+package preprocess
+
+import "github.com/pgchute/pgchute/preprocess/internal/options"
+
+// Options are checked read options. The zero value detects everything.
+type Options struct{ set options.Options }
+
+// ParseOptions checks read options given by name, with values as decoded from
+// JSON. Any value may also be a string, as on a command line.
+func ParseOptions(given map[string]any) (Options, error) {
+	set, err := options.Parse(given)
+	return Options{set}, err
+}
+
+// OptionSpec describes a read option, for building flags and manuals.
+type OptionSpec struct {
+	Name, Help string
+	// Values lists all that is allowed, if that is a fixed set.
+	Values []string
+	// Switch is set for a boolean, and Repeats for an option that takes a []string.
+	Switch, Repeats bool
+	// Commas says that one string may join several values with commas.
+	Commas bool
+}
+
+// OptionSpecs lists every read option.
+func OptionSpecs() (specs []OptionSpec) {
+	for _, s := range options.Specs() {
+		specs = append(specs, OptionSpec{
+			Name: s.Name, Help: s.Help, Values: s.Values,
+			Switch: s.Kind == options.Switch, Repeats: s.Kind >= options.List, Commas: s.Kind == options.NameList,
+		})
+	}
+	return specs
+}

@@ -1,0 +1,161 @@
+package preprocess
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/pgchute/pgchute/preprocess/internal/batch"
+	"github.com/pgchute/pgchute/preprocess/internal/detect"
+	"github.com/pgchute/pgchute/preprocess/internal/fault"
+	"github.com/pgchute/pgchute/preprocess/internal/options"
+	"github.com/pgchute/pgchute/preprocess/internal/pgtype"
+	"github.com/pgchute/pgchute/preprocess/internal/source"
+)
+
+// planVersion changes whenever a Plan's JSON changes meaning.
+const planVersion = 1
+
+// Plan says how each file of a load is read and written. It is not safe for concurrent use.
+type Plan struct {
+	c       content
+	notices []string
+}
+
+type content struct {
+	Version int             `json:"version"`
+	Options options.Options `json:"options"`
+	Target  *facts          `json:"target,omitempty"`
+	// Output lists the columns of a COPY that names none, or those of option columns.
+	Output []detect.Column `json:"output,omitempty"`
+	Zone   *pgtype.Zone    `json:"zone,omitempty"`
+	Files  []plannedFile   `json:"files"`
+	// Layouts are shared, as most files of a load have the same.
+	Layouts []*detect.Layout `json:"layouts"`
+}
+
+type plannedFile struct {
+	Source    *source.File `json:"source"`
+	Layout    int          `json:"layout"`
+	DateOrder string       `json:"date_order,omitempty"`
+}
+
+// NewPlan inspects the files that sources name: paths, directories, globs, or
+// "-" for stdin. With a nil target, fields keep the first file's order. If
+// spool is not empty, pipes are copied into that folder, so that other processes can read them.
+func NewPlan(sources []string, o Options, target *Target, spool string) (*Plan, error) {
+	p := &Plan{c: content{Version: planVersion, Options: o.set}}
+	var table *detect.Target
+	var err error
+	if target != nil {
+		p.c.Target = &facts{}
+		*p.c.Target = target.facts
+		if table, err = detect.NewTarget(target.facts.Columns, &p.c.Options); err != nil {
+			return nil, err
+		}
+		p.c.Output, p.c.Target.Columns = table.Output(), nil
+	}
+	paths, err := source.Expand(sources)
+	if err != nil {
+		return nil, err
+	}
+	for _, path := range paths {
+		if err := p.addFile(path, table, spool); err != nil {
+			return nil, inFile(path, err)
+		}
+		if first := p.c.Layouts[p.c.Files[len(p.c.Files)-1].Layout]; table == nil && !first.Empty {
+			if table, err = p.adoptColumns(first); err != nil {
+				return nil, inFile(path, err)
+			}
+		}
+	}
+	p.useFixedZone()
+	return p, nil
+}
+
+func (p *Plan) addFile(path string, table *detect.Target, spool string) error {
+	o := &p.c.Options
+	file, err := source.Inspect(path, source.Config{Encoding: o.Encoding, Raw: o.CopyCompatible, Growing: o.DropsTail()})
+	if err != nil {
+		return err
+	}
+	if file.Stream && spool != "" {
+		if err := file.Spool(spool); err != nil {
+			return err
+		}
+	}
+	oldServer := p.c.Target != nil && p.c.Target.ServerVersion > 0 && p.c.Target.ServerVersion < 180000
+	layout, notices, err := detect.File(file, o, table, oldServer)
+	if err != nil {
+		return err
+	}
+	for _, notice := range notices {
+		p.notices = append(p.notices, fmt.Sprintf(`file "%s": %s`, path, notice))
+	}
+	at := slices.IndexFunc(p.c.Layouts, func(l *detect.Layout) bool { return reflect.DeepEqual(l, layout) })
+	if at < 0 {
+		at, p.c.Layouts = len(p.c.Layouts), append(p.c.Layouts, layout)
+	}
+	p.c.Files = append(p.c.Files, plannedFile{Source: file, Layout: at, DateOrder: o.DateOrder})
+	return p.settleDateOrder()
+}
+
+// adoptColumns makes a target of the first file's columns, so that later files line up with it by name.
+func (p *Plan) adoptColumns(first *detect.Layout) (*detect.Target, error) {
+	var columns []detect.Column
+	for _, c := range first.Columns {
+		columns = append(columns, detect.Column{Name: c.Name, Type: c.Type})
+	}
+	o := &p.c.Options
+	for _, extra := range []struct{ name, sql string }{{o.FileColumn, "text"}, {o.LineColumn, "bigint"}} {
+		if slices.ContainsFunc(columns, func(c detect.Column) bool { return c.Name == extra.name }) {
+			return nil, fault.New(fault.BadOption, "the file already has a field %q, which option file_column or option line_column names", extra.name)
+		}
+		if extra.name != "" {
+			columns = append(columns, detect.Column{Name: extra.name, Type: pgtype.ParseType(extra.sql)})
+		}
+	}
+	table, err := detect.NewTarget(columns, o)
+	if err != nil {
+		return nil, err
+	}
+	p.c.Output = table.Output()
+	if o.Columns != nil {
+		// Leave out of the first file what option columns leaves out.
+		first.Columns = slices.DeleteFunc(slices.Clone(first.Columns), func(c batch.Column) bool { return !slices.Contains(o.Columns, c.Name) })
+	}
+	return table, nil
+}
+
+// Notices returns what the user should be told about how the files will be read.
+func (p *Plan) Notices() []string { return p.notices }
+
+// Size returns the number of files, and their bytes on disk.
+func (p *Plan) Size() (files int, bytes int64) {
+	for _, f := range p.c.Files {
+		bytes += f.Source.Size
+	}
+	return len(p.c.Files), bytes
+}
+
+// Close releases the pipes among the files.
+func (p *Plan) Close() {
+	for _, f := range p.c.Files {
+		_ = f.Source.Close() // nothing was written
+	}
+}
+
+// MarshalJSON implements json.Marshaler.
+func (p *Plan) MarshalJSON() ([]byte, error) { return json.Marshal(p.c) }
+
+// UnmarshalJSON implements json.Unmarshaler. It refuses a Plan of another version.
+func (p *Plan) UnmarshalJSON(data []byte) error {
+	if err := json.Unmarshal(data, &p.c); err != nil {
+		return err
+	}
+	if p.c.Version != planVersion {
+		return fault.New(fault.NotSupported, "the plan has version %d, but this pgchute reads version %d", p.c.Version, planVersion)
+	}
+	return nil
+}

@@ -1,0 +1,164 @@
+package preprocess
+
+import (
+	"io"
+	"slices"
+
+	"github.com/pgchute/pgchute/preprocess/internal/batch"
+	"github.com/pgchute/pgchute/preprocess/internal/detect"
+	"github.com/pgchute/pgchute/preprocess/internal/fault"
+	"github.com/pgchute/pgchute/preprocess/internal/format/delimited"
+	"github.com/pgchute/pgchute/preprocess/internal/format/jsonread"
+)
+
+// Chunk sizes, unless option chunk_size fixes one. A program start costs some
+// milliseconds, so chunks are large. The first are small so that workers start
+// at once, and the last so that they end together.
+const (
+	smallestChunk = 3 << 20
+	firstChunk    = 8 << 20
+	largestChunk  = 64 << 20
+	// expansion is the assumed ratio of content to size for a compressed file.
+	expansion = 4
+)
+
+// Cursor is how far Split has come. The zero value is the start. It can be sent to another process as JSON.
+type Cursor struct {
+	File   int   `json:"file"`
+	Offset int64 `json:"offset"`
+	Line   int64 `json:"line"`
+}
+
+// Done reports whether no chunk follows at.
+func (p *Plan) Done(at Cursor) bool { return at.File >= len(p.c.Files) }
+
+// Split returns the chunk that starts at the cursor, which it moves on. It
+// reads little more than that chunk, so it can run just ahead of the given
+// number of workers. It requires that p is not Done.
+func (p *Plan) Split(at *Cursor, workers int) (Chunk, error) {
+	size, file := p.chunkSize(*at, workers), at.File
+	if at.Offset == 0 && (p.oneStatement() || !p.splittable(file) || p.weight(file) <= size) {
+		chunk, columns := p.wholeFile(file), p.Columns(Chunk{File: file})
+		for size -= p.weight(file); chunk.Through+1 < len(p.c.Files); chunk.Through++ {
+			next := chunk.Through + 1
+			if size -= p.weight(next); size < 0 && !p.oneStatement() || !slices.Equal(p.Columns(Chunk{File: next}), columns) {
+				break
+			}
+		}
+		*at = Cursor{File: chunk.Through + 1}
+		return chunk, nil
+	}
+	chunk, err := p.cut(at, size)
+	return chunk, inFile(p.c.Files[file].Source.Path, err)
+}
+
+func (p *Plan) chunkSize(at Cursor, workers int) int64 {
+	if p.c.Options.ChunkSize > 0 {
+		return int64(p.c.Options.ChunkSize)
+	}
+	if workers <= 1 {
+		return largestChunk
+	}
+	done, left := at.Offset, -at.Offset
+	for i := range p.c.Files {
+		if i < at.File {
+			done += p.weight(i)
+		} else {
+			left += p.weight(i)
+		}
+	}
+	share := int64(workers)
+	return max(min(firstChunk+3*done/share, 2*left/(3*share), largestChunk), min(smallestChunk, (done+left)/share+1))
+}
+
+// weight estimates the work in a file, in bytes.
+func (p *Plan) weight(file int) int64 {
+	f := p.c.Files[file].Source
+	if f.Compression != "" {
+		return expansion * f.Size
+	}
+	return f.Size
+}
+
+// Work estimates the bytes of content in all files, and says whether they can be shared among workers.
+func (p *Plan) Work() (bytes int64, shareable bool) {
+	for i := range p.c.Files {
+		bytes += p.weight(i)
+	}
+	return bytes, len(p.c.Files) > 1 || p.splittable(0)
+}
+
+// splittable reports whether records can be found in the file's bytes as they are on disk.
+func (p *Plan) splittable(file int) bool {
+	f, layout := p.c.Files[file].Source, p.layoutOf(file)
+	if layout.JSON != nil {
+		return f.Splittable() && !layout.JSON.Array && layout.JSON.Root == ""
+	}
+	ascii := !slices.ContainsFunc([]byte(layout.Dialect.Delimiter+layout.Dialect.Comment), func(c byte) bool { return c > 127 })
+	return f.Splittable() && (ascii || f.Encoding == "UTF8")
+}
+
+// cut returns the records from the cursor through the first that reaches size bytes, and moves the cursor past them.
+func (p *Plan) cut(at *Cursor, size int64) (Chunk, error) {
+	f, layout := p.c.Files[at.File].Source, p.layoutOf(at.File)
+	start, line, preamble := at.Offset, at.Line, 0
+	if start == 0 {
+		start, line, preamble = int64(f.BOM), int64(layout.Preamble)+1, layout.Preamble
+	}
+	raw, err := f.OpenRaw(start, f.Size)
+	if err != nil {
+		return Chunk{}, err
+	}
+	defer raw.Close()
+	body, skipped, err := detect.Body(raw, preamble, &p.c.Options)
+	if err != nil {
+		return Chunk{}, err
+	}
+	span, err := measure(body, layout, size)
+	if err != nil {
+		if e := fault.From(err); e.Code == fault.LimitExceeded {
+			return Chunk{}, e.AtLine(line)
+		}
+		return Chunk{}, err
+	}
+	chunk := p.wholeFile(at.File)
+	chunk.Start, chunk.End = start+skipped, start+skipped+span.Bytes
+	chunk.Line, chunk.LastLine, chunk.Records = line, line+max(span.Lines-1, 0), max(span.Records, 0)
+	if *at = (Cursor{File: at.File, Offset: chunk.End, Line: line + span.Lines}); span.Last || chunk.End == f.Size {
+		*at = Cursor{File: at.File + 1}
+	}
+	return chunk, nil
+}
+
+func measure(body io.Reader, layout *detect.Layout, size int64) (batch.Span, error) {
+	if layout.JSON != nil {
+		return cutJSON(body, size)
+	}
+	return delimited.Cut(body, *layout.Dialect, size)
+}
+
+// cutJSON measures body up to the first place to cut after size bytes. Its records stay uncounted.
+func cutJSON(body io.Reader, size int64) (batch.Span, error) {
+	span := batch.Span{Records: batch.Uncounted}
+	buf := make([]byte, min(size+4096, batch.Size))
+	for afterCR := false; !span.Last; {
+		n, err := batch.ReadFull(body, buf)
+		if span.Last = err == io.EOF; err != nil && !span.Last {
+			return span, err
+		}
+		data, found := buf[:n], false
+		if from := max(size-span.Bytes-1, 0); from < int64(n) {
+			if at := jsonread.Boundary(data[from:]); at >= 0 {
+				data, found = data[:int(from)+at], true
+			}
+		}
+		span.Bytes += int64(len(data))
+		span.Lines += batch.CountLines(data, afterCR)
+		if found {
+			span.Last = false
+			break
+		}
+		afterCR = n > 0 && data[n-1] == '\r'
+	}
+	return span, nil
+}

@@ -1,0 +1,113 @@
+package preprocess
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/pgchute/pgchute/preprocess/internal/batch"
+	"github.com/pgchute/pgchute/preprocess/internal/detect"
+	"github.com/pgchute/pgchute/preprocess/internal/fault"
+	"github.com/pgchute/pgchute/preprocess/internal/pgtype"
+)
+
+// Target is what is known about the table to fill and the session that fills it.
+type Target struct{ facts facts }
+
+// facts is the result of sql/queries/target.sql.
+type facts struct {
+	Columns []detect.Column `json:"columns"`
+	// OneStatement says that triggers or keys could tell several COPYs from one.
+	OneStatement  bool   `json:"one_statement,omitempty"`
+	TimeZone      string `json:"time_zone,omitempty"`
+	Encoding      string `json:"encoding,omitempty"` // the database's
+	ServerVersion int    `json:"server_version,omitempty"`
+}
+
+// ParseTarget reads the result of the target query of package sql.
+func ParseTarget(result []byte) (*Target, error) {
+	var t Target
+	if err := json.Unmarshal(result, &t.facts); err != nil {
+		return nil, fmt.Errorf("reading the facts about the table: %w", err)
+	}
+	return &t, nil
+}
+
+// ParseSchema reads a list of columns as in CREATE TABLE, such as "id bigint, at timestamptz".
+func ParseSchema(schema string) (*Target, error) {
+	var t Target
+	for _, definition := range splitOutside(schema, ",") {
+		words := splitOutside(definition, " \t\r\n")
+		if len(words) < 2 {
+			return nil, fault.New(fault.BadOption, "the schema has %q where a column's name and type should be", strings.TrimSpace(definition)).
+				WithHint("Write it like 'id bigint, at timestamptz'.")
+		}
+		t.facts.Columns = append(t.facts.Columns, schemaColumn(words))
+	}
+	if t.facts.Columns == nil {
+		return nil, fault.New(fault.BadOption, "the schema has no columns")
+	}
+	return &t, nil
+}
+
+// schemaColumn reads a name, a type and any constraints.
+func schemaColumn(words []string) detect.Column {
+	column := detect.Column{Name: strings.ToLower(words[0])}
+	if name, quoted := strings.CutPrefix(words[0], `"`); quoted {
+		column.Name = strings.ReplaceAll(strings.TrimSuffix(name, `"`), `""`, `"`)
+	}
+	typeEnd := len(words)
+	for i := len(words) - 1; i > 0; i-- {
+		switch word, _, _ := strings.Cut(strings.ToLower(words[i]), "("); word {
+		case "default", "identity":
+			column.HasDefault, typeEnd = true, i
+		case "serial", "bigserial", "smallserial":
+			column.HasDefault = true
+		case "stored", "virtual":
+			column.Generated = true
+		case "not", "null", "primary", "unique", "check", "references", "generated", "collate", "constraint":
+			typeEnd = i
+		}
+	}
+	column.Type = pgtype.ParseType(strings.Join(words[1:typeEnd], " "))
+	return column
+}
+
+// splitOutside returns the non-empty pieces of sql between separators that are not in quotes or parentheses.
+func splitOutside(sql, separators string) []string {
+	depth, quote := 0, rune(0)
+	var pieces []string
+	start := 0
+	for i, c := range sql + separators[:1] {
+		switch {
+		case i < len(sql) && quote != 0:
+			if c == quote {
+				quote = 0
+			}
+		case c == '"' || c == '\'':
+			quote = c
+		case c == '(':
+			depth++
+		case c == ')':
+			depth--
+		case i == len(sql) || depth == 0 && strings.ContainsRune(separators, c):
+			if strings.TrimSpace(sql[start:i]) != "" {
+				pieces = append(pieces, sql[start:i])
+			}
+			start = i + 1
+		}
+	}
+	return pieces
+}
+
+// output returns the columns of a COPY under these options, or nil if the options do not fit the table.
+func (t *Target) output(o Options) (columns []batch.Column) {
+	table, err := detect.NewTarget(t.facts.Columns, &o.set)
+	if err != nil {
+		return nil
+	}
+	for _, c := range table.Output() {
+		columns = append(columns, batch.Column{Name: c.Name, Type: c.Type})
+	}
+	return columns
+}
