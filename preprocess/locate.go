@@ -15,7 +15,8 @@ import (
 
 // Locate turns COPY's row number, counted from 1, into a place in a file by
 // reading c again. The result has no code or message, but may have a hint for
-// the value in column. With row 0, or if the row cannot be found, Detail gives the chunk's lines.
+// the value in column. With row 0, or if the row cannot be found, Detail gives
+// the chunk's lines. With a negative row nothing is read.
 func (p *Plan) Locate(c Chunk, row int64, column string) *Error {
 	var found *Error
 	first, last := c.Line, c.LastLine
@@ -36,7 +37,7 @@ func (p *Plan) Locate(c Chunk, row int64, column string) *Error {
 		found.Column = column
 		return errStop
 	}
-	if (row > 0 || c.Line == 0 && c.Through == c.File) && errors.Is(s.run(), errStop) {
+	if (row > 0 || row == 0 && c.Line == 0 && c.Through == c.File) && errors.Is(s.run(), errStop) {
 		return found
 	}
 	where := &Error{File: p.c.Files[c.File].Source.Path}

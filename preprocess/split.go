@@ -80,12 +80,12 @@ func (p *Plan) weight(file int) int64 {
 	return f.Size
 }
 
-// Work estimates the bytes of content in all files, and says whether they can be shared among workers.
-func (p *Plan) Work() (bytes int64, shareable bool) {
+// Work estimates the bytes of content in all files.
+func (p *Plan) Work() (bytes int64) {
 	for i := range p.c.Files {
 		bytes += p.weight(i)
 	}
-	return bytes, len(p.c.Files) > 1 || p.splittable(0)
+	return bytes
 }
 
 // splittable reports whether records can be found in the file's bytes as they are on disk.

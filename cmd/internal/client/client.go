@@ -1,0 +1,63 @@
+// Package client holds all that talks to a server. Connections follow libpq:
+// a connection string, the PG* variables, .pgpass and service files.
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/pgchute/pgchute/preprocess"
+	"github.com/pgchute/pgchute/sql"
+)
+
+func connect(ctx context.Context, dsn string) (*pgx.Conn, error) {
+	config, err := pgx.ParseConfig(dsn)
+	if err != nil {
+		return nil, err
+	}
+	config.RuntimeParams["client_encoding"] = "UTF8"
+	if config.RuntimeParams["application_name"] == "" {
+		config.RuntimeParams["application_name"] = "pgchute"
+	}
+	conn, err := pgx.ConnectConfig(ctx, config)
+	if err != nil {
+		return nil, &preprocess.Error{Code: "08001", Message: err.Error(), Hint: "Say where the server is with --dsn, or with PGHOST, PGPORT, PGUSER and PGDATABASE."}
+	}
+	return conn, nil
+}
+
+// Target asks the server about a table, named as in SQL.
+func Target(ctx context.Context, dsn, table string) (*preprocess.Target, error) {
+	conn, err := connect(ctx, dsn)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close(ctx)
+	var oid uint32
+	var facts []byte
+	if err = conn.QueryRow(ctx, "SELECT $1::pg_catalog.text::pg_catalog.regclass::pg_catalog.oid", table).Scan(&oid); err == nil {
+		err = conn.QueryRow(ctx, sql.TargetQuery(), fmt.Sprint(oid)).Scan(&facts)
+	}
+	if err != nil {
+		e := fromServer(err)
+		if e.Code == "42P01" {
+			e.Message += fmt.Sprintf(" in database %q", conn.Config().Database)
+			e.Hint = "This is a session of its own, which cannot see temporary or uncommitted tables. Name the database with --dsn, or give --schema."
+		}
+		return nil, e
+	}
+	return preprocess.ParseTarget(facts)
+}
+
+// fromServer keeps a server error's code, detail and hint.
+func fromServer(err error) *preprocess.Error {
+	var e *pgconn.PgError
+	if errors.As(err, &e) {
+		return &preprocess.Error{Code: e.Code, Message: e.Message, Detail: e.Detail, Hint: e.Hint}
+	}
+	return preprocess.AsError(err)
+}

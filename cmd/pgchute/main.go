@@ -1,0 +1,84 @@
+// Command pgchute turns CSV, text and JSON files into COPY data for PostgreSQL.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/pgchute/pgchute/cmd/internal/sidecar"
+	"github.com/pgchute/pgchute/preprocess"
+	"github.com/pgchute/pgchute/scan"
+	"github.com/pgchute/pgchute/sql"
+)
+
+// errReported is a failure whose message is already on stderr.
+var errReported = errors.New("reported")
+
+// No signal is caught. Dying of SIGINT or SIGTERM fails the server's COPY, where
+// a clean exit could commit half of it, and the server forgives only SIGPIPE.
+func main() {
+	var err error
+	if len(os.Args) > 1 && os.Args[1] == "sidecar" {
+		// This starts for every chunk, so it skips the flag parser.
+		widenPipe()
+		err = sidecar.Run(os.Args[2:], os.Stdin, os.Stdout)
+	} else {
+		app := newApp()
+		err = app.Run(flagsFirst(app, os.Args))
+	}
+	if err != nil {
+		if !errors.Is(err, errReported) {
+			printError(os.Stderr, err)
+		}
+		os.Exit(1)
+	}
+}
+
+func newApp() *cli.App {
+	app := &cli.App{
+		Name:    "pgchute",
+		Usage:   "get CSV, text and JSON files into PostgreSQL, fast",
+		Version: fmt.Sprintf("%s (scanner: %s)", sql.Version, scan.Kernel()),
+		Description: `Examples:
+   pgchute install --dsn dbname=shop
+   psql shop -c "CALL pgchute.load('orders', '/data/orders.csv')"
+   psql shop -c "\copy orders FROM PROGRAM 'pgchute emit --dsn dbname=shop --table orders orders.csv.gz'"
+   pgchute describe orders.csv`,
+		Commands:                  []*cli.Command{emitCommand(), describeCommand(), installCommand(), extensionFilesCommand()},
+		DisableSliceFlagSeparator: true,
+		OnUsageError:              usageError,
+		ExitErrHandler:            func(*cli.Context, error) {},
+		Action: func(c *cli.Context) error {
+			if c.Args().Present() {
+				return fmt.Errorf("unknown command %q; see pgchute --help", c.Args().First())
+			}
+			return cli.ShowAppHelp(c)
+		},
+	}
+	for _, command := range app.Commands {
+		// Otherwise a file named "help" or "h" would be taken for a command.
+		command.HideHelpCommand = true
+		if command.OnUsageError == nil {
+			command.OnUsageError = usageError
+		}
+	}
+	return app
+}
+
+func printError(w io.Writer, err error) {
+	e := preprocess.AsError(err)
+	fmt.Fprintln(w, "pgchute:", e.Error())
+	if e.Detail != "" {
+		fmt.Fprintln(w, "DETAIL:", e.Detail)
+	}
+	if e.Hint != "" {
+		fmt.Fprintln(w, "HINT:", withFlagNames(strings.TrimSpace(e.Hint)))
+	}
+}
+
+func printNotice(notice string) { fmt.Fprintln(os.Stderr, "pgchute:", withFlagNames(notice)) }

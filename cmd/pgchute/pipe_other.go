@@ -1,0 +1,7 @@
+//go:build !linux
+
+package main
+
+func widenPipe() {}
+
+func exitWhenUnread() {}

@@ -1,0 +1,42 @@
+-- Committing the workers. Their transactions' status in the server says what
+-- happened, since a connection can be lost on either side of a commit.
+
+CREATE OR REPLACE FUNCTION pgchute._count_status(xids xid8[], status text) RETURNS bigint
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN (SELECT count(*) FROM unnest(xids) AS xid WHERE pg_xact_status(xid) = status);
+END $$;
+COMMENT ON FUNCTION pgchute._count_status IS 'Internal: how many of the transactions have a status.';
+
+CREATE OR REPLACE FUNCTION pgchute._commit(job jsonb, links text[], xids xid8[]) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    FOR w IN 1 .. cardinality(links) LOOP
+        IF pgchute._dblink(job, 'dblink_is_busy', links[w]) = '0' AND pg_xact_status(xids[w]) = 'in progress' THEN
+            PERFORM pgchute._dblink(job, 'dblink_send_query', links[w], 'COMMIT');
+        END IF;
+    END LOOP;
+    WHILE pgchute._count_status(xids, 'in progress') > 0
+        OR EXISTS (SELECT FROM unnest(links) AS link WHERE pgchute._dblink(job, 'dblink_is_busy', link) = '1')
+    LOOP
+        PERFORM pg_sleep(0.001);
+    END LOOP;
+END $$;
+COMMENT ON FUNCTION pgchute._commit IS 'Internal: sends every COMMIT, then waits for all. It can be called again if it is cut short.';
+
+CREATE OR REPLACE FUNCTION pgchute._settle(job jsonb, xids xid8[]) RETURNS jsonb
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    committed bigint := pgchute._count_status(xids, 'committed');
+BEGIN
+    IF committed = cardinality(xids) THEN
+        RETURN job - 'error' || '{"state": "done"}';
+    ELSIF pgchute._count_status(xids, 'aborted') = cardinality(xids) THEN
+        RETURN job || jsonb_build_object('state', 'failed', 'error', pgchute._error('40000', 'no worker could commit', NULL, 'The server log has the cause.'));
+    END IF;
+    RETURN job || jsonb_build_object('state', 'interrupted', 'error', pgchute._error('40003',
+        format('load %s was interrupted while committing: only %s of %s workers have committed', job -> 'id', committed, cardinality(xids)),
+        format('The table holds part of the rows, from transactions among %s.', xids),
+        'Remove them before loading the files again.'));
+END $$;
+COMMENT ON FUNCTION pgchute._settle IS 'Internal: the job in its final state, after _commit.';

@@ -1,0 +1,60 @@
+-- What the server knows about the target and the session.
+
+CREATE OR REPLACE FUNCTION pgchute._target_facts(regclass) RETURNS jsonb
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET jit = off SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+    RETURN (
+@target@
+    );
+END $$;
+COMMENT ON FUNCTION pgchute._target_facts IS 'Internal: the columns and traits of a table.';
+
+CREATE OR REPLACE FUNCTION pgchute._zone_facts(zone text) RETURNS jsonb
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off SET TimeZone = 'UTC' AS $$
+BEGIN
+    PERFORM set_config('TimeZone', zone, true);
+    RETURN (
+@zone@
+    );
+END $$;
+COMMENT ON FUNCTION pgchute._zone_facts IS 'Internal: the offsets of a time zone, by the server''s own data.';
+
+CREATE OR REPLACE FUNCTION pgchute._settings(regclass) RETURNS jsonb
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN (
+@settings@
+    );
+END $$;
+COMMENT ON FUNCTION pgchute._settings IS 'Internal: the settings that workers take over.';
+
+CREATE OR REPLACE FUNCTION pgchute._tree(target regclass) RETURNS SETOF regclass
+LANGUAGE sql STABLE ROWS 10 SET search_path = pg_catalog, pg_temp AS $$
+    SELECT target UNION SELECT relid FROM pg_partition_tree(target)
+$$;
+COMMENT ON FUNCTION pgchute._tree IS 'Internal: a table and all its partitions.';
+
+CREATE OR REPLACE FUNCTION pgchute._serial_reason(target regclass) RETURNS text
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    tree oid[] := ARRAY(SELECT pgchute._tree(target));
+BEGIN
+    IF EXISTS (SELECT FROM pg_class WHERE oid = target AND relpersistence = 't') THEN
+        RETURN 'other sessions cannot see a temporary table; an unlogged table can be loaded in parallel';
+    ELSIF EXISTS (SELECT FROM pg_class WHERE oid = ANY (tree) AND relkind NOT IN ('r', 'p')) THEN
+        RETURN 'the target is a view or a foreign table, or has a foreign partition; a plain table can be loaded in parallel';
+    ELSIF EXISTS (SELECT FROM pg_trigger WHERE tgrelid = ANY (tree) AND NOT tgisinternal AND tgenabled <> 'D' AND tgtype & 4 <> 0) THEN
+        RETURN 'the table has insert triggers; disable them for a parallel load';
+    ELSIF EXISTS (SELECT FROM pg_constraint WHERE contype = 'f' AND conrelid = ANY (tree) AND confrelid = ANY (tree)) THEN
+        RETURN 'the table has a self-referencing foreign key; add that afterwards for a parallel load';
+    ELSIF EXISTS (
+        SELECT FROM pg_locks
+        WHERE pid = pg_backend_pid() AND locktype = 'relation'
+          AND mode IN ('ShareLock', 'ShareRowExclusiveLock', 'ExclusiveLock', 'AccessExclusiveLock')
+          AND (relation = ANY (tree) OR relation IN (SELECT confrelid FROM pg_constraint WHERE conrelid = ANY (tree)))
+    ) THEN
+        RETURN 'this transaction holds a lock that would block other sessions; COMMIT first for a parallel load';
+    END IF;
+    RETURN NULL;
+END $$;
+COMMENT ON FUNCTION pgchute._serial_reason IS 'Internal: why other sessions must not load this table, or null.';

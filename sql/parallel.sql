@@ -1,0 +1,88 @@
+-- A parallel load from first connection to last. dblink's links outlive errors, so every way out must close them.
+
+CREATE OR REPLACE FUNCTION pgchute._publish(job jsonb) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    -- Only the states that follow the data need to be flushed.
+    PERFORM pgchute._dblink(job, 'dblink', 'pgchute worker 0',
+        CASE WHEN job ->> 'state' = 'running' THEN 'SET LOCAL synchronous_commit = off; ' ELSE '' END
+        || format('SELECT pgchute._record(%L)', job - 'queue'));
+END $$;
+COMMENT ON FUNCTION pgchute._publish IS 'Internal: has the clerk commit the job''s row of history.';
+
+CREATE OR REPLACE FUNCTION pgchute._load_in_parallel(planned jsonb) RETURNS jsonb
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    job jsonb := planned || jsonb_build_object('dblink', pgchute._dblink_schema(), 'state', 'running');
+    links text[];
+    xids xid8[];
+    committing boolean := false;
+    detail text;
+    hint text;
+BEGIN
+    IF job ->> 'dblink' IS NULL THEN
+        RETURN planned || '{"serial_reason": "dblink is missing; CREATE EXTENSION dblink for a parallel load"}';
+    END IF;
+    BEGIN
+        -- A second cancel can leave links of an earlier call behind.
+        PERFORM pgchute._dismiss(job, pgchute._links(job));
+        job := job || pgchute._connect(job);
+        IF NOT job ? 'serial_reason' THEN
+            PERFORM pg_advisory_lock_shared(pgchute._lock_class(), (job -> 'id')::integer);
+            PERFORM pgchute._publish(job);
+            links := array_remove(pgchute._links(job), 'pgchute worker 0');
+            -- A deferred check could fail one COMMIT after another has succeeded.
+            xids := ARRAY(SELECT pgchute._dblink(job, 'dblink', link,
+                'BEGIN; SET CONSTRAINTS ALL IMMEDIATE; SELECT pg_catalog.pg_current_xact_id()') FROM unnest(links) AS link);
+            job := pgchute._dispatch(job, links);
+        END IF;
+        IF job ->> 'state' = 'committing' THEN
+            PERFORM pgchute._publish(job);
+            IF pgchute._count_status(xids, 'in progress') < cardinality(xids) THEN
+                RAISE connection_failure USING MESSAGE = 'a worker''s session ended before the load could commit';
+            END IF;
+            committing := true;
+            PERFORM pgchute._commit(job, links, xids);
+        END IF;
+    EXCEPTION WHEN query_canceled OR OTHERS THEN
+        GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL, hint = PG_EXCEPTION_HINT;
+        IF committing THEN
+            PERFORM pgchute._commit(job, links, xids);
+            RAISE WARNING 'pgchute: the load was already committing, and went on despite: %', SQLERRM;
+        ELSE
+            job := job || jsonb_build_object('state', 'failed', 'error', pgchute._error(SQLSTATE, SQLERRM, detail, hint));
+        END IF;
+    END;
+    IF committing THEN
+        job := pgchute._settle(job, xids);
+    END IF;
+    job := pgchute._wind_up(job);
+    -- To start over in one session, the job keeps only its id and the reason.
+    RETURN CASE WHEN job ->> 'state' = 'running'
+        THEN planned || jsonb_strip_nulls(jsonb_build_object('id', job -> 'id', 'serial_reason', job -> 'serial_reason'))
+        ELSE job END;
+END $$;
+COMMENT ON FUNCTION pgchute._load_in_parallel IS 'Internal: loads through workers. The job comes back ended, or untouched but for a serial_reason.';
+
+CREATE OR REPLACE FUNCTION pgchute._wind_up(job jsonb) RETURNS jsonb
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM pgchute._dismiss(job, array_remove(pgchute._links(job), 'pgchute worker 0'));
+    IF job ? 'id' THEN
+        BEGIN
+            IF job ->> 'state' = 'running' THEN
+                -- The caller's session writes the row anew, and its snapshot may be too old to replace this one.
+                PERFORM pgchute._dblink(job, 'dblink_exec', 'pgchute worker 0', format('DELETE FROM pgchute._history WHERE id = %s', job -> 'id'));
+            ELSE
+                PERFORM pgchute._publish(job);
+                job := job || '{"recorded": true}';
+            END IF;
+        EXCEPTION WHEN query_canceled OR OTHERS THEN
+            RAISE LOG 'pgchute: the clerk could not record load %: %', job -> 'id', SQLERRM;
+        END;
+        PERFORM pg_advisory_unlock_shared(pgchute._lock_class(), (job -> 'id')::integer);
+    END IF;
+    PERFORM pgchute._dismiss(job, pgchute._links(job));
+    RETURN job;
+END $$;
+COMMENT ON FUNCTION pgchute._wind_up IS 'Internal: records how a parallel load ended, and closes its links.';

@@ -1,0 +1,23 @@
+-- The settings of this session that another must share to store the same rows in table $1.
+WITH
+-- pg_settings leaves out custom settings, so look for those that defaults, checks and functions read.
+code (text) AS (
+    SELECT pg_catalog.pg_get_expr(adbin, adrelid) FROM pg_catalog.pg_attrdef WHERE adrelid = $1::pg_catalog.regclass
+    UNION ALL
+    SELECT pg_catalog.pg_get_expr(conbin, conrelid) FROM pg_catalog.pg_constraint
+    WHERE contype = 'c' AND (conrelid IN (0, $1::pg_catalog.regclass)
+        OR conrelid IN (SELECT relid FROM pg_catalog.pg_partition_tree($1::pg_catalog.regclass)))
+    UNION ALL
+    SELECT typdefault FROM pg_catalog.pg_type WHERE typdefault IS NOT NULL
+    UNION ALL
+    SELECT COALESCE(pg_catalog.pg_get_function_sqlbody(oid), prosrc) FROM pg_catalog.pg_proc
+    WHERE oid >= 16384 AND (prosqlbody IS NOT NULL OR prosrc ILIKE '%current_setting%')
+),
+names (name) AS (
+    SELECT name FROM pg_catalog.pg_settings WHERE context IN ('user', 'superuser')
+    UNION
+    SELECT found[1] FROM code, pg_catalog.regexp_matches(text, '''([[:alpha:]_]\w*(?:\.\w+)+)''', 'g') AS found
+)
+SELECT pg_catalog.jsonb_strip_nulls(pg_catalog.jsonb_object_agg(name, pg_catalog.current_setting(name, true)))
+FROM names
+WHERE name !~ '^(default_)?transaction_|^idle_|^tcp_|^client_(encoding|connection)|^(application_name|statement_timeout|search_path)$|^pgchute\.'

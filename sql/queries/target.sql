@@ -1,0 +1,50 @@
+-- The facts about table $1 and this session from which a plan is made.
+WITH RECURSIVE
+columns AS (
+    SELECT a.*, t.typdefaultbin IS NOT NULL AS domain_default
+    FROM pg_catalog.pg_attribute a JOIN pg_catalog.pg_type t ON t.oid = a.atttypid
+    WHERE a.attrelid = $1::pg_catalog.regclass AND a.attnum > 0 AND NOT a.attisdropped
+),
+-- From each column's type down through domains, and once into an array's element.
+chain (attnum, element, declared, type, typmod) AS (
+    SELECT attnum, false, atttypid, atttypid, atttypmod FROM columns
+    UNION ALL
+    SELECT c.attnum, c.element OR t.typtype <> 'd',
+           CASE t.typtype WHEN 'd' THEN c.declared ELSE t.typelem END,
+           CASE t.typtype WHEN 'd' THEN t.typbasetype ELSE t.typelem END,
+           CASE t.typtype WHEN 'd' THEN t.typtypmod ELSE c.typmod END
+    FROM chain c JOIN pg_catalog.pg_type t ON t.oid = c.type
+    WHERE t.typtype = 'd' OR NOT c.element AND t.typinput = 'pg_catalog.array_in'::pg_catalog.regproc
+),
+types AS (
+    SELECT c.attnum, c.element, pg_catalog.jsonb_build_object(
+        'name', CASE n.nspname WHEN 'pg_catalog' THEN '' ELSE n.nspname || '.' END || t.typname,
+        'oid', c.declared::bigint, 'typmod', c.typmod, 'enum', t.typtype = 'e', 'category', t.typcategory::text) AS type
+    FROM chain c
+    JOIN pg_catalog.pg_type t ON t.oid = c.type AND t.typtype <> 'd'
+    JOIN pg_catalog.pg_namespace n ON n.oid = t.typnamespace
+),
+described AS (
+    SELECT attnum, (pg_catalog.array_agg(type ORDER BY element))[1]
+        || pg_catalog.jsonb_build_object('elem', (pg_catalog.array_agg(type ORDER BY element))[2]) AS type
+    FROM types GROUP BY attnum
+),
+tree (relid) AS (
+    SELECT $1::pg_catalog.regclass UNION SELECT relid FROM pg_catalog.pg_partition_tree($1::pg_catalog.regclass)
+)
+SELECT pg_catalog.jsonb_build_object(
+    'columns', (
+        SELECT pg_catalog.jsonb_agg(pg_catalog.jsonb_build_object(
+            'name', c.attname, 'type', d.type, 'generated', c.attgenerated <> '',
+            'has_default', c.atthasdef OR c.attidentity <> '' OR c.domain_default) ORDER BY attnum)
+        FROM columns c JOIN described d USING (attnum)),
+    -- In tgtype, 1 is FOR EACH ROW, 2 is BEFORE, 4 is INSERT and 64 is INSTEAD OF.
+    'one_statement', EXISTS (
+        SELECT FROM pg_catalog.pg_trigger
+        WHERE tgrelid IN (TABLE tree) AND NOT tgisinternal AND tgenabled <> 'D'
+          AND tgtype & 4 <> 0 AND (tgtype & 1 = 0 OR tgtype & 66 = 0)
+    ) OR EXISTS (
+        SELECT FROM pg_catalog.pg_constraint WHERE contype = 'f' AND conrelid IN (TABLE tree) AND confrelid IN (TABLE tree)),
+    'time_zone', pg_catalog.current_setting('TimeZone'),
+    'encoding', pg_catalog.current_setting('server_encoding'),
+    'server_version', pg_catalog.current_setting('server_version_num')::integer)

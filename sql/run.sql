@@ -1,0 +1,38 @@
+-- What load and copy share.
+
+CREATE OR REPLACE FUNCTION pgchute._run(job jsonb, workers integer, serial_reason text) RETURNS jsonb
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    detail text;
+    hint text;
+BEGIN
+    BEGIN
+        IF workers IS DISTINCT FROM 1 THEN
+            serial_reason := coalesce(serial_reason, pgchute._serial_reason((job ->> 'target')::regclass));
+        END IF;
+        IF workers = 1 OR serial_reason IS NOT NULL THEN
+            job := job || pgchute._plan(job, 1, 0) || jsonb_strip_nulls(jsonb_build_object('serial_reason', serial_reason));
+        ELSE
+            job := job || pgchute._plan(job, workers, pgchute._free_connections());
+        END IF;
+        IF (job -> 'workers')::integer > 1 THEN
+            job := pgchute._load_in_parallel(job);
+        END IF;
+        IF NOT job ? 'state' THEN
+            IF job ? 'serial_reason' THEN
+                RAISE NOTICE 'pgchute: loading in this session, because %', job ->> 'serial_reason';
+            END IF;
+            job := job || '{"workers": 1}';
+            job := pgchute._load_here(job);
+        END IF;
+    EXCEPTION WHEN query_canceled OR OTHERS THEN
+        GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL, hint = PG_EXCEPTION_HINT;
+        job := job || jsonb_build_object('state', 'failed', 'error', pgchute._error(SQLSTATE, SQLERRM, detail, hint));
+    END;
+    PERFORM pgchute._clean(job ->> 'folder');
+    IF NOT job ? 'recorded' THEN
+        job := job || jsonb_build_object('id', pgchute._record(job));
+    END IF;
+    RETURN job;
+END $$;
+COMMENT ON FUNCTION pgchute._run IS 'Internal: plans, loads, cleans up and records. A failure comes back in the job''s "error".';
