@@ -1,0 +1,78 @@
+// Package workload generates the reference load files, the same bytes on every
+// run, and gives the SQL that creates their tables and loads them by plain COPY.
+//
+//	mixed100          100 columns of mixed types, 1 KB a row; also with four indexes
+//	orders            16 columns, with quoted commas, quotes and newlines
+//	metrics           a timestamp and eight full-precision floats
+//	events            JSON lines into nine typed columns
+//	wide-*, narrow-*  4 KB and 2-6 byte lines, plain or dense with escapes
+package workload
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+)
+
+// Format is a file format, spelled as its file name extension.
+type Format string
+
+// The formats. No workload has a header line.
+const (
+	CSV  Format = "csv"
+	Text Format = "txt" // COPY's text format
+	JSON Format = "ndjson"
+)
+
+// Workload is one kind of file and the table that it fills.
+type Workload struct {
+	Name   string
+	Format Format
+	// Columns is the column list of CREATE TABLE.
+	Columns string
+
+	indexed []string
+	rows    int
+	row     func(w *bytes.Buffer, r *rand.Rand, n int)
+}
+
+const (
+	ordersColumns  = "id bigint, part integer, supplier integer, line smallint, quantity numeric(15,2), price numeric(15,2), discount numeric(15,2), tax numeric(15,2), flag char(1), status char(1), shipped date, promised date, received date, handling varchar(25), mode varchar(10), comment text"
+	metricsColumns = "at timestamptz, device integer, v1 float8, v2 float8, v3 float8, v4 float8, v5 float8, v6 float8, v7 float8, v8 float8"
+	eventsColumns  = "id bigint, visit uuid, at timestamptz, kind text, amount numeric(12,2), score float8, ok boolean, note text, tags text[]"
+)
+
+// All returns every workload.
+func All() []Workload {
+	return []Workload{
+		{Name: "mixed100", Format: CSV, Columns: mixedColumns(), rows: 150_000, row: mixedRow},
+		{Name: "mixed100-indexed", Format: CSV, Columns: mixedColumns(), rows: 150_000, row: mixedRow, indexed: []string{"c0", "c1", "c4", "c8"}},
+		{Name: "orders", Format: CSV, Columns: ordersColumns, rows: 1_200_000, row: ordersRow},
+		{Name: "metrics", Format: CSV, Columns: metricsColumns, rows: 1_000_000, row: metricsRow},
+		{Name: "events", Format: JSON, Columns: eventsColumns, rows: 600_000, row: eventsRow},
+		{Name: "wide-txt", Format: Text, Columns: "v text", rows: 40_000, row: fixed(strings.Repeat("A", 4096))},
+		{Name: "wide-txt-escapes", Format: Text, Columns: "v text", rows: 40_000, row: fixed(strings.Repeat(`A\\A`, 1024))},
+		{Name: "wide-csv", Format: CSV, Columns: "v text", rows: 40_000, row: fixed(strings.Repeat("A", 4096))},
+		{Name: "wide-csv-quotes", Format: CSV, Columns: "v text", rows: 40_000, row: fixed(`"` + strings.Repeat(`A""A`, 1023) + `AA"`)},
+		{Name: "narrow-txt", Format: Text, Columns: "v text", rows: 6_000_000, row: fixed("AA")},
+		{Name: "narrow-txt-escapes", Format: Text, Columns: "v text", rows: 6_000_000, row: fixed(`A\\A`)},
+		{Name: "narrow-csv", Format: CSV, Columns: "v text", rows: 6_000_000, row: fixed("AA")},
+		{Name: "narrow-csv-quotes", Format: CSV, Columns: "v text", rows: 6_000_000, row: fixed(`"A""A"`)},
+	}
+}
+
+// Named returns the workload of that name.
+func Named(name string) (Workload, error) {
+	var names []string
+	for _, w := range All() {
+		if w.Name == name {
+			return w, nil
+		}
+		names = append(names, w.Name)
+	}
+	return Workload{}, fmt.Errorf("no workload %q: choose from %s", name, strings.Join(names, ", "))
+}
+
+// Rows returns the number of rows at a scale. Scale 1 is a few seconds of COPY.
+func (w Workload) Rows(scale float64) int { return int(float64(w.rows) * scale) }
