@@ -1,0 +1,119 @@
+// Command bench times pgchute.load against other ways into PostgreSQL, in a
+// throwaway cluster, and prints a Markdown table. It needs Linux's /proc.
+//
+// For each workload, every contender runs once as a warm-up, in which its rows
+// are compared with plain COPY's and its memory is watched. The timed rounds
+// then run the contenders in turn, so that a slow spell of the machine hits all
+// alike. Each run fills a new logged table, straight after a checkpoint.
+//
+// It exits 1 if pgchute fails, stores other rows than COPY or uses too much memory.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pgchute/pgchute/tests/internal/cluster"
+	"github.com/pgchute/pgchute/tests/internal/workload"
+)
+
+// plan is what the flags ask for.
+type plan struct {
+	scale      float64
+	rounds     int
+	workers    []int
+	workloads  []workload.Workload
+	contenders []contender // besides plain COPY
+}
+
+func main() {
+	scale := flag.Float64("scale", 1, "multiplies each workload's rows")
+	rounds := flag.Int("rounds", 3, "timed runs of each contender")
+	workers := flag.String("workers", "2", "list of worker counts")
+	workloads := flag.String("workloads", "", "list of workloads (default all)")
+	contenders := flag.String("contenders", "", "list from "+contenderNames()+" (default all that are installed)")
+	flag.Parse()
+
+	p, err := newPlan(*scale, *rounds, list(*workers), list(*workloads), list(*contenders))
+	if flag.NArg() > 0 {
+		err = fmt.Errorf("unexpected argument %q", flag.Arg(0))
+	}
+	if err == nil {
+		err = p.run(context.Background(), os.Stdout)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, cluster.Explain(err))
+		os.Exit(1)
+	}
+}
+
+// list splits at commas and spaces.
+func list(s string) []string { return strings.Fields(strings.ReplaceAll(s, ",", " ")) }
+
+func newPlan(scale float64, rounds int, workers, workloads, contenders []string) (p plan, err error) {
+	if !(scale > 0) || math.IsInf(scale, 0) || rounds < 1 || len(workers) == 0 {
+		return p, errors.New("the scale must be above zero, with at least one round and one worker count")
+	}
+	p = plan{scale: scale, rounds: rounds}
+	for _, text := range workers {
+		n, err := strconv.Atoi(text)
+		if err != nil || n < 1 {
+			return p, fmt.Errorf("worker count %q is not a positive number", text)
+		}
+		p.workers = append(p.workers, n)
+	}
+	for _, name := range workloads {
+		w, err := workload.Named(name)
+		if err != nil {
+			return p, err
+		}
+		p.workloads = append(p.workloads, w)
+	}
+	if len(workloads) == 0 {
+		p.workloads = workload.All()
+	}
+	p.contenders, err = chooseContenders(contenders)
+	return p, err
+}
+
+// settings keep checkpoints and vacuum out of the timed runs, and let the WAL
+// files of the warm-up be reused. Durability stays as shipped.
+func (p plan) settings() map[string]string {
+	wal := fmt.Sprintf("%.0fGB", math.Ceil(4*p.scale))
+	return map[string]string{
+		"shared_buffers":     "1GB",
+		"max_wal_size":       wal,
+		"min_wal_size":       wal,
+		"checkpoint_timeout": "1d",
+		"autovacuum":         "off",
+		"max_connections":    strconv.Itoa(100 + 2*slices.Max(p.workers)),
+	}
+}
+
+func (p plan) run(ctx context.Context, out io.Writer) error {
+	b, err := startBench(ctx, p)
+	if err != nil {
+		return err
+	}
+	defer b.cluster.Stop()
+	printHeading(out, p, b.admin.PgConn().ParameterStatus("server_version"))
+	var all []*entry
+	for _, w := range p.workloads {
+		entries, err := b.measure(ctx, w)
+		if err != nil {
+			return fmt.Errorf("%s: %w", w.Name, err)
+		}
+		printRows(out, entries)
+		all = append(all, entries...)
+	}
+	printPeerFailures(out, all)
+	return checkMemory(all)
+}
