@@ -10,11 +10,11 @@ type decimal struct {
 // parse reads the syntax that numeric and the floats share on every server.
 func (d *decimal) parse(src []byte) bool {
 	src, d.negative = cutSign(src)
-	rest, _, count := cutDigits(src)
-	d.whole = src[:count]
-	if src, ok := cutByte(rest, '.'); ok {
-		rest, _, count = cutDigits(src)
-		d.fraction = src[:count]
+	d.whole = src[:countDigits(src)]
+	rest, found := cutByte(src[len(d.whole):], '.')
+	if found {
+		d.fraction = rest[:countDigits(rest)]
+		rest = rest[len(d.fraction):]
 	}
 	if len(d.whole)+len(d.fraction) == 0 {
 		return false
@@ -25,30 +25,6 @@ func (d *decimal) parse(src []byte) bool {
 	var ok bool
 	d.exponent, ok = parseExponent(rest)
 	return ok
-}
-
-// digit returns the digit at index i of whole and fraction joined, and 0 outside them.
-func (d *decimal) digit(i int) uint16 {
-	if uint(i) < uint(len(d.whole)) {
-		return uint16(d.whole[i] - '0')
-	}
-	if i -= len(d.whole); uint(i) < uint(len(d.fraction)) {
-		return uint16(d.fraction[i] - '0')
-	}
-	return 0
-}
-
-// significant returns the indexes of the first digit that is not zero and of
-// the place after the last. They are equal for zero.
-func (d *decimal) significant() (first, end int) {
-	end = len(d.whole) + len(d.fraction)
-	for first < end && d.digit(first) == 0 {
-		first++
-	}
-	for first < end && d.digit(end-1) == 0 {
-		end--
-	}
-	return first, end
 }
 
 // parseExponent reads all of src, which is not empty, as an exponent such as "e-07".

@@ -52,6 +52,9 @@ func encodeFloat8(dst, src []byte) ([]byte, bool) {
 
 // scanFloat reads the usual spellings, with up to 19 significant digits, as
 // digits * 10^exponent. minus is 1 for a negative number.
+//
+// It first supposes a short whole part and a fraction that runs to the end.
+// The fraction's words are then at known places, and none waits for another.
 func scanFloat(src []byte) (digits uint64, exponent int, minus uint64, ok bool) {
 	if len(src) == 0 || len(src) > 31 || cap(src) < 40 {
 		return 0, 0, 0, false
@@ -60,6 +63,32 @@ func scanFloat(src []byte) (digits uint64, exponent int, minus uint64, ok bool) 
 	if window[0] == '-' {
 		minus = 1
 	}
+	whole := digitWord(window[minus:])
+	count := leadingDigits(whole)
+	point := int(minus) + count
+	n := len(src) - point - 1
+	if count == 0 || n < 1 || count+n > 19 || window[point] != '.' {
+		return scanFloatRuns(src, minus)
+	}
+	first := firstBytes(digitWord(window[point+1:]), (n-1)&7+1)
+	fraction, bad := digitValue(first), nonDigits(first)
+	if n > 16 {
+		w := digitWord(window[(len(src)-16)&31:])
+		fraction, bad = fraction*1e8+digitValue(w), bad|nonDigits(w)
+	}
+	if n > 8 {
+		w := digitWord(window[(len(src)-8)&31:])
+		fraction, bad = fraction*1e8+digitValue(w), bad|nonDigits(w)
+	}
+	if bad != 0 {
+		return scanFloatRuns(src, minus)
+	}
+	return digitValue(firstBytes(whole, count))*pow10[n] + fraction, -n, minus, true
+}
+
+// scanFloatRuns is scanFloat for any layout, once that has checked the bounds and the sign.
+func scanFloatRuns(src []byte, minus uint64) (digits uint64, exponent int, _ uint64, ok bool) {
+	window := src[:40]
 	i, point := int(minus), -1
 	for i < len(src) {
 		w := digitWord(window[i&31:])
@@ -114,8 +143,7 @@ func parseAnyFloat(src []byte, size int) (float64, bool) {
 	}
 	v, err := strconv.ParseFloat(borrow(src), size)
 	if v == 0 {
-		first, end := d.significant()
-		return v, first == end
+		return v, leadingZeros(d.whole)+leadingZeros(d.fraction) == len(d.whole)+len(d.fraction)
 	}
 	return v, err == nil
 }

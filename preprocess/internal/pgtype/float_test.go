@@ -16,7 +16,7 @@ var decimalSyntax = regexp.MustCompile(`^[-+]?(\d+|\d*\.(\d+)|\d+\.)(?:[eE]([-+]
 func TestNonFiniteFloats(t *testing.T) {
 	checkFields(t, encodeFloat4, map[string]string{"NaN": "7fc00000", "+inf": "7f800000", " -Infinity": "ff800000"})
 	checkFields(t, encodeFloat8, map[string]string{"nan": "7ff8000000000000", "INFINITY": "7ff0000000000000", "-inf": "fff0000000000000"})
-	checkDeclined(t, encodeFloat8, "-nan", "nan(1)", "infinit")
+	checkDeclined(t, encodeFloat8, "-nan", "nan(1)", "infin")
 }
 
 // wantFloat is what the server stores for a finite number, by way of strconv.

@@ -75,23 +75,35 @@ func encodeLongNumeric(dst, src []byte) ([]byte, bool) {
 	if scale > numericMaxScale || len(src) > numericMaxScale {
 		return dst, false
 	}
-	first, end := d.significant()
-	if first == end {
-		return appendField8(dst, uint64(scale)), true
+
+	// Lay the digits out in dst, padded so that the point falls between groups
+	// of four, then pack each eight into the four bytes of two groups, in place.
+	const zeros = "0000000"
+	start, point := len(dst), len(d.whole)+d.exponent
+	padding := -point & 3
+	count := (padding + len(d.whole) + len(d.fraction) + 3) / 4
+	dst = slices.Grow(dst, 12+4*count+len(zeros))[:start+12]
+	dst = append(dst, zeros...)[:start+12+padding]
+	dst = append(append(append(dst, d.whole...), d.fraction...), zeros...)
+	body := dst[start+12:]
+	for i := 0; i < count; i += 2 {
+		binary.BigEndian.PutUint32(body[2*i:], uint32(joinQuads(digitQuads(digitWord(body[4*i:])))))
 	}
 
-	point := len(d.whole) + d.exponent
-	weight := (point - 1 - first) >> 2
-	first = point - 4*(weight+1) // back to the start of its group of four
-	size := (end - first + 3) >> 2
-	header := uint64(size)<<48 | uint64(uint16(weight))<<32 | uint64(scale)
+	groups, weight := body[:2*count], (point+padding)/4-1
+	for len(groups) > 0 && groups[0]|groups[1] == 0 {
+		groups, weight = groups[2:], weight-1
+	}
+	if len(groups) == 0 {
+		return appendField8(dst[:start], uint64(scale)), true
+	}
+	for groups[len(groups)-2]|groups[len(groups)-1] == 0 {
+		groups = groups[:len(groups)-2]
+	}
+	header := uint64(len(groups)/2)<<48 | uint64(uint16(weight))<<32 | uint64(scale)
 	if d.negative {
 		header |= numericMinus << 16
 	}
-	dst = binary.BigEndian.AppendUint32(slices.Grow(dst, 12+2*size), uint32(8+2*size))
-	dst = binary.BigEndian.AppendUint64(dst, header)
-	for i := first; i < end; i += 4 {
-		dst = binary.BigEndian.AppendUint16(dst, d.digit(i)*1000+d.digit(i+1)*100+d.digit(i+2)*10+d.digit(i+3))
-	}
-	return dst, true
+	binary.BigEndian.PutUint64(dst[start+4:], header)
+	return closeField(append(dst[:start+12], groups...), start)
 }

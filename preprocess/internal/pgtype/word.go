@@ -13,7 +13,9 @@ const (
 	highBits = 0x80 * eachByte
 )
 
-var pow10 = [16]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
+var pow10 = [...]uint64{
+	1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18,
+}
 
 // digitWord loads src[:8].
 func digitWord(src []byte) uint64 { return binary.LittleEndian.Uint64(src) ^ '0'*eachByte }
@@ -24,6 +26,20 @@ func nonDigits(w uint64) uint64 { return (w + 0x76*eachByte | w) & highBits }
 
 // leadingDigits counts the digits that a digit word starts with.
 func leadingDigits(w uint64) int { return bits.TrailingZeros64(nonDigits(w)) >> 3 }
+
+// countDigits counts the digits that src starts with.
+func countDigits(src []byte) int {
+	n := 0
+	for ; n < len(src) && n+8 <= cap(src); n += 8 {
+		if found := leadingDigits(digitWord(src[n : n+8])); found < 8 {
+			return min(n+found, len(src))
+		}
+	}
+	for n < len(src) && isDigit(src[n]) {
+		n++
+	}
+	return min(n, len(src))
+}
 
 // firstBytes drops all but the first n bytes, 1 to 8, and pads them on the left with zeros.
 func firstBytes(w uint64, n int) uint64 { return w << (uint(64-8*n) & 63) }

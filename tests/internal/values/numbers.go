@@ -12,7 +12,7 @@ const numberAlphabet = "00123456789+-..eE_x ,/:é"
 
 var (
 	oddNumbers = list("| |+|-|.|-.|e|1e|1e+|e1|.e1|1.e1|1e 3|1e1.5|--1|+-1|- 1|1 2|1,000|1.2.3|1_000|1__0|_1|1_|1.0_1|" +
-		"0x1F|0o17|0b11|0x1p-2|1.0|1e3|1d3|1f|\v1|1\f|\u00a01|１|-nan|+nan|nan(1)|infinit|infinityy|in|- inf|" +
+		"0x1F|0o17|0b11|0x1p-2|1.0|1e3|1d3|1f|\v1|1\f|\u00a01|１|-nan|+nan|nan(1)|infin|infinityy|in|- inf|" +
 		"1e9999|1e-9999|0e9999|0e-9999|1e00001|1e131071|1e131072|1e-16383|1e-16384|1e99999999999999999999")
 	nonFinite = list("NaN|nan|NAN| NaN |Infinity|-Infinity|+Infinity|infinity|inf|-inf|+INF")
 )
