@@ -1,43 +1,56 @@
 package preprocess
 
 import (
-	"errors"
 	"slices"
+	"strings"
 
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
 	"github.com/pgchute/pgchute/preprocess/internal/normalize"
 )
 
-// settleDateOrder records the order of day and month that the latest file proves, so that all its chunks agree.
-func (p *Plan) settleDateOrder() (err error) {
-	file := len(p.c.Files) - 1
-	if f := &p.c.Files[file]; f.DateOrder == "" && !p.c.Options.CopyCompatible {
-		f.DateOrder, err = p.proveDateOrder(file, false)
+// settleDateOrder works out the order of day and month for the latest file if
+// its first rows call for that, to spare each of its chunks the work.
+func (p *Plan) settleDateOrder() error {
+	if p.c.Options.DateOrder != "" || p.c.Options.CopyCompatible {
+		return nil
 	}
+	_, err := p.proveDateOrder(len(p.c.Files)-1, false)
 	return err
 }
 
-// proveDateOrder reads a file until a date shows whether days or months come
-// first. Unless thorough, it gives up after a batch in which no date needed that.
+// proveDateOrder returns the order that all of a file's dates prove together.
+// Unless thorough, it gives up if the first batch has no date that needs an order.
 func (p *Plan) proveDateOrder(file int, thorough bool) (order string, err error) {
+	f := &p.c.Files[file]
+	if f.ProvedOrder != nil {
+		return *f.ProvedOrder, nil
+	}
 	columns := slices.DeleteFunc(slices.Clone(p.layoutOf(file).Columns), func(c batch.Column) bool {
-		return !slices.Contains([]string{"date", "timestamp", "timestamptz"}, c.Type.Name)
+		t := c.Type
+		if t.Elem != nil {
+			t = *t.Elem
+		}
+		return !strings.HasPrefix(t.Name, "date") && !strings.HasPrefix(t.Name, "timestamp") && !strings.HasSuffix(t.Name, "range")
 	})
-	if len(columns) == 0 {
+	// A stream that is being emitted cannot be read again.
+	if len(columns) == 0 || thorough && f.Source.Stream && f.Source.Size == 0 {
 		return "", nil
 	}
 	s := pass{plan: p, chunk: p.wholeFile(file), rules: p.nullRules, visit: func(_ int, b *batch.Batch) error {
-		var ambiguous bool
-		order, ambiguous = normalize.OrderEvidence(b, columns)
-		if thorough = thorough || ambiguous; order != "" || !thorough {
+		proved, ambiguous := normalize.OrderEvidence(b, columns)
+		order = normalize.PoolOrders(order, proved)
+		if thorough = thorough || ambiguous || proved != ""; !thorough {
 			return errStop
 		}
 		return nil
 	}}
-	// A bad record matters here only if it cut the search for a proof short.
-	if err := s.run(); thorough && !errors.Is(err, errStop) {
+	// A bad record matters here only if it cut a thorough search short.
+	if err = s.run(); !thorough {
+		return "", nil
+	} else if err != nil {
 		return "", err
 	}
+	f.ProvedOrder = &order
 	return order, nil
 }
 

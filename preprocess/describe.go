@@ -1,7 +1,6 @@
 package preprocess
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -10,6 +9,7 @@ import (
 	"github.com/pgchute/pgchute/preprocess/internal/copyout"
 	"github.com/pgchute/pgchute/preprocess/internal/detect/infer"
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
+	"github.com/pgchute/pgchute/preprocess/internal/normalize"
 )
 
 // Description is a table that can hold some files without losing anything.
@@ -58,15 +58,15 @@ func Describe(sources []string, o Options) (*Description, error) {
 	}
 	d := &Description{Dialect: p.dialect(), Rows: s.rows, Notices: p.Notices()}
 	// A load proves the order for each file alone, so one file's proof is no use to another.
-	order := p.c.Options.DateOrder
+	var order string
 	for _, guess := range guesses {
 		if proved, _ := guess.Order(); len(p.c.Files) == 1 {
-			order = cmp.Or(order, proved)
+			order = normalize.PoolOrders(order, proved)
 		}
 	}
 	for i, name := range infer.Names(raw) {
 		column := DescribedColumn{Name: name, Type: guesses[i].TypeGiven(order), Sample: guesses[i].Sample()}
-		if _, ambiguous := guesses[i].Order(); ambiguous && order == "" {
+		if _, ambiguous := guesses[i].Order(); ambiguous && p.c.Options.DateOrder == "" && (order == "" || order == normalize.Mixed) {
 			column.Type = "text"
 			d.Notices = append(d.Notices, fmt.Sprintf("column %q stays text, as its dates could have the day or the month first: set option date_order", name))
 		}

@@ -36,9 +36,10 @@ type content struct {
 }
 
 type plannedFile struct {
-	Source    *source.File `json:"source"`
-	Layout    int          `json:"layout"`
-	DateOrder string       `json:"date_order,omitempty"`
+	Source *source.File `json:"source"`
+	Layout int          `json:"layout"`
+	// ProvedOrder is what the whole file shows of the order of day and month, if it was read for that.
+	ProvedOrder *string `json:"proved_order,omitempty"`
 }
 
 // NewPlan inspects the files that sources name: paths, directories, globs, or
@@ -97,7 +98,7 @@ func (p *Plan) addFile(path string, table *detect.Target, spool string) error {
 	if at < 0 {
 		at, p.c.Layouts = len(p.c.Layouts), append(p.c.Layouts, layout)
 	}
-	p.c.Files = append(p.c.Files, plannedFile{Source: file, Layout: at, DateOrder: o.DateOrder})
+	p.c.Files = append(p.c.Files, plannedFile{Source: file, Layout: at})
 	return p.settleDateOrder()
 }
 

@@ -136,7 +136,7 @@ func (p *Plan) rulesFor(file int, text bool) normalize.Rules {
 	rules := normalize.Rules{
 		Strict: o.CopyCompatible, ForceNull: o.ForceNull, ForceNotNull: o.ForceNotNull,
 		JSON: layout.JSON != nil, EmptyIsNull: o.EmptyIsNull, Trim: o.Trim,
-		DateOrder: f.DateOrder, Epoch: o.Epoch, Decimal: o.Decimal, Thousands: o.Thousands, Currency: o.Currency,
+		DateOrder: o.DateOrder, Epoch: o.Epoch, Decimal: o.Decimal, Thousands: o.Thousands, Currency: o.Currency,
 		ReplaceBad: o.ReplacesBadBytes(), Encoding: f.Source.Encoding, Suggest: source.SuggestEncoding,
 	}
 	if layout.Dialect != nil {
@@ -148,9 +148,7 @@ func (p *Plan) rulesFor(file int, text bool) normalize.Rules {
 	if text {
 		rules.TimeZone = o.TimeZone
 	}
-	if !f.Source.Stream {
-		rules.ProveOrder = func() (string, error) { return p.proveDateOrder(file, true) }
-	}
+	rules.ProveOrder = func() (string, error) { return p.proveDateOrder(file, true) }
 	if t := p.c.Target; t != nil && t.Encoding != "" && t.Encoding != "UTF8" && t.Encoding != "SQL_ASCII" {
 		rules.Database, rules.Storable = t.Encoding, func(r rune) bool { return source.CanEncode(t.Encoding, r) }
 	}

@@ -16,7 +16,7 @@ code (text) AS (
 names (name) AS (
     SELECT name FROM pg_catalog.pg_settings WHERE context IN ('user', 'superuser')
     UNION
-    SELECT found[1] FROM code, pg_catalog.regexp_matches(text, '''([[:alpha:]_]\w*(?:\.\w+)+)''', 'g') AS found
+    SELECT quoted[1] FROM code, pg_catalog.regexp_matches(text, '''([[:alpha:]_]\w*(?:\.\w+)+)''', 'g') AS quoted
 )
 SELECT pg_catalog.jsonb_strip_nulls(pg_catalog.jsonb_object_agg(name, pg_catalog.current_setting(name, true)))
 FROM names

@@ -33,8 +33,7 @@ func (o *Options) check() (err error) {
 		{o.MaxRecord > batch.MaxRecord, "option max_record must be at most 1000MB"},
 		{!isMark(o.Decimal), "option decimal must be one character, and no digit or sign"},
 		{!isMark(o.Thousands), "option thousands must be one character, and no digit or sign"},
-		{o.Thousands != "" && (o.Thousands == o.Decimal || o.Thousands == "." && o.Decimal == ""),
-			"option thousands must differ from option decimal, which is a point unless given"},
+		{o.Thousands != "" && o.Thousands == o.Decimal, "option thousands must differ from option decimal"},
 		// The server reads CET as a fixed offset, and UTC+3 as three hours west.
 		{o.TimeZone != "" && !fixedZone && (!strings.Contains(o.TimeZone, "/") || strings.ContainsAny(o.TimeZone, " \t\r\n\"\\,{}")),
 			"option time_zone must be a full name such as Europe/Paris, UTC, or an offset such as +05:30"},

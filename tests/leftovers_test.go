@@ -1,0 +1,57 @@
+package tests
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// await polls a query until it gives one true value. The deadline only keeps a broken build from hanging.
+func (s *session) await(sql string) {
+	s.t.Helper()
+	s.awaitThat(sql, func() bool { return strings.Join(s.rows(sql), "") == "t" })
+}
+
+func (s *session) awaitThat(what string, holds func() bool) {
+	s.t.Helper()
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			s.t.Fatalf("never came true: %s", what)
+		}
+	}
+}
+
+func (s *session) pid() string { return strconv.Itoa(int(s.conn.PgConn().PID())) }
+
+// sidecars returns the processes that work for this session.
+func (s *session) sidecars() (pids []int) {
+	commands, _ := filepath.Glob("/proc/[0-9]*/cmdline")
+	for _, path := range commands {
+		command, _ := os.ReadFile(path)
+		if strings.HasPrefix(string(command), server.Binary+"\x00") && strings.Contains(string(command), "pgsql_tmp_pgchute."+s.pid()+".") {
+			pid, _ := strconv.Atoi(filepath.Base(filepath.Dir(path)))
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
+func (s *session) folders() []string {
+	folders, _ := filepath.Glob(filepath.Join(server.DataDir, "base/pgsql_tmp/pgsql_tmp_pgchute."+s.pid()+".*"))
+	return folders
+}
+
+const noWorkers = "SELECT count(*) = 0 FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'pgchute'"
+
+// wantNothingLeft checks that no link, session, lock, process or file outlived this session's loads.
+func (s *session) wantNothingLeft() {
+	s.t.Helper()
+	s.want("SELECT public.dblink_get_connections()", "<null>")
+	s.await(noWorkers)
+	s.want("SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()", "0")
+	if pids, folders := s.sidecars(), s.folders(); pids != nil || folders != nil {
+		s.t.Fatalf("left behind: processes %v, folders %v", pids, folders)
+	}
+}
