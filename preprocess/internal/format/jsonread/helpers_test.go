@@ -92,7 +92,11 @@ var padding = strings.Repeat(" ", batch.Size)
 // readCut reads input so that the first buffer ends cut bytes into it.
 func readCut(t testing.TB, input string, c Config, cut int) result {
 	t.Helper()
-	return drain(t, NewReader(io.MultiReader(strings.NewReader(padding[cut:]), strings.NewReader(input)), 1, c))
+	r := newReader(io.MultiReader(strings.NewReader(padding[cut:]), strings.NewReader(input)), 1, c)
+	if r.invalid == nil && r.stream.fill(&spare) == nil {
+		r.stream.pos = len(padding) - cut // scanning the padding would take most of a fuzzer's time
+	}
+	return drain(t, r)
 }
 
 // problem returns the whole text of the fault, or "".

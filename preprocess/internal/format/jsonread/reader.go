@@ -85,7 +85,7 @@ func (r *reader) Read(b *batch.Batch) error {
 	from := s.pos
 	r.converter.prose = 0
 	if r.simd.usable && r.simd.chosen {
-		r.readSIMD(b)
+		r.simd.parser.read(r, b)
 	}
 	for r.hasRoom(b) {
 		record, ok := s.next(b, r.binder.scan)

@@ -2,9 +2,10 @@ package jsonread
 
 // BenchmarkRead compares the two ways of reading. simdjson-go converts every
 // number and writes a tape for every token, which on ordinary records takes
-// three times as long as all that the scanner does. It can win only on prose:
-// long strings with a few escapes, which it decodes 32 bytes at a time. So it
-// reads a batch when nearly all of the batch before was prose.
+// three times as long as all that the scanner does. It draws level, and at best
+// is a fifth ahead, only on prose: long strings with a few escapes, which it
+// decodes 32 bytes at a time. So it reads a batch when nearly all of the batch
+// before was prose.
 const (
 	proseLen       = 8 << 10 // the least length of such a string
 	proseEscapeGap = 64      // the least average distance between its escapes

@@ -71,20 +71,20 @@ func safeLines(data []byte) []byte {
 	}
 }
 
-// readSIMD adds rows for the whole lines at the stream's position. It stops
+// read adds rows for the whole lines at the stream's position. It stops
 // before the first record in doubt, where the scanner carries on.
-func (r *reader) readSIMD(b *batch.Batch) {
+func (p *simdParser) read(r *reader, b *batch.Batch) {
 	s := r.stream
 	base := skipBlanks(s.data, s.pos)
 	lines := safeLines(s.data[base:])
 	if lines == nil {
 		return
 	}
-	if !r.simd.parser.parse(lines) {
+	if !p.parse(lines) {
 		r.simd.usable = false // these are not JSON lines, or the scanner is about to fail
 		return
 	}
-	t := tape{words: r.simd.parser.kept.Tape, strings: r.simd.parser.kept.Strings.B, base: base}
+	t := tape{words: p.kept.Tape, strings: p.kept.Strings.B, base: base}
 	for t.at < len(t.words) && r.hasRoom(b) {
 		record, ok := r.bindTape(&t, skipBlanks(s.data, s.pos))
 		if !ok || record.end-record.start > s.limit {

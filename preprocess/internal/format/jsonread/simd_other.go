@@ -9,4 +9,4 @@ type simdParser struct{}
 
 func simdSupported() bool { return false }
 
-func (r *reader) readSIMD(*batch.Batch) {}
+func (*simdParser) read(*reader, *batch.Batch) {}
