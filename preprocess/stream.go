@@ -166,7 +166,8 @@ func (p *Plan) outputOf(file int) []batch.Column {
 		columns[i] = batch.Column{Name: c.Name, Field: copyout.NoField, Type: c.Type}
 		if at := slices.IndexFunc(supplied, func(s batch.Column) bool { return s.Name == c.Name }); at >= 0 {
 			// Without a target, names may repeat; each field serves once.
-			columns[i].Field, supplied = supplied[at].Field, slices.Delete(supplied, at, at+1)
+			columns[i].Field = supplied[at].Field
+			supplied = slices.Delete(supplied, at, at+1)
 		}
 	}
 	return columns
