@@ -6,7 +6,7 @@ GRANT USAGE ON SCHEMA pgchute TO PUBLIC;
 REVOKE ALL ON ALL ROUTINES IN SCHEMA pgchute FROM PUBLIC;
 GRANT EXECUTE ON ALL ROUTINES IN SCHEMA pgchute TO pg_execute_server_program;
 GRANT USAGE ON SEQUENCE pgchute._load_id TO pg_execute_server_program;
-GRANT INSERT ON pgchute._reply TO pg_execute_server_program;
+GRANT SELECT, INSERT ON pgchute._reply TO pg_execute_server_program;
 GRANT SELECT, INSERT, DELETE ON pgchute._history TO pg_execute_server_program;
 
 GRANT SELECT ON pgchute.loads TO PUBLIC;
