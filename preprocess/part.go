@@ -14,10 +14,9 @@ func (p *Plan) part(file, part, parts int) (chunk Chunk, err error) {
 		if chunk, err = p.cut(&at, size); err != nil {
 			return chunk, err
 		}
-		// A cut that stops short has met an overlong record, which the next one reports.
+		// A cut that stops short has met an overlong record. Going on would leave the file's end to no part.
 		if at.File == file && chunk.End-chunk.Start < size {
-			_, err = p.cut(&at, size)
-			return chunk, err
+			return chunk, batch.TooLarge(p.c.Options.RecordLimit()).AtLine(at.Line)
 		}
 	}
 	return chunk, nil

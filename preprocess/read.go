@@ -30,10 +30,21 @@ type pass struct {
 
 	batch         batch.Batch
 	rows, skipped int64
+	headers       int64 // those that a reader passed over
 	notices       []string
 }
 
 func (p *Plan) layoutOf(file int) *detect.Layout { return p.c.Layouts[p.c.Files[file].Layout] }
+
+// preamble returns the number of lines that a file's reader never sees, and
+// whether a header follows them. By COPY's rules the header is read like a record.
+func (p *Plan) preamble(file int) (lines int, header bool) {
+	layout := p.layoutOf(file)
+	if d := layout.Dialect; layout.Header && d != nil && d.Strict && d.Comment == "" {
+		return p.c.Options.SkipLines, true
+	}
+	return layout.Preamble, false
+}
 
 // run returns the first error of the input or of visit.
 func (s *pass) run() error {
@@ -44,9 +55,9 @@ func (s *pass) run() error {
 			return inFile(s.plan.c.Files[file].Source.Path, err)
 		}
 	}
-	if c := s.chunk; c.Records > 0 && s.rows+s.skipped != c.Records {
+	if c := s.chunk; c.Records > 0 && s.rows+s.skipped+s.headers != c.Records {
 		return inFile(s.plan.c.Files[c.File].Source.Path, fault.New(fault.FileChanged,
-			"lines %d to %d had %d records when they were counted, but now have %d", c.Line, c.LastLine, c.Records, s.rows+s.skipped))
+			"lines %d to %d had %d records when they were counted, but now have %d", c.Line, c.LastLine, c.Records, s.rows+s.skipped+s.headers))
 	}
 	return nil
 }
@@ -64,6 +75,10 @@ func (s *pass) readFile(file int) error {
 		config.DropTail, inner.JSON, layout = false, &config, &inner
 	}
 	reader, normalizer := layout.NewReader(body, line), normalize.New(s.rules(file), layout.Columns)
+	if lines, header := s.plan.preamble(file); header && line == int64(lines)+1 {
+		reader.(*delimited.Reader).ExpectHeader()
+		s.headers, s.skipped = s.headers+1, s.skipped-1
+	}
 	for {
 		if err := reader.Read(b); errors.Is(err, io.EOF) {
 			break
@@ -108,11 +123,12 @@ func (s *pass) open(file int) (input io.Closer, body io.Reader, line int64, err 
 	if err != nil {
 		return nil, nil, 0, err
 	}
-	if body, _, err = detect.Body(content, layout.Preamble, &s.plan.c.Options); err != nil {
+	preamble, _ := s.plan.preamble(file)
+	if body, _, err = detect.Body(content, preamble, &s.plan.c.Options); err != nil {
 		content.Close()
 		return nil, nil, 0, err
 	}
-	return content, layout.Guard(body), int64(layout.Preamble) + 1, nil
+	return content, layout.Guard(body), int64(preamble) + 1, nil
 }
 
 // annotate gives each row two more fields, its file and its line, if a column wants either.

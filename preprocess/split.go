@@ -103,7 +103,8 @@ func (p *Plan) cut(at *Cursor, size int64) (Chunk, error) {
 	f, layout := p.c.Files[at.File].Source, p.layoutOf(at.File)
 	start, line, preamble := at.Offset, at.Line, 0
 	if start == 0 {
-		start, line, preamble = int64(f.BOM), int64(layout.Preamble)+1, layout.Preamble
+		preamble, _ = p.preamble(at.File)
+		start, line = int64(f.BOM), int64(preamble)+1
 	}
 	raw, err := f.OpenRaw(start, f.Size)
 	if err != nil {

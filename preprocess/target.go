@@ -3,6 +3,7 @@ package preprocess
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
@@ -33,11 +34,17 @@ func ParseTarget(result []byte) (*Target, error) {
 	return &t, nil
 }
 
+// tableConstraints are the reserved words that start an entry which is no column.
+var tableConstraints = []string{"constraint", "primary", "unique", "check", "foreign"}
+
 // ParseSchema reads a list of columns as in CREATE TABLE, such as "id bigint, at timestamptz".
 func ParseSchema(schema string) (*Target, error) {
 	var t Target
 	for _, definition := range splitOutside(schema, ",") {
 		words := splitOutside(definition, " \t\r\n")
+		if first, _, _ := strings.Cut(strings.ToLower(words[0]), "("); slices.Contains(tableConstraints, first) {
+			continue
+		}
 		if len(words) < 2 {
 			return nil, fault.New(fault.BadOption, "the schema has %q where a column's name and type should be", strings.TrimSpace(definition)).
 				WithHint("Write it like 'id bigint, at timestamptz'.")
@@ -63,8 +70,8 @@ func schemaColumn(words []string) detect.Column {
 			column.HasDefault, typeEnd = true, i
 		case "serial", "bigserial", "smallserial":
 			column.HasDefault = true
-		case "stored", "virtual":
-			column.Generated = true
+		case "as":
+			column.Generated = !column.HasDefault // unless "identity" followed
 		case "not", "null", "primary", "unique", "check", "references", "generated", "collate", "constraint":
 			typeEnd = i
 		}
@@ -73,7 +80,7 @@ func schemaColumn(words []string) detect.Column {
 	return column
 }
 
-// splitOutside returns the non-empty pieces of sql between separators that are not in quotes or parentheses.
+// splitOutside returns the non-empty pieces of sql between separators that are not in quotes or brackets.
 func splitOutside(sql, separators string) []string {
 	depth, quote := 0, rune(0)
 	var pieces []string
@@ -86,9 +93,9 @@ func splitOutside(sql, separators string) []string {
 			}
 		case c == '"' || c == '\'':
 			quote = c
-		case c == '(':
+		case c == '(' || c == '[':
 			depth++
-		case c == ')':
+		case c == ')' || c == ']':
 			depth--
 		case i == len(sql) || depth == 0 && strings.ContainsRune(separators, c):
 			if strings.TrimSpace(sql[start:i]) != "" {

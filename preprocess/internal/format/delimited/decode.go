@@ -18,10 +18,12 @@ func (r *Reader) decode(b *batch.Batch, start, end uint32) batch.Field {
 			return batch.Field{Off: start, Len: end - start} // sift deals with it
 		}
 		// Before PostgreSQL 18, a marker at the end of other text is just dropped.
-		escapes := len(src) - 1 - len(bytes.TrimRight(src[:len(src)-1], `\`))
-		if d.OldMarker && int(end) < len(r.raw) && escapes%2 == 1 {
+		if d.OldMarker && int(end) < len(r.raw) && endsWithMarker(src) {
 			src = src[:len(src)-len(endMarker)]
 		}
+	}
+	if int(end) == len(r.raw) && d.Strict && d.Format == Text && endsWithEscape(src) {
+		src = src[:len(src)-1] // COPY drops it before it looks for NULL
 	}
 	if string(src) == d.Null {
 		return batch.Field{Kind: batch.Null}
@@ -35,6 +37,14 @@ func (r *Reader) decode(b *batch.Batch, start, end uint32) batch.Field {
 		return batch.Field{}
 	}
 	return b.Adopt(data[:len(data)+n], kind)
+}
+
+// endsWithEscape reports whether src ends with a backslash that is not itself escaped.
+func endsWithEscape(src []byte) bool { return (len(src)-len(bytes.TrimRight(src, `\`)))%2 == 1 }
+
+func endsWithMarker(src []byte) bool {
+	before, found := bytes.CutSuffix(src, []byte{'.'})
+	return found && endsWithEscape(before)
 }
 
 func (r *Reader) endsLine(i uint32) bool {

@@ -25,10 +25,12 @@ type Reader struct {
 	marks   []scan.Mark
 	empty   batch.Kind // of a field with no bytes
 
-	raw []byte // the input of the current batch
+	raw     []byte // the input of the current batch
+	rawText bool   // its whole records are UTF-8 without NUL
 	// Where the unfinished record and field begin in raw, and that record's first field.
 	rowStart, fieldStart, firstField uint32
 
+	header     bool  // the next record is one
 	markerLine int64 // of the end marker, once it is met
 	dropped    bool  // input followed that marker
 	done       bool
@@ -43,6 +45,10 @@ func NewReader(src io.Reader, line int64, d Dialect, shape *Shape) *Reader {
 	}
 	return r
 }
+
+// ExpectHeader has r pass over the first record as COPY does: it may have any
+// fields, but must be valid text and can be an end marker. It counts as skipped.
+func (r *Reader) ExpectHeader() { r.header = true }
 
 // DroppedAfter returns the line of an end marker that made COPY's rules leave input unread, or 0.
 func (r *Reader) DroppedAfter() int64 {
@@ -69,8 +75,8 @@ func (r *Reader) Read(b *batch.Batch) error {
 		r.raw = bytes.TrimSuffix(r.raw, []byte{'\r'})
 	}
 	r.splitAll(b)
-	used := r.raw[:r.rowStart]
-	b.Clean = b.Clean && (r.scanner.PlainASCII() || isText(used))
+	r.rawText = r.scanner.PlainASCII() || isText(r.raw[:r.rowStart])
+	b.Clean = b.Clean && r.rawText
 	r.markNulls(b)
 	r.sift(b)
 	return nil

@@ -2,6 +2,7 @@ package delimited
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
@@ -64,7 +65,8 @@ func (r *Reader) sift(b *batch.Batch) {
 
 // usual reports whether a record with the right number of fields and some data needs no closer look.
 func (r *Reader) usual() bool {
-	return r.shape != nil && len(r.shape.Vacant) == 0 && r.dialect.Comment == "" && r.dialect.LineEnd == "" && r.markerLine == 0
+	return r.shape != nil && len(r.shape.Vacant) == 0 && r.dialect.Comment == "" && r.dialect.LineEnd == "" && r.markerLine == 0 &&
+		!r.header && (r.rawText || !r.dialect.Strict) && len(r.raw) <= r.dialect.MaxRecord
 }
 
 func (r *Reader) isComment(record []byte) bool {
@@ -74,6 +76,10 @@ func (r *Reader) isComment(record []byte) bool {
 // admit decides whether a record is a row. It may change the row's fields.
 func (r *Reader) admit(b *batch.Batch, row *batch.Row) (bool, *fault.Error) {
 	d, record := &r.dialect, r.raw[row.Start:row.End]
+	// The Feed sees only records that outgrow a batch. Checking all makes the limit independent of where cuts fall.
+	if len(record) > d.MaxRecord && r.shape != nil {
+		return false, batch.TooLarge(d.MaxRecord)
+	}
 	if r.isComment(record) {
 		return false, nil
 	}
@@ -98,10 +104,30 @@ func (r *Reader) admit(b *batch.Batch, row *batch.Row) (bool, *fault.Error) {
 				WithHint("Without option copy_compatible this is accepted.")
 		}
 	}
+	if d.Strict && !r.rawText && !isText(record) && (r.header || decodesToText(b, row)) {
+		return false, fault.New(fault.BadCharacter, "invalid UTF-8, or a NUL, in %s", fault.Show(record)).
+			WithHint("If the file is in another encoding, set option encoding.")
+	}
+	if r.header {
+		if r.header = false; d.OldMarker && d.Format == Text && endsWithMarker(record) {
+			r.markerLine = b.LineAt(row.End)
+		}
+		return false, nil
+	}
+	// Not yet knowing the line end, old COPY takes the CR for one and the LF for another.
+	if d.OldMarker && d.Format == Text && lineEnd == "\r\n" && endsWithMarker(record) && b.LineAt(row.Start) == 1 {
+		return false, markerNotAlone()
+	}
 	if !d.Strict && len(r.shape.Names) > 1 && r.isBlank(record, row.Count) {
 		return false, nil
 	}
 	return true, r.shape.fit(b, row, record)
+}
+
+// decodesToText reports whether every field is valid text. Removing quotes and
+// escapes can join bytes that COPY refuses, and then no later check would see them.
+func decodesToText(b *batch.Batch, row *batch.Row) bool {
+	return !slices.ContainsFunc(b.Fields[row.First:row.First+row.Count], func(f batch.Field) bool { return !isText(b.Value(f)) })
 }
 
 func (r *Reader) afterMarker(record []byte) *fault.Error {

@@ -23,8 +23,7 @@ func (r *Reader) unescape(rest []byte) (c byte, used int, err *fault.Error) {
 	switch {
 	case r.dialect.Format == MySQL:
 	case c == '.':
-		return 0, 0, fault.New(fault.BadFormat, `the end-of-data marker \. is not alone on its line`).
-			WithHint("If backslashes are plain data in this file, set option format to tsv.")
+		return 0, 0, markerNotAlone()
 	case c >= '0' && c <= '7':
 		c, used = leadingNumber(rest, 8, 3)
 		return c, used, nil
@@ -34,6 +33,11 @@ func (r *Reader) unescape(rest []byte) (c byte, used int, err *fault.Error) {
 		}
 	}
 	return c, 1, nil
+}
+
+func markerNotAlone() *fault.Error {
+	return fault.New(fault.BadFormat, `the end-of-data marker \. is not alone on its line`).
+		WithHint("If backslashes are plain data in this file, set option format to tsv.")
 }
 
 // leadingNumber reads up to most digits. Like COPY, it keeps the low byte.
