@@ -9,6 +9,7 @@ import (
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
 	"github.com/pgchute/pgchute/preprocess/internal/detect"
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
+	"github.com/pgchute/pgchute/preprocess/internal/names"
 	"github.com/pgchute/pgchute/preprocess/internal/options"
 	"github.com/pgchute/pgchute/preprocess/internal/pgtype"
 	"github.com/pgchute/pgchute/preprocess/internal/source"
@@ -46,6 +47,11 @@ type plannedFile struct {
 // "-" for stdin. With a nil target, fields keep the first file's order. If
 // spool is not empty, pipes are copied into that folder, so that other processes can read them.
 func NewPlan(sources []string, o Options, target *Target, spool string) (*Plan, error) {
+	return newPlan(sources, o, target, spool, false)
+}
+
+// newPlan is NewPlan. With widen and no target, later files may add columns to those of the first.
+func newPlan(sources []string, o Options, target *Target, spool string, widen bool) (*Plan, error) {
 	p := &Plan{c: content{Version: planVersion, Options: o.set}}
 	var table *detect.Target
 	var err error
@@ -61,38 +67,44 @@ func NewPlan(sources []string, o Options, target *Target, spool string) (*Plan, 
 	if err != nil {
 		return nil, err
 	}
+	var own []detect.Column // with no target, the columns that the files have shown
 	for _, path := range paths {
-		if err := p.addFile(path, table, spool); err != nil {
-			return nil, inFile(path, err)
+		file, err := p.inspect(path, spool)
+		if err == nil && widen && own != nil {
+			own = p.widen(own, file)
+			table, err = p.adopt(own)
 		}
-		if first := p.c.Layouts[p.c.Files[len(p.c.Files)-1].Layout]; table == nil && !first.Empty {
-			if table, err = p.adoptColumns(first); err != nil {
-				return nil, inFile(path, err)
-			}
+		if err == nil {
+			err = p.addFile(file, table)
+		}
+		if err == nil && table == nil {
+			own, table, err = p.adoptLatest()
+		}
+		if err != nil {
+			return nil, inFile(path, err)
 		}
 	}
 	p.useFixedZone()
 	return p, nil
 }
 
-func (p *Plan) addFile(path string, table *detect.Target, spool string) error {
+func (p *Plan) inspect(path, spool string) (*source.File, error) {
 	o := &p.c.Options
 	file, err := source.Inspect(path, source.Config{Encoding: o.Encoding, Raw: o.CopyCompatible, Growing: o.DropsTail()})
-	if err != nil {
-		return err
+	if err == nil && file.Stream && spool != "" {
+		err = file.Spool(spool)
 	}
-	if file.Stream && spool != "" {
-		if err := file.Spool(spool); err != nil {
-			return err
-		}
-	}
+	return file, err
+}
+
+func (p *Plan) addFile(file *source.File, table *detect.Target) error {
 	oldServer := p.c.Target != nil && p.c.Target.ServerVersion > 0 && p.c.Target.ServerVersion < 180000
-	layout, notices, err := detect.File(file, o, table, oldServer)
+	layout, notices, err := detect.File(file, &p.c.Options, table, oldServer)
 	if err != nil {
 		return err
 	}
 	for _, notice := range notices {
-		p.notices = append(p.notices, fmt.Sprintf(`file "%s": %s`, path, notice))
+		p.notices = append(p.notices, fmt.Sprintf(`file "%s": %s`, file.Path, notice))
 	}
 	at := slices.IndexFunc(p.c.Layouts, func(l *detect.Layout) bool { return reflect.DeepEqual(l, layout) })
 	if at < 0 {
@@ -102,31 +114,39 @@ func (p *Plan) addFile(path string, table *detect.Target, spool string) error {
 	return p.settleDateOrder()
 }
 
-// adoptColumns makes a target of the first file's columns, so that later files line up with it by name.
-func (p *Plan) adoptColumns(first *detect.Layout) (*detect.Target, error) {
-	var columns []detect.Column
-	for _, c := range first.Columns {
-		columns = append(columns, detect.Column{Name: c.Name, Type: c.Type})
+// adoptLatest makes a target of the latest file's columns, if it shows any,
+// so that later files line up with it by name.
+func (p *Plan) adoptLatest() (own []detect.Column, table *detect.Target, err error) {
+	layout := p.layoutOf(len(p.c.Files) - 1)
+	if layout.Empty {
+		return nil, nil, nil
 	}
-	o := &p.c.Options
-	for _, extra := range []struct{ name, sql string }{{o.FileColumn, "text"}, {o.LineColumn, "bigint"}} {
-		if slices.ContainsFunc(columns, func(c detect.Column) bool { return c.Name == extra.name }) {
-			return nil, fault.New(fault.BadOption, "the file already has a field %q, which option file_column or option line_column names", extra.name)
+	for _, c := range layout.Columns {
+		own = append(own, detect.Column{Name: c.Name, Type: c.Type})
+	}
+	if table, err = p.adopt(own); err == nil && p.c.Options.Columns != nil {
+		layout.Columns = slices.DeleteFunc(slices.Clone(layout.Columns), func(c batch.Column) bool { return !slices.Contains(p.c.Options.Columns, c.Name) })
+	}
+	return own, table, err
+}
+
+// adopt makes the output of own, and of the columns for the file and the line.
+func (p *Plan) adopt(own []detect.Column) (*detect.Target, error) {
+	o, columns := &p.c.Options, slices.Clone(own)
+	for _, extra := range []struct{ option, name, sql string }{{"file_column", o.FileColumn, "text"}, {"line_column", o.LineColumn, "bigint"}} {
+		if extra.name == "" {
+			continue
 		}
-		if extra.name != "" {
-			columns = append(columns, detect.Column{Name: extra.name, Type: pgtype.ParseType(extra.sql)})
+		if slices.ContainsFunc(own, func(c detect.Column) bool { return names.Fold(c.Name) == names.Fold(extra.name) }) {
+			return nil, fault.New(fault.BadOption, "the file already has a field %q, which option %s names", extra.name, extra.option)
 		}
+		columns = append(columns, detect.Column{Name: extra.name, Type: pgtype.ParseType(extra.sql)})
 	}
 	table, err := detect.NewTarget(columns, o)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		p.c.Output = table.Output()
 	}
-	p.c.Output = table.Output()
-	if o.Columns != nil {
-		// Leave out of the first file what option columns leaves out.
-		first.Columns = slices.DeleteFunc(slices.Clone(first.Columns), func(c batch.Column) bool { return !slices.Contains(o.Columns, c.Name) })
-	}
-	return table, nil
+	return table, err
 }
 
 // Notices returns what the user should be told about how the files will be read.

@@ -3,6 +3,7 @@ package detect
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"github.com/pgchute/pgchute/preprocess/internal/detect/infer"
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
@@ -13,7 +14,7 @@ import (
 var delimiters = []string{",", ";", "\t", "|"}
 
 // evidence ranks a delimiter. Earlier entries outweigh later ones.
-type evidence [5]int
+type evidence [6]int
 
 // chooseDelimiter returns the delimiter with the best evidence. unnamed says that the file's name gives no format.
 func (d *detector) chooseDelimiter(dialect delimited.Dialect, unnamed bool) (string, error) {
@@ -52,7 +53,49 @@ func (d *detector) chooseDelimiter(dialect delimited.Dialect, unnamed bool) (str
 		return "", fault.New(fault.BadFormat, "cannot tell whether the delimiter is %q or %q", winners[0], winners[1]).
 			WithHint("Set option delimiter.")
 	}
-	return winners[0], nil
+	dialect.Delimiter = winners[0]
+	return winners[0], d.doubtDelimiter(d.try(dialect), winners[0] == usual && !unnamed)
+}
+
+// doubtDelimiter refuses a delimiter that may be part of a longer one, or of the values of a single column.
+func (d *detector) doubtDelimiter(t trial, named bool) error {
+	delimiter := t.dialect.Delimiter
+	if flank := t.flank(); flank != "" {
+		return fault.New(fault.BadFormat, "cannot tell whether the delimiter is %q or %q", delimiter, flank+delimiter+flank).
+			WithHint("Set option delimiter.")
+	}
+	if named || d.target != nil || d.options.Fields != nil || len(t.records) < 2 || len(t.records[0].fields) > 1 {
+		return nil
+	}
+	if heads, _ := d.vote(t.records[d.countTitles(t.records):]); heads > 0 {
+		return nil
+	}
+	return fault.New(fault.BadFormat, "cannot tell whether the file has one column, or a title above fields separated by %q", delimiter).
+		WithHint("Set option delimiter, which for one column may be any character that the file lacks.")
+}
+
+// flank returns the mark that stands on both sides of every delimiter, as in ~|~, if there is one.
+func (t *trial) flank() string {
+	if t.width < 2 || len(t.records) < 2 || !t.uniform() || t.records[0].fields[1] == "" {
+		return ""
+	}
+	mark := t.records[0].fields[1][:1]
+	if !strings.Contains("~^*#@!$%&:+=_", mark) {
+		return ""
+	}
+	for _, r := range t.records {
+		for i, field := range r.fields[1:] {
+			if !strings.HasPrefix(field, mark) || !strings.HasSuffix(r.fields[i], mark) {
+				return ""
+			}
+		}
+	}
+	return mark
+}
+
+// mayBeMisnamed reports whether a .tsv file has no tabs, though it should have several columns.
+func (d *detector) mayBeMisnamed() bool {
+	return d.options.Format == "" && d.target != nil && len(d.target.fill) > 1 && !bytes.Contains(d.sample, []byte("\t"))
 }
 
 // retry reads the sample again without quotes, in case they and not the delimiter were at fault.
@@ -91,6 +134,10 @@ func (d *detector) weigh(t *trial) (e evidence) {
 	e[2] = score(!t.failed)
 	if t.width > 1 && 2*t.agree > len(t.records) {
 		e[3] = 100 * t.agree / len(t.records)
+	}
+	// A tab is hardly ever data in every record. A mark that the options give to numbers is.
+	if delimiter := t.dialect.Delimiter; e[3] > 0 {
+		e[5] = score(delimiter == "\t") - score(delimiter == d.options.Decimal || delimiter == d.options.Thousands)
 	}
 	return e
 }

@@ -25,6 +25,8 @@ type Layout struct {
 	// Preamble is the number of lines before the first record.
 	Preamble int  `json:"preamble,omitempty"`
 	Header   bool `json:"header,omitempty"`
+	// Titles is the number of those lines that precede the header, or all of them if there is none.
+	Titles int `json:"titles,omitempty"`
 	// Empty says that the file shows no columns, having neither header nor records.
 	Empty bool `json:"empty,omitempty"`
 
@@ -63,6 +65,8 @@ type detector struct {
 
 	sample   []byte // the front of the file, after the preamble as known when it was read
 	complete bool   // sample is all of it
+
+	underlined bool // the header has dashes below it
 }
 
 // File returns the Layout of f, and notices for the user. target may be nil.

@@ -27,7 +27,7 @@ func (d *detector) chooseDialect(format string, oldServer bool) (err error) {
 	}
 	if named != "" && o.Delimiter == "" {
 		dialect.Delimiter = named
-	} else if o.Delimiter == "" && format != delimited.TSV && format != delimited.Text {
+	} else if o.Delimiter == "" && (format != delimited.TSV || d.mayBeMisnamed()) && format != delimited.Text {
 		if dialect.Delimiter, err = d.chooseDelimiter(dialect, format == ""); err != nil {
 			return err
 		}
@@ -111,6 +111,10 @@ func (d *detector) chooseQuote(dialect delimited.Dialect) (byte, error) {
 		return d.try(other)
 	}
 	double := d.try(dialect)
+	if !dialect.Padded && double.spacesBeforeQuotes() {
+		return 0, fault.New(fault.BadFormat, "cannot tell whether quotes that follow a delimiter and a space are part of the values").
+			WithHint("Set option trim to remove the spaces and the quotes, or option quote to a double quote to keep both.")
+	}
 	// Some programs that write tabs quote nothing, and then a leading quote is data.
 	if dialect.Delimiter == "\t" && (double.failed || double.quotedRecords() > 0) {
 		none := with(0)
@@ -143,4 +147,17 @@ func (t *trial) showsQuoting() bool {
 	return slices.ContainsFunc(t.records, func(r record) bool {
 		return r.quoted > 1 || r.quoted == 1 && len(r.fields) == t.width && slices.ContainsFunc(r.fields, func(f string) bool { return strings.Contains(f, `"`) })
 	})
+}
+
+// spacesBeforeQuotes reports whether a space follows every delimiter, and hides a quoted field.
+func (t *trial) spacesBeforeQuotes() (found bool) {
+	for _, r := range t.records {
+		for _, field := range r.fields[1:] {
+			if field != "" && field[0] != ' ' {
+				return false
+			}
+			found = found || strings.HasPrefix(strings.TrimLeft(field, " "), `"`)
+		}
+	}
+	return found
 }

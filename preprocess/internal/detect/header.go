@@ -1,59 +1,14 @@
 package detect
 
 import (
-	"io"
 	"slices"
 
-	"github.com/pgchute/pgchute/preprocess/internal/detect/infer"
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
 	"github.com/pgchute/pgchute/preprocess/internal/format/delimited"
 	"github.com/pgchute/pgchute/preprocess/internal/names"
 )
 
 const noHeader = -1
-
-// planRecords finds the header, and matches fields with columns.
-func (d *detector) planRecords() error {
-	dialect := d.layout.Dialect
-	var records []record
-	err := d.look(func(body io.Reader) (err error) {
-		records, err = readRecords(body, *dialect, d.layout.Preamble+1)
-		return err
-	})
-	// Further down, a bad record is left to the load, which can name its column.
-	if err != nil && (len(records) == 0 || d.target == nil && len(records) == 1 || fault.From(err).Code != fault.BadFormat) {
-		return err
-	}
-	if dialect.Strict && len(records) > 0 {
-		dialect.LineEnd = records[0].lineEnd
-	}
-	d.layout.Empty = len(records) == 0
-	at, err := d.locateHeader(records)
-	if err != nil {
-		return err
-	}
-	var header *record
-	if at != noHeader {
-		header, records = &records[at], records[at+1:]
-		if at > 0 {
-			d.notice("skipped the title above the header, which is on line %d", d.layout.Preamble+header.line+1)
-		}
-	}
-	if err := d.match(header, records); err != nil {
-		if header != nil {
-			fault.From(err).AtLine(int64(d.layout.Preamble + header.line + 1))
-		}
-		return err
-	}
-	if header != nil {
-		d.layout.Header, d.layout.Preamble = true, d.layout.Preamble+header.nextLine
-	}
-	if dialect.Null == "" && d.options.NullIf == nil && !dialect.Strict &&
-		slices.ContainsFunc(records, func(r record) bool { return slices.Contains(r.fields, `\N`) }) {
-		d.notice(`\N is read as text; if it means NULL, set option null_if, or option format to text or mysql`)
-	}
-	return nil
-}
 
 // locateHeader returns the header's index in records, or noHeader.
 func (d *detector) locateHeader(records []record) (int, error) {
@@ -68,11 +23,16 @@ func (d *detector) locateHeader(records []record) (int, error) {
 		return noHeader, nil
 	}
 	if d.target != nil {
-		if at, matches := d.findHeader(records); matches > 0 {
+		if at, matches := d.findHeader(records); matches > 0 && told {
 			return at, nil
+		} else if matches > 0 {
+			return at, d.doubtHeader(records[at:])
+		}
+		if err := d.doubtPreamble(records); err != nil {
+			return noHeader, err
 		}
 	}
-	first := countTitles(records)
+	first := d.countTitles(records)
 	switch {
 	case told:
 		return first, nil
@@ -84,14 +44,15 @@ func (d *detector) locateHeader(records []record) (int, error) {
 	case d.target != nil:
 		return noHeader, d.doubtData(records)
 	}
-	heads, data := vote(records[first:])
-	switch {
-	case len(heads) > 0 && data == 0:
-		return first, nil
-	case len(heads) == 0 && data > 0:
+	switch heads, data := d.vote(records[first:]); {
+	case heads > 0 && data == 0:
+		return first, d.doubtSecondHeader(records[first:])
+	case heads > 0:
+		return noHeader, d.askHeader(records[first], "some of its fields look like names, and others like data")
+	case data > 0:
 		return noHeader, nil
 	}
-	return noHeader, d.askHeader(records[first], "its values are of the same kind as those below it")
+	return noHeader, d.askHeader(records[first], "it is all text, and no column of numbers or dates lies below it")
 }
 
 // findHeader returns the record that names most target columns, of those that
@@ -104,7 +65,7 @@ func (d *detector) findHeader(records []record) (at, matches int) {
 			continue
 		}
 		above = filled
-		n := d.target.countNames(r)
+		n := d.target.countNames(r.fields)
 		// A wide file with extra_fields set may name the whole table in a few of its fields.
 		enough := 2*n >= filled || d.options.DropsExtraFields() && 2*n > len(d.target.fill)
 		if enough && n > matches {
@@ -114,67 +75,56 @@ func (d *detector) findHeader(records []record) (at, matches int) {
 	return at, matches
 }
 
-func (t *Target) countNames(r record) (n int) {
-	for _, field := range r.fields {
-		if column, _ := t.find(field); column >= 0 {
-			n++
-		}
+// doubtHeader refuses a first record that names some columns, if it would also make a good row.
+func (d *detector) doubtHeader(records []record) error {
+	t, first := d.target, records[0]
+	if heads, data := d.vote(records); heads == 0 && data > 0 && t.countNames(first.fields) < first.filled() &&
+		len(first.fields) == len(t.fill) && t.typesFit(records[:1]) {
+		return d.askHeader(first, "it names some of the table's columns, but its other fields look like data")
 	}
-	return n
+	return nil
 }
 
-// countTitles counts the leading records that are too bare to be a header, where no names can show it.
-func countTitles(records []record) int {
-	width, _ := commonWidth(records)
-	most := 0
-	for _, r := range records {
-		most = max(most, r.filled())
-	}
-	for i, r := range records {
-		narrow := len(r.fields) < width && r.filled() <= max(1, width/2)
-		if lone := r.filled() == 1 && !isBlank(r.fields[0]) && most > 2; !narrow && !lone {
-			return i
+// doubtPreamble refuses a line of column names that findHeader passed over, as the lines above it are too full for titles.
+func (d *detector) doubtPreamble(records []record) error {
+	for i, r := range records[:min(len(records), mostTitles)] {
+		// Further down, a lone name is more likely a value.
+		if n := d.target.countNames(r.fields); 2*n > r.filled() && (n > 1 || i < 4 && len(d.target.fill) == 1) {
+			line := d.layout.Preamble + r.line
+			return fault.New(fault.BadFormat, "this line looks like the header, but the lines above it do not look like titles").
+				AtLine(int64(line+1)).
+				WithHint("To leave them out, set option skip_lines to %d, or option comment to what starts them. If all are data, set option header to false.", line)
 		}
 	}
-	return 0
+	return nil
 }
 
-// vote compares the first record with those below. heads lists the fields
-// where it has text above other values, and data counts those where it is no text.
-func vote(records []record) (heads []int, data int) {
-	for i, field := range records[0].fields {
-		var text, other int
-		for _, r := range records[1:] {
-			if i < len(r.fields) {
-				class := infer.Shape([]byte(r.fields[i]))
-				text += score(class == infer.Text)
-				other += score(class != infer.Text && class != infer.Empty)
-			}
-		}
-		switch class := infer.Shape([]byte(field)); {
-		case class == infer.Text && other > text:
-			heads = append(heads, i)
-		case class != infer.Text && class != infer.Empty && (class != infer.Boolean || other > text):
-			data++
-		}
-	}
-	return heads, data
-}
-
-// doubtData refuses a first line that may be a header and that the table would store without complaint.
+// doubtData refuses a first line that names too few columns, but may still be a header.
 func (d *detector) doubtData(records []record) error {
-	first := records[0]
-	if len(first.fields) == len(d.target.fill) && !d.target.typesFit(records[:1]) {
-		return nil
-	}
-	heads, data := vote(records)
-	if data == 0 && d.target.countNames(first) > 0 {
+	t, first := d.target, records[0]
+	heads, data := d.vote(records)
+	if t.countNames(first.fields) > 0 && (data == 0 || heads > 0) {
 		return d.askHeader(first, "it names some of the table's columns, but fewer than half of its fields do")
 	}
-	if data == 0 && len(heads) > 0 && len(records) > 2 {
+	// If the table would refuse the line, the load's error can name the column.
+	refused := len(first.fields) == len(t.fill) && !t.typesFit(records[:1])
+	if !refused && (heads > 0 && data == 0 && len(records) > 2 || countsYears(records)) {
 		return d.askHeader(first, "it differs from the lines below, but names none of the table's columns")
 	}
 	return nil
+}
+
+// doubtSecondHeader refuses a header with gaps above a full line that also looks like one.
+func (d *detector) doubtSecondHeader(records []record) error {
+	if len(records) < 3 || records[0].isIndexed() || records[1].filled() <= records[0].filled() {
+		return nil
+	}
+	if heads, data := d.vote(records[1:]); heads == 0 || data > 0 {
+		return nil
+	}
+	line := d.layout.Preamble + records[1].line
+	return fault.New(fault.BadFormat, "cannot tell whether the header is this line or the one above it").AtLine(int64(line+1)).
+		WithHint("For this line, set option skip_lines to %d. For the one above, set option header to true.", line)
 }
 
 func (d *detector) askHeader(r record, why string) error {

@@ -1,12 +1,11 @@
 package detect
 
 import (
+	"maps"
 	"slices"
-	"strconv"
 	"unicode/utf8"
 
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
-	"github.com/pgchute/pgchute/preprocess/internal/detect/infer"
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
 	"github.com/pgchute/pgchute/preprocess/internal/format/delimited"
 	"github.com/pgchute/pgchute/preprocess/internal/names"
@@ -30,10 +29,10 @@ func (d *detector) match(header *record, rows []record) (err error) {
 	switch {
 	case d.target == nil:
 		width = d.keepOrder(fields, rows)
-	case o.Fields != nil || !o.CopyCompatible && d.target.countNames(record{fields: fields}) > 0:
+	case o.Fields != nil || !o.CopyCompatible && d.target.countNames(fields) > 0:
 		width, vacant, err = d.matchNames(fields)
 	default:
-		width = d.matchPositions(rows)
+		width, err = d.matchPositions(rows)
 	}
 	if err != nil {
 		return err
@@ -119,22 +118,23 @@ func (d *detector) keepOrder(fields []string, rows []record) (width int) {
 		}
 	}
 	width = max(width, 1)
-	for i := range width {
-		name := "column_" + strconv.Itoa(i+1)
-		if i < len(fields) && !isBlank(fields[i]) {
-			name = fields[i]
-		}
-		if renamed, ok := o.Rename[name]; ok {
-			name = renamed
-		}
+	raw := make([]string, width)
+	copy(raw, fields)
+	for i, name := range inferredNames(raw, o.Rename) {
 		d.layout.Columns = append(d.layout.Columns, batch.Column{Name: name, Field: i})
 	}
 	return width
 }
 
 // matchPositions fills the target's columns in their order.
-func (d *detector) matchPositions(rows []record) (width int) {
+func (d *detector) matchPositions(rows []record) (width int, err error) {
 	t, columns := d.target, d.target.fill
+	if o := d.options; len(columns) > 1 && len(rows) > 1 && o.ShortRows != "null" && !o.CopyCompatible &&
+		!slices.ContainsFunc(rows, func(r record) bool { return len(r.fields) > 1 }) {
+		return 0, fault.New(fault.BadFormat, "missing data: the table has %d columns to fill, but %s and the lines below it have no delimiter",
+			len(columns), fault.Show([]byte(rows[0].fields[0]))).AtLine(int64(d.layout.Preamble + rows[0].line + 1)).
+			WithHint("Set option delimiter. If the file has just one column, name that in option columns.")
+	}
 	// A file as wide as the whole table carries its generated columns too.
 	if common, _ := commonWidth(rows); common == len(t.columns) && len(t.order) == len(t.fill) && d.options.Columns == nil && !d.options.CopyCompatible {
 		columns = make([]int, common)
@@ -147,7 +147,7 @@ func (d *detector) matchPositions(rows []record) (width int) {
 		fieldOf[column] = field
 	}
 	d.layout.Columns = t.supplied(fieldOf)
-	return len(columns)
+	return len(columns), nil
 }
 
 // matchNames fills the columns that fields name. vacant lists the unnamed fields before width.
@@ -186,24 +186,12 @@ func (d *detector) matchNames(fields []string) (width int, vacant []int, err err
 				WithHint("Send a field to it with option rename, or list only the file's columns in option columns.")
 		}
 	}
-	return width, vacant, nil
-}
-
-// asInferred returns the names that create_table gives to fields, if the table
-// was made that way and so has columns for blank, repeated or overlong ones.
-func (t *Target) asInferred(fields []string) []string {
-	inferred := infer.Names(fields)
-	for i, name := range inferred {
-		column, exact := t.index.Find(name)
-		if !exact && isBlank(fields[i]) && i >= usedWidth([]record{{fields: fields}}) {
-			inferred[i] = ""
-			continue
-		}
-		own, _ := t.find(fields[i])
-		repeated := slices.ContainsFunc(fields[:i], func(f string) bool { return names.Fold(f) == names.Fold(fields[i]) })
-		if !exact || own >= 0 && own != column && !repeated {
-			return fields
+	// A slip in option rename would otherwise pass unseen where extra fields are dropped.
+	for _, from := range slices.Sorted(maps.Keys(t.renames)) {
+		column, _ := t.find(from)
+		if _, filled := fieldOf[column]; !filled {
+			d.notice("the header has no field %q, which option rename sends to column %q", from, t.renames[from])
 		}
 	}
-	return inferred
+	return width, vacant, nil
 }

@@ -29,6 +29,7 @@ type Target struct {
 	// rename goes from the names in the option, by position in renamed, to columns.
 	renamed *names.Index
 	rename  []int
+	renames map[string]string // the option itself
 }
 
 // NewTarget resolves the column names in o, and rewrites them in the table's own spelling.
@@ -84,10 +85,13 @@ func NewTarget(columns []Column, o *options.Options) (*Target, error) {
 		t.rename = append(t.rename, resolve("rename", &to))
 		o.Rename[name] = to
 	}
-	if err != nil {
+	if t.renames = o.Rename; err != nil {
 		return nil, err
 	}
-	t.fill = slices.DeleteFunc(slices.Clone(t.order), func(i int) bool { return columns[i].Name == o.FileColumn || columns[i].Name == o.LineColumn })
+	t.fill = slices.DeleteFunc(slices.Clone(t.order), func(i int) bool {
+		name := columns[i].Name // a JSON key may be empty
+		return name != "" && (name == o.FileColumn || name == o.LineColumn)
+	})
 	if len(t.fill) == 0 {
 		return nil, fault.New(fault.NotSupported, "the table has no column for the file to fill")
 	}

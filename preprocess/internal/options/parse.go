@@ -140,6 +140,9 @@ func asList(value any, splitCommas bool) ([]string, error) {
 		}
 		return list, nil
 	case []any:
+		if len(v) == 0 {
+			return nil, nil // as if the option were not given
+		}
 		list := make([]string, len(v))
 		for i, item := range v {
 			var ok bool

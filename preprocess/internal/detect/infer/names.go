@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"maps"
 	"strconv"
 	"strings"
 	"unicode"
@@ -10,6 +11,13 @@ import (
 // maxName is the server's limit on a name, in bytes.
 const maxName = 63
 
+var systemColumns = map[string]bool{"tableoid": true, "xmin": true, "cmin": true, "xmax": true, "cmax": true, "ctid": true}
+
+// IsName reports whether a column can be called name, if that is quoted.
+func IsName(name string) bool {
+	return name != "" && len(name) <= maxName && !systemColumns[name] && utf8.ValidString(name) && !strings.Contains(name, "\x00")
+}
+
 // Names turns a header into distinct column names in lower snake_case. They may
 // still need quoting, like "order" and "2021".
 //
@@ -17,7 +25,7 @@ const maxName = 63
 // taken gains underscores, and a long one loses them. Only where that is not
 // enough is it cut or numbered.
 func Names(raw []string) []string {
-	taken := map[string]bool{"tableoid": true, "xmin": true, "cmin": true, "xmax": true, "cmax": true, "ctid": true}
+	taken := maps.Clone(systemColumns)
 	names, wanted := make([]string, len(raw)), make([]string, len(raw))
 	for i, name := range raw {
 		wanted[i] = snakeCase(name)

@@ -93,6 +93,9 @@ func fitsNumber(value []byte) bool {
 	if looksNumeric(value) || isAnyWord(unsigned, "inf", "infinity", "nan") {
 		return true
 	}
+	if bytes.ContainsAny(value, ";|\t") {
+		return false // two fields, read with the wrong delimiter
+	}
 	// 0x1F, 1_000 and 5 kr start with a digit. USD 5 has its currency first.
 	if len(unsigned) > 0 && isDigit(unsigned[0]) {
 		return unsigned[0] == '0' || countLetters(value) <= 3

@@ -1,0 +1,62 @@
+package detect_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/pgchute/pgchute/preprocess"
+)
+
+// Each description must also take the files that it was made from.
+func TestDescribeThenRead(t *testing.T) {
+	long := strings.Repeat("x", 70)
+	for _, c := range []struct {
+		name, extension, options string
+		files                    []string
+		columns, rows            string
+	}{
+		{"spelling", ".csv", ``, []string{"Order ID,unitPrice\n1,2.50\n"}, `"order_id" integer, "unit_price" numeric`, "1 | 2.50"},
+		{"repeated", ".csv", ``, []string{"ID,ID,ID,v\n1,2,3,4\n"}, `"id" integer, "id_" integer, "id__" integer, "v" integer`, "1 | 2 | 3 | 4"},
+		{"alike", ".csv", ``, []string{"Name,name\n1,2\n"}, `"name_" integer, "name" integer`, "1 | 2"},
+		{"blank and symbols", ".csv", ``, []string{",#,%,v\n1,2,3,4\n"}, `"column_1" integer, "column_2" integer, "column_3" integer, "v" integer`, "1 | 2 | 3 | 4"},
+		{"symbol as data", ".csv", ``, []string{"-,1\n-,2\n"}, `"column_1" text, "column_2" integer`, "- | 1 / - | 2"},
+		{"overlong", ".csv", ``, []string{long + "a," + long + "b\n1,2\n"}, `"` + long[:63] + `" integer, "` + long[:61] + `_2" integer`, "1 | 2"},
+		{"system name", ".csv", ``, []string{"xmin,xmax\n1,2\n"}, `"xmin_" integer, "xmax_" integer`, "1 | 2"},
+		{"renamed", ".csv", `"rename": {"name": "Full Name"}`, []string{"a,a,Name\n1,2,x\n"}, `"a" integer, "a_" integer, "full_name" text`, "1 | 2 | x"},
+		{"columns", ".csv", `"columns": "b"`, []string{"a,b\n1,2\n"}, `"a" integer, "b" integer`, "2"},
+		{"line", ".csv", `"line_column": "At Line"`, []string{"a\n007\n"}, `"a" text, "at_line" bigint`, "007 | 2"},
+		{"header alone", ".csv", `"header": true`, []string{"a,b\n"}, `"a" text, "b" text`, ""},
+		{"european", ".csv", `"decimal": ","`, []string{"Tag;Preis\n25.12.2021;2,5\n"}, `"tag" date, "preis" numeric`, "2021-12-25 | 2.5"},
+		{"other headers", ".csv", ``, []string{"id,a\n1,x\n", "b,c,ID\ny,z,2.5\n"}, `"id" numeric, "a" text, "b" text, "c" text`, `1 | x | \N | \N / 2.5 | \N | y | z`},
+		{"later file without header", ".csv", ``, []string{"id,a\n1,x\n", "2,y\n"}, `"id" integer, "a" text`, "1 | x / 2 | y"},
+		{"keys alike", ".json", ``, []string{`{"userId":1,"user_id":2,"$":3,"okKey":4}`}, `"userId" integer, "user_id" integer, "$" integer, "ok_key" integer`, "1 | 2 | 3 | 4"},
+		{"other keys", ".json", ``, []string{`{"aB":"x"}`, `{"a_b":[1],"c":true}`}, `"a_b" jsonb, "c" boolean`, `"x" | \N / [1] | true`},
+		{"paths", ".json", `"root": "d", "rename": {"a.b": "ab"}`, []string{`{"d":[{"a":{"b":1}}]}`}, `"a" jsonb, "ab" integer`, `{"b":1} | 1`},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			source := folder(t, c.extension, c.files...)
+			description, err := preprocess.Describe([]string{source}, parse(t, c.options))
+			if err != nil {
+				t.Fatal(explain(err))
+			}
+			var columns []string
+			for _, column := range description.Columns {
+				columns = append(columns, `"`+column.Name+`" `+column.Type)
+			}
+			schema := strings.Join(columns, ", ")
+			if rows, said := emit(t, source, schema, c.options); schema != c.columns || rows != c.rows {
+				t.Errorf(" got %s with %q, saying %q\nwant %s with %q", schema, rows, said, c.columns, c.rows)
+			}
+		})
+	}
+}
+
+func TestDescribeRefusesAKeyThatNoColumnCouldMatch(t *testing.T) {
+	source := []string{folder(t, ".json", `{"": 1}`)}
+	if _, err := preprocess.Describe(source, parse(t, ``)); err == nil || !strings.Contains(explain(err), "option rename") {
+		t.Errorf("got %v", err)
+	}
+	if d, err := preprocess.Describe(source, parse(t, `"rename": {"": "a"}`)); err != nil || d.Columns[0].Name != "a" {
+		t.Errorf("renamed: got %v, %v", d, err)
+	}
+}

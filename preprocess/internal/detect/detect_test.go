@@ -1,0 +1,219 @@
+package detect_test
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/pgchute/pgchute/preprocess"
+	"github.com/pgchute/pgchute/preprocess/internal/fault"
+)
+
+const (
+	idName   = "id int, name text"
+	twoTexts = "city text, land text"
+	oneText  = "word text"
+)
+
+// reading is a file, how it is read, and what must come of that.
+type reading struct {
+	name    string // its extension is the file's; .csv if it has none
+	content string
+	schema  string
+	options string
+	// want is COPY text with " | " for a tab and " / " between rows.
+	want string
+	// says must be in a notice, or if want is refused, in the error or its hint.
+	says string
+}
+
+const refused = "refused"
+
+func check(t *testing.T, readings []reading) {
+	for _, r := range readings {
+		t.Run(r.name, func(t *testing.T) {
+			extension := filepath.Ext(r.name)
+			if extension == "" {
+				extension = ".csv"
+			}
+			got, said := emit(t, folder(t, extension, r.content), r.schema, r.options)
+			if got != r.want || !strings.Contains(said, r.says) || r.says == "" && said != "" {
+				t.Errorf(" got %q, saying %q\nwant %q, saying %q", got, said, r.want, r.says)
+			}
+		})
+	}
+}
+
+func emit(t *testing.T, source, schema, options string) (rows, said string) {
+	t.Helper()
+	var target *preprocess.Target
+	if schema != "" {
+		var err error
+		if target, err = preprocess.ParseSchema(schema); err != nil {
+			t.Fatal(err)
+		}
+	}
+	var out strings.Builder
+	stream := preprocess.Stream{Out: &out, Notify: func(notice string) { said += notice }}
+	if err := stream.Write([]string{source}, parse(t, options), target); err != nil {
+		return refused, explain(err)
+	}
+	return strings.NewReplacer("\t", " | ", "\n", " / ").Replace(strings.TrimSuffix(out.String(), "\n")), said
+}
+
+// explain leaves out the file, as its path holds the test's name.
+func explain(err error) string {
+	e := *fault.From(err)
+	e.File = ""
+	return e.Error() + " " + e.Hint
+}
+
+func parse(t *testing.T, options string) preprocess.Options {
+	t.Helper()
+	var given map[string]any
+	if err := json.Unmarshal([]byte("{"+options+"}"), &given); err != nil {
+		t.Fatal(err)
+	}
+	parsed, err := preprocess.ParseOptions(given)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return parsed
+}
+
+// folder returns a directory with a file for each of contents, in order.
+func folder(t *testing.T, extension string, contents ...string) string {
+	t.Helper()
+	dir := t.TempDir()
+	for i, content := range contents {
+		if err := os.WriteFile(filepath.Join(dir, string(rune('a'+i))+extension), []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return dir
+}
+
+func TestDelimiter(t *testing.T) {
+	check(t, []reading{
+		{"semicolon", "id;name\n1;a, b\n", idName, ``, "1 | a, b", ""},
+		{"pipe.txt", "id|name\n1|a;b\n", "", ``, "1 | a;b", ""},
+		{"tab against comma.txt", "1\ta, b\n2\tc, d\n", "", ``, "1 | a, b / 2 | c, d", ""},
+		{"sep line", "sep=;\r\nid;name\r\n1;a\r\n", "", ``, "1 | a", ""},
+		{"sep line saved again", "\"sep=;\"\nid;name\n1;a\n", idName, ``, "1 | a", ""},
+		{"decimal comma", "1;2,5\n2;3,5\n", "id int, v numeric", `"decimal": ","`, "1 | 2.5 / 2 | 3.5", ""},
+		{"settled by types", "1;a,b\n2;c,d\n", idName, ``, "1 | a,b / 2 | c,d", ""},
+		{"tie", "a;b,c\nd;e,f\n", twoTexts, ``, refused, "option delimiter"},
+		{"misnamed.tsv", "id,name\n1,a\n", idName, ``, "1 | a", ""},
+		{"one of several columns.tsv", "name\na,b\nc,d\n", idName, ``, `\N | a,b / \N | c,d`, ""},
+		{"flanked.txt", "id~|~name\n1~|~a\n", idName, ``, refused, `"~|~"`},
+		{"flanked and given.txt", "id~|~name\n1~|~a|b\n", idName, `"delimiter": "~|~"`, "1 | a|b", ""},
+		{"spaces.txt", "id name\n1 a\n", idName, ``, refused, "option delimiter"},
+		{"one column", "word\na;b\nc;d\n", oneText, ``, "a;b / c;d", ""},
+		{"one column or a title", "word\na;b\nc;d\n", "", `"header": true`, refused, "option delimiter"},
+		{"trailing", "1|a|\n2||\n", idName, ``, `1 | a / 2 | \N`, ""},
+		{"extra in one row", "id,name\n1,a\n2,b,\n3,c\n", idName, ``, refused, "line 3"},
+	})
+}
+
+func TestQuotesAndBackslashes(t *testing.T) {
+	check(t, []reading{
+		{"single", "'id','name'\n'1','a,b'\n", idName, ``, "1 | a,b", ""},
+		{"single or data", "id,name\n1,'a'\n2,'b'\n", idName, ``, refused, "option quote"},
+		{"after a space", "city, land\n\"a\", \"b\"\n", twoTexts, ``, refused, "option trim"},
+		{"after a space and trimmed", "city, land\n\"a\", \"b,c\"\n", twoTexts, `"trim": true`, "a | b,c", ""},
+		{"after a space and kept", "city, land\na, \"b\"\n", twoTexts, `"quote": "\""`, `a |  "b"`, ""},
+		{"as data.tsv", "id\tname\n1\t\"a\" b\n2\tc\n", idName, ``, `1 | "a" b / 2 | c`, ""},
+		{"joining lines.tsv", "id\tname\n1\t\"a\n2\tb\"\n", idName, ``, refused, "option quote"},
+		{"copy text.txt", "1\t\\N\n2\ta\\tb\n", idName, ``, `1 | \N / 2 | a\tb`, ""},
+		{"paths.txt", "1\tD:\\data\\new\n", idName, ``, `1 | D:\\data\\new`, ""},
+		{"paths or escapes.txt", "1\tD:\\temp\\new\n", idName, ``, refused, "option format"},
+		{"null marker", "id,name\n1,\\N\n", idName, ``, `1 | \\N`, "option null_if"},
+		{"mysql with tabs.txt", "1\ta\\\nb\n2\t\\N\n", idName, `"format": "mysql"`, `1 | a\nb / 2 | \N`, ""},
+	})
+}
+
+func TestHeaderWithTarget(t *testing.T) {
+	check(t, []reading{
+		{"other spelling and order", " NAME ,\"I.D.\"\na,1\n", idName, ``, "1 | a", ""},
+		{"none", "1,a\n2,b\n", idName, ``, "1 | a / 2 | b", ""},
+		{"alone", "id;name\n", idName, ``, "", ""},
+		{"empty file", "", idName, ``, "", ""},
+		{"titles", "Stock,\n,\nid,name\n1,a\n,\n", idName, ``, "1 | a", "title"},
+		{"full titles", "Made,today\ncity,land\na,b\n", twoTexts, ``, refused, "option skip_lines to 1"},
+		{"full titles and told", "Made,today\ncity,land\na,b\n", twoTexts, `"header": true`, refused, "option skip_lines to 1"},
+		{"full titles skipped", "Made,today\ncity,land\na,b\n", twoTexts, `"skip_lines": 1`, "a | b", ""},
+		{"title of one column", "Words\nword\na\n", oneText, ``, refused, "option skip_lines"},
+		{"value like the name", "a\nb\nc\nd\ne\nword\n", oneText, ``, "a / b / c / d / e / word", ""},
+		{"comments", "# a, b, c\nid,name\n#\n1,a\n", idName, `"comment": "#"`, "1 | a", ""},
+		{"row with a name in it", "1,name\n2,b\n", idName, `"extra_fields": "ignore"`, refused, "option header"},
+		{"few names", "city,x,y\na,b,c\n", twoTexts + ", z text", ``, refused, "option header"},
+		{"no names over numbers", "x,y\na,1\nb,2\n", twoTexts, ``, refused, "option header"},
+		{"no names and told", "x,y\na,1\n", twoTexts, `"header": true`, "a | 1", ""},
+		{"years", "land,2019,2020\nDE,1,2\n", "c text, a int, b int", ``, refused, "option header"},
+		{"years as data", "DE,2019,2020\nFR,1990,2005\n", "c text, a int, b int", ``, "DE | 2019 | 2020 / FR | 1990 | 2005", ""},
+		{"missing value first", "a,NA\nb,1\nc,2\n", twoTexts, ``, "a | NA / b | 1 / c | 2", ""},
+		{"repeated", "city,land\na,b\ncity,land\n", twoTexts, ``, "a | b / city | land", "line 3 repeats"},
+	})
+}
+
+func TestHeaderWithoutTarget(t *testing.T) {
+	check(t, []reading{
+		{"over numbers", "name,qty\na,NA\nb,NA\nc,3\n", "", ``, "a | NA / b | NA / c | 3", ""},
+		{"all text", "city,land\na,b\n", "", ``, refused, "option header"},
+		{"missing value first", "1,NA\n2,5\n3,6\n", "", ``, "1 | NA / 2 | 5 / 3 | 6", ""},
+		{"word that recurs", "a,gone\nb,1\nc,2\nd,gone\n", "", ``, refused, "option header"},
+		{"years", "land,2019,2020\nDE,1,2\n", "", ``, refused, "option header"},
+		{"dates over numbers", "land,2021-01-01\nDE,1\n", "", ``, "DE | 1", ""},
+		{"narrow title", "Stock,2021\n\nid,name,qty\n1,a,2\n", "", ``, "1 | a | 2", "line 3"},
+		{"padded titles", "Stock,,,\nOn:,2021-01-01,,\n,,,\nid,a,b,c\n1,x,2,3\n", "", ``, "1 | x | 2 | 3", "line 4"},
+		{"title of two columns", "Stock,\nid,name\n1,a\n2,b\n", "", ``, "1 | a / 2 | b", "title"},
+		{"two lines", "Key,Item,\nid,name,qty\n1,a,2\n2,b,3\n", "", ``, refused, "option skip_lines to 1"},
+		{"sparse and told", "a,,\n1,x,2\n", "", `"header": true`, "1 | x | 2", ""},
+		{"index", ",qty\nx,gone\ny,1\nz,2\n", "", ``, "x | gone / y | 1 / z | 2", ""},
+		{"repeated and blank names", "id,id,,x,\n1,2,3,4,\n", "", ``, "1 | 2 | 3 | 4", ""},
+	})
+}
+
+func TestClientOutput(t *testing.T) {
+	const sqlcmd = "id,name\r\n--,----\r\n1,a\r\n\r\n(1 rows affected)\r\n"
+	long := "word\n----\n" + strings.Repeat("abcdefghi\n", 20000) + "\n(20000 rows affected)\n"
+	check(t, []reading{
+		{"sqlcmd", sqlcmd, idName, ``, refused, "option skip_footer"},
+		{"sqlcmd without footer", sqlcmd, idName, `"skip_footer": 1`, "1 | a", "dashes"},
+		{"sqlcmd with no target", sqlcmd, "", `"skip_footer": 2`, "1 | a", "dashes"},
+		{"sqlcmd padded", "id   ,name \n-----,-----\n    1,a    \n", idName, `"trim": true`, "1 | a", "dashes"},
+		{"short rows", sqlcmd, idName, `"short_rows": "null"`, refused, "option skip_footer to 2"},
+		{"one column", long, oneText, ``, refused, "option skip_footer to 2"},
+		{"one column without footer", "word\n----\na\n\n(1 row affected)\n", oneText, `"skip_footer": 2`, "a", "dashes"},
+		{"sqlplus", "\n\"WORD\"\n\"a\"\n\n1 row selected.\n\n", oneText, ``, refused, "option skip_footer to 2"},
+		{"dashes as data", "city,land\n-,-\n", twoTexts, ``, "- | -", ""},
+	})
+}
+
+func TestMatching(t *testing.T) {
+	check(t, []reading{
+		{"index", ",id,name\n0,1,a\n", idName, ``, refused, "option extra_fields"},
+		{"index dropped", ",id,name\n0,1,a\n", idName, `"extra_fields": "ignore"`, "1 | a", ""},
+		{"row names", "id,name\n7,1,a\n8,2,b\n", idName, ``, refused, "option fields"},
+		{"row names dropped", "id,name\n7,1,a\n", idName, `"header": true, "fields": "row,id,name", "extra_fields": "ignore"`, "1 | a", ""},
+		{"empty columns", "id,name,,\n1,a,,\n", idName, ``, "1 | a", ""},
+		{"two for one", "id,Name,NAME\n1,a,b\n", idName, ``, refused, "two fields"},
+		{"rename", "key,label\n1,a\n", idName, `"rename": {"Key": "id", "label": "NAME"}`, "1 | a", ""},
+		{"rename with a slip", "id,label\n1,a\n", idName, `"rename": {"lbl": "name"}, "extra_fields": "ignore"`, `1 | \N`, "option rename"},
+		{"fields", "a,1\n", idName, `"fields": ["name", "id"]`, "1 | a", ""},
+		{"columns", "a,1\n", idName, `"columns": ["name", "id"]`, "a | 1", ""},
+		{"line column", "name\n\"a\nb\"\nc\n", idName, `"line_column": "id"`, `2 | a\nb / 4 | c`, ""},
+		{"line column taken", "ID,x\n1,2\n", "", `"line_column": "id"`, refused, "option line_column"},
+		{"partial tail", "id,name\n1,a\n2,", idName, `"partial_tail": "ignore"`, "1 | a", ""},
+		{"blank key.json", `{"": 1}`, "", ``, "1", ""},
+	})
+}
+
+func TestLaterFilesLineUpWithTheFirst(t *testing.T) {
+	source := folder(t, ".csv", "", "ID,ID,Name\n1,2,a\n", "name;id;id\nb;3;4\n")
+	if got, said := emit(t, source, "", ""); got != "1 | 2 | a / 3 | 4 | b" {
+		t.Errorf("got %q, saying %q", got, said)
+	}
+}

@@ -1,0 +1,82 @@
+package detect
+
+import (
+	"io"
+	"slices"
+
+	"github.com/pgchute/pgchute/preprocess/internal/fault"
+)
+
+// planRecords finds the header, and matches fields with columns.
+func (d *detector) planRecords() error {
+	dialect := d.layout.Dialect
+	var records []record
+	err := d.look(func(body io.Reader) (err error) {
+		records, err = readRecords(body, *dialect, d.layout.Preamble+1)
+		return err
+	})
+	// Further down, a bad record is left to the load, which can name its column.
+	if err != nil && (len(records) == 0 || d.target == nil && len(records) == 1 || fault.From(err).Code != fault.BadFormat) {
+		return err
+	}
+	if dialect.Strict && len(records) > 0 {
+		dialect.LineEnd = records[0].lineEnd
+	}
+	d.layout.Empty = len(records) == 0
+	at, err := d.locateHeader(records)
+	if err != nil {
+		return err
+	}
+	if at == noHeader {
+		d.layout.Titles = d.layout.Preamble
+		err = d.match(nil, records)
+	} else {
+		err = d.takeHeader(records[at], records[at+1:], at > 0)
+	}
+	if err != nil || dialect.Strict {
+		return err
+	}
+	if dialect.Null == "" && d.options.NullIf == nil &&
+		slices.ContainsFunc(records, func(r record) bool { return slices.Contains(r.fields, `\N`) }) {
+		d.notice(`\N is read as text; if it means NULL, set option null_if, or option format to text or mysql`)
+	}
+	return d.doubtFooter()
+}
+
+// takeHeader matches the fields of header with columns, and moves the preamble past it.
+func (d *detector) takeHeader(header record, rows []record, titled bool) error {
+	lineOf := func(r record) int { return d.layout.Preamble + r.line + 1 }
+	if titled {
+		d.notice("skipped the title above the header, which is on line %d", lineOf(header))
+	}
+	next, lenient := header.nextLine, !d.layout.Dialect.Strict
+	if d.underlined = lenient && len(rows) > 0 && underlines(rows[0], header); d.underlined {
+		d.notice("skipped the dashes under the header, on line %d", lineOf(rows[0]))
+		next, rows = rows[0].nextLine, rows[1:]
+	}
+	err := d.match(&header, rows)
+	if err == nil && lenient {
+		err = d.doubtRowNames(header, rows)
+	}
+	if err != nil {
+		return fault.From(err).AtLine(int64(lineOf(header)))
+	}
+	if at := slices.IndexFunc(rows, func(r record) bool { return slices.Equal(r.fields, header.fields) }); at >= 0 && lenient && header.filled() > 1 {
+		d.notice("line %d repeats the header, and is read as data", lineOf(rows[at]))
+	}
+	d.layout.Header, d.layout.Titles, d.layout.Preamble = true, lineOf(header)-1, d.layout.Preamble+next
+	return nil
+}
+
+// doubtRowNames refuses a header that lacks one name, as R writes it. The
+// reader's own advice, to drop the last field, would shift every value.
+func (d *detector) doubtRowNames(header record, rows []record) error {
+	o, width := d.options, len(header.fields)+1
+	if common, agree := commonWidth(rows); common != width || agree < max(2, len(rows)) || usedWidth(rows) < width ||
+		o.Fields != nil || o.DropsExtraFields() || len(d.layout.Shape.Names) >= width {
+		return nil
+	}
+	return fault.New(fault.BadFormat, "extra data: the header has %d fields, but the records below it have %d", width-1, width).
+		WithHint("If the first is a row name, name them all with option fields, and set option header to true. " +
+			"If the last is not needed, set option extra_fields to ignore.")
+}
