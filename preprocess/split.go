@@ -1,6 +1,7 @@
 package preprocess
 
 import (
+	"errors"
 	"io"
 	"slices"
 
@@ -144,7 +145,7 @@ func cutJSON(body io.Reader, size int64) (batch.Span, error) {
 	buf := make([]byte, min(size+4096, batch.Size))
 	for afterCR := false; !span.Last; {
 		n, err := batch.ReadFull(body, buf)
-		if span.Last = err == io.EOF; err != nil && !span.Last {
+		if span.Last = errors.Is(err, io.EOF); err != nil && !span.Last {
 			return span, err
 		}
 		data, found := buf[:n], false

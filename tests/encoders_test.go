@@ -15,22 +15,21 @@ import (
 const strictCSV = `{"format": "csv", "copy_compatible": true}`
 
 func TestEncodersStoreWhatCopyStores(t *testing.T) {
-	s := newDatabase(t)
+	db := newDatabase(t)
 	for _, c := range values.Cases(*firstSeed) {
-		s.exec(c.Setup + fmt.Sprintf("; CREATE TEMP TABLE got (id int, v %s); CREATE TEMP TABLE want (LIKE got)", c.Type))
+		db.exec(c.Setup + ";")
 		zones := []string{"UTC"}
 		if definition := c.Type + c.Setup; strings.Contains(definition, "timestamptz") || strings.Contains(definition, "time zone") {
 			zones = append(zones, "America/New_York", "Europe/London", "Australia/Lord_Howe")
 		}
 		for _, zone := range zones {
 			t.Run(c.Name+" in "+zone, func(t *testing.T) {
-				s := s.in(t)
-				s.exec("SET TimeZone = " + cluster.Literal(zone) + "; DELETE FROM got; DELETE FROM want")
+				s := db.in(t)
+				s.exec(fmt.Sprintf("DISCARD TEMP; SET TimeZone = '%s'; CREATE TEMP TABLE got (id int, v %s); CREATE TEMP TABLE want (LIKE got)", zone, c.Type))
 				s.compareOrdinary(c.Ordinary)
 				s.compareOdd(c.Odd)
 			})
 		}
-		s.exec("DROP TABLE got, want")
 	}
 }
 

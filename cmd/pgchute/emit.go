@@ -4,8 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
+	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/urfave/cli/v2"
 
@@ -33,7 +36,9 @@ Examples:
 			dsnFlag(),
 		}, readFlags()...),
 		OnUsageError: func(c *cli.Context, err error, _ bool) error {
-			return abort(&preprocess.Stream{Out: os.Stdout}, usageError(c, err, true))
+			// The flags are unparsed, but the server should still get the format that it expects.
+			binary := slices.Contains(flagsFirst(c.App, os.Args), "--output=binary")
+			return abort(&preprocess.Stream{Out: os.Stdout, Binary: binary}, usageError(c, err, true))
 		},
 		Action: func(c *cli.Context) error {
 			stream := &preprocess.Stream{Out: os.Stdout, Binary: c.String("output") == "binary", Notify: printNotice}
@@ -71,7 +76,7 @@ func emit(c *cli.Context, stream *preprocess.Stream) (err error) {
 		return err
 	}
 	widenPipe()
-	go exitWhenUnread()
+	defer watchReader()()
 	return stream.Write(c.Args().Slice(), options, target)
 }
 
@@ -91,7 +96,8 @@ func abort(stream *preprocess.Stream, cause error) error {
 		return nil
 	}
 	if info, err := os.Stdout.Stat(); err != nil || info.Mode()&os.ModeCharDevice == 0 {
-		// The server closes the pipe as soon as it has refused these rows, so the message must be out first.
+		// The server forgives SIGPIPE from a program that it stopped reading, so a failure must not end that way.
+		signal.Ignore(syscall.SIGPIPE)
 		printError(os.Stderr, cause)
 		_ = stream.Abort(cause) // the exit status still tells
 		return errReported

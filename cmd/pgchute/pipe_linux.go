@@ -3,6 +3,8 @@ package main
 import (
 	"errors"
 	"os"
+	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -14,20 +16,32 @@ const pipeBytes = 1 << 20
 // is best effort: stdout may be no pipe, and a user's pipes share a quota.
 func widenPipe() { _, _ = unix.FcntlInt(uintptr(unix.Stdout), unix.F_SETPIPE_SZ, pipeBytes) }
 
-// exitWhenUnread ends the process once stdout has no reader. A write would do
-// so too, but while we wait for input the server would wait for us.
-func exitWhenUnread() {
+// watchReader ends the process if stdout loses its reader before stop is
+// called. A write would do so too, but while we wait for input the server would wait for us.
+func watchReader() (stop func()) {
 	const statusOfSIGPIPE = 141
+	// A reader may leave as soon as it has the last byte, a moment before stop.
+	const grace = 250 * time.Millisecond
+	var decided sync.Mutex // never unlocked: whoever takes it chooses the exit status
+	go func() {
+		if awaitNoReader() {
+			time.Sleep(grace)
+			decided.Lock()
+			os.Exit(statusOfSIGPIPE)
+		}
+	}()
+	return decided.Lock
+}
+
+// awaitNoReader returns true once stdout is a pipe with no reader, and false if it never can be.
+func awaitNoReader() bool {
 	if info, err := os.Stdout.Stat(); err != nil || info.Mode()&os.ModeNamedPipe == 0 {
-		return
+		return false
 	}
 	watch := []unix.PollFd{{Fd: int32(unix.Stdout)}}
 	for {
 		if _, err := unix.Poll(watch, -1); !errors.Is(err, unix.EINTR) {
-			break
+			return watch[0].Revents&unix.POLLERR != 0
 		}
-	}
-	if watch[0].Revents&unix.POLLERR != 0 {
-		os.Exit(statusOfSIGPIPE)
 	}
 }

@@ -4,4 +4,4 @@ package main
 
 func widenPipe() {}
 
-func exitWhenUnread() {}
+func watchReader() (stop func()) { return func() {} }

@@ -37,14 +37,25 @@ func Target(ctx context.Context, dsn, table string) (*preprocess.Target, error) 
 		return nil, err
 	}
 	defer conn.Close(ctx)
-	var oid uint32
 	var facts []byte
-	if err = conn.QueryRow(ctx, "SELECT $1::pg_catalog.text::pg_catalog.regclass::pg_catalog.oid", table).Scan(&oid); err == nil {
-		err = conn.QueryRow(ctx, sql.TargetQuery(), fmt.Sprint(oid)).Scan(&facts)
-	}
+	err = pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error {
+		// The COPY that waits for our output may hold a lock on the table, and no deadlock detector would see that.
+		if _, err := tx.Exec(ctx, "SELECT pg_catalog.set_config('lock_timeout', '5s', true) WHERE pg_catalog.current_setting('lock_timeout') = '0'"); err != nil {
+			return err
+		}
+		var oid uint32
+		if err := tx.QueryRow(ctx, "SELECT $1::pg_catalog.text::pg_catalog.regclass::pg_catalog.oid", table).Scan(&oid); err != nil {
+			return err
+		}
+		return tx.QueryRow(ctx, sql.TargetQuery(), fmt.Sprint(oid)).Scan(&facts)
+	})
 	if err != nil {
 		e := fromServer(err)
-		if e.Code == "42P01" {
+		switch e.Code {
+		case "55P03":
+			e.Message = fmt.Sprintf("table %s is locked, so its columns cannot be read", table)
+			e.Hint = "This is a session of its own, which waits for a TRUNCATE or ALTER in the transaction that runs the COPY. Give --schema instead."
+		case "42P01":
 			e.Message += fmt.Sprintf(" in database %q", conn.Config().Database)
 			e.Hint = "This is a session of its own, which cannot see temporary or uncommitted tables. Name the database with --dsn, or give --schema."
 		}

@@ -87,7 +87,7 @@ func (r *Reader) splitAll(b *batch.Batch) {
 	r.scanner.Reset()
 	r.rowStart, r.fieldStart, r.firstField, b.Clean = 0, 0, 0, true
 	var scanned, lines int
-	for scanned < len(r.raw) && b.Fault == nil && r.rowStart < 2*batch.Size {
+	for scanned < len(r.raw) && b.Fault == nil && !r.full(b) {
 		stride := r.raw[scanned:min(scanned+strideBytes, len(r.raw))]
 		r.blocks = r.scanner.Scan(r.blocks[:0], stride)
 		r.marks = scan.AppendMarks(r.marks[:0], r.blocks, uint32(scanned))
@@ -106,6 +106,11 @@ func (r *Reader) splitAll(b *batch.Batch) {
 	}
 	unused := r.raw[min(int(r.rowStart), scanned):scanned]
 	r.feed.Consume(int(r.rowStart), int64(lines)-batch.CountLines(unused, false))
+}
+
+// full reports whether b has a batch's worth, counting the fields that short rows will gain.
+func (r *Reader) full(b *batch.Batch) bool {
+	return r.rowStart >= 2*batch.Size || r.shape != nil && r.shape.PadShort && len(b.Rows)*len(r.shape.Names) > 2*batch.Size
 }
 
 // split turns r.marks into fields and rows. It is the hot loop.

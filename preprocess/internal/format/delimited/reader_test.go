@@ -127,6 +127,21 @@ func TestFieldLimit(t *testing.T) {
 	read("1\n"+strings.Repeat(",", 2*MaxFields), 1, plainCSV, wide).check(t, "1:1", "line 2: record has more than")
 }
 
+func TestPaddingKeepsBatchesSmall(t *testing.T) {
+	const rows, width = batch.Size, 100
+	r := NewReader(strings.NewReader(strings.Repeat("12\n", rows)), 1, plainCSV, &Shape{Names: make([]string, width), PadShort: true})
+	var b batch.Batch
+	seen := 0
+	for r.Read(&b) == nil {
+		if seen += len(b.Rows); len(b.Fields) > 4*batch.Size || b.LineAt(b.Rows[len(b.Rows)-1].Start) != int64(seen) {
+			t.Fatalf("the batch that ends with row %d has %d fields and starts on line %d", seen, len(b.Fields), b.Line)
+		}
+	}
+	if seen != rows {
+		t.Errorf("got %d rows, want %d", seen, rows)
+	}
+}
+
 func TestReadErrorNeverCompletesARecord(t *testing.T) {
 	src := io.MultiReader(strings.NewReader("a,b\nc,d"), iotest.ErrReader(io.ErrUnexpectedEOF))
 	drain(NewReader(src, 1, plainCSV, shapeOf(2))).check(t, "1:a¦b", "unexpected EOF")

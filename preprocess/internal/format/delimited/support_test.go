@@ -53,10 +53,12 @@ func read(input string, line int64, d Dialect, shape *Shape) reading {
 	return drain(NewReader(strings.NewReader(input), line, d, shape))
 }
 
+// reused spares each reading a new buffer, and leaves stale bytes for it to trip over.
+var reused batch.Batch
+
 func drain(r *Reader) (got reading) {
-	var b batch.Batch
-	for {
-		if err := r.Read(&b); err != nil {
+	for b := &reused; ; {
+		if err := r.Read(b); err != nil {
 			if !errors.Is(err, io.EOF) {
 				got.err = err
 			}
