@@ -30,7 +30,7 @@ DECLARE
     committed bigint := pgchute._count_status(xids, 'committed');
 BEGIN
     IF committed = cardinality(xids) THEN
-        RETURN job - 'error' || '{"state": "done"}';
+        RETURN job || '{"state": "done"}';
     ELSIF pgchute._count_status(xids, 'aborted') = cardinality(xids) THEN
         RETURN job || jsonb_build_object('state', 'failed', 'error', pgchute._error('40000', 'no worker could commit', NULL, 'The server log has the cause.'));
     END IF;

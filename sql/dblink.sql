@@ -24,6 +24,24 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION pgchute._dblink IS 'Internal: calls a dblink function and returns its one value. The caller pins search_path.';
 
+-- This runs hundreds of times a second, so it avoids EXECUTE and keeps its plans.
+CREATE OR REPLACE FUNCTION pgchute._await(job jsonb, links text[], pause float8, polls integer) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    link text;
+BEGIN
+    PERFORM set_config('search_path', format('pg_catalog, %s, pg_temp', job ->> 'dblink'), true);
+    FOR poll IN 1 .. polls LOOP
+        PERFORM pg_catalog.pg_sleep(pause);
+        FOREACH link IN ARRAY links LOOP
+            IF dblink_is_busy(link) = 0 THEN
+                RETURN;
+            END IF;
+        END LOOP;
+    END LOOP;
+END $$;
+COMMENT ON FUNCTION pgchute._await IS 'Internal: polls until one of the links is no longer busy, or a number of times.';
+
 CREATE OR REPLACE FUNCTION pgchute._links(job jsonb) RETURNS text[]
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE

@@ -26,19 +26,19 @@ DECLARE
     failed jsonb;
     error jsonb;
     cutoff bigint := 9223372036854775807;
-    waiting boolean;
+    busy text[];
     started timestamptz := clock_timestamp();
     watched timestamptz := started;
     verdict jsonb;
 BEGIN
     LOOP
-        waiting := false;
+        busy := '{}';
         FOR w IN 1 .. cardinality(links) LOOP
             task := NULL;
             IF running[w] IS NOT NULL THEN
                 CONTINUE WHEN (running[w] -> 'number')::bigint >= cutoff;
                 IF pgchute._dblink(job, 'dblink_is_busy', links[w]) = '1' THEN
-                    waiting := true;
+                    busy := busy || links[w];
                     CONTINUE;
                 END IF;
                 outcome := pgchute._collect(job, links[w]);
@@ -62,13 +62,13 @@ BEGIN
             END IF;
             running[w] := task;
             IF task IS NOT NULL THEN
-                waiting := true;
+                busy := busy || links[w];
                 IF pgchute._dblink(job, 'dblink_send_query', links[w], format('SELECT pgchute._run_task(%L, %L)', brief, task)) <> '1' THEN
                     RAISE connection_failure USING MESSAGE = 'a worker''s session has ended';
                 END IF;
             END IF;
         END LOOP;
-        EXIT WHEN NOT waiting;
+        EXIT WHEN busy = '{}';
         IF clock_timestamp() > watched + '100 ms' THEN
             verdict := pgchute._watch(job);
             EXIT WHEN verdict IS NOT NULL;
@@ -78,7 +78,8 @@ BEGIN
         IF failed IS NULL THEN
             queue := pgchute._refill(job, queue);
         END IF;
-        PERFORM pg_sleep(CASE WHEN watched < started + '5 s' THEN 0.002 ELSE 0.01 END);
+        -- Each poll takes time from the workers, so poll briskly only in a short load, or at its end.
+        PERFORM pgchute._await(job, busy, CASE WHEN watched = started OR cardinality(busy) < cardinality(links) THEN 0.002 ELSE 0.005 END, 50);
     END LOOP;
     IF failed IS NOT NULL THEN
         PERFORM pgchute._dismiss(job, links);

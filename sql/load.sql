@@ -20,6 +20,7 @@ DECLARE
     ours pg_catalog.text;
     can_commit boolean;
     stack pg_catalog.text;
+    nested boolean;
 BEGIN
     IF workers < 1 THEN
         RAISE invalid_parameter_value USING MESSAGE = 'workers must be at least 1';
@@ -36,13 +37,14 @@ BEGIN
         can_commit := SQLERRM <> ours;
     END;
     GET DIAGNOSTICS stack = PG_CONTEXT;
+    nested := pg_catalog.strpos(stack, E'\n') > 0;
 
     job := pgchute._run(job, workers, CASE
         WHEN workers = 1 THEN NULL
         WHEN NOT can_commit THEN
             'a ROLLBACK here must be able to undo it; for a parallel load, CALL it outside any transaction block, function or EXCEPTION block'
         WHEN written THEN 'this transaction has already written; COMMIT first for a parallel load'
-        WHEN pg_catalog.current_setting('transaction_isolation') NOT LIKE 'read %' AND pg_catalog.strpos(stack, E'\n') > 0 THEN
+        WHEN pg_catalog.current_setting('transaction_isolation') NOT LIKE 'read %' AND nested THEN
             'the calling procedure''s snapshot would not see the workers'' rows; use READ COMMITTED for a parallel load'
     END);
     PERFORM pg_catalog.set_config('pgchute.last_load', job ->> 'id', false);
@@ -53,6 +55,11 @@ BEGIN
             COMMIT;
         END IF;
         PERFORM pgchute._raise(job -> 'error');
+    END IF;
+    IF job ? 'too_late' THEN
+        RAISE WARNING 'pgchute: load % had begun to commit, and is complete despite: %', job -> 'id', job #>> '{too_late,message}';
+        -- The cancel must still stop a calling procedure.
+        PERFORM pgchute._raise(job -> 'too_late' || '{"detail": "The load itself is complete, and its rows are committed."}') WHERE nested;
     END IF;
     RAISE NOTICE 'pgchute: loaded % rows into % in % s with % %', job -> 'rows_loaded', target,
         pg_catalog.round(EXTRACT(epoch FROM pg_catalog.clock_timestamp() - (job ->> 'started_at')::pg_catalog.timestamptz), 2),

@@ -42,21 +42,30 @@ BEGIN
                 RAISE connection_failure USING MESSAGE = 'a worker''s session ended before the load could commit';
             END IF;
             committing := true;
-            PERFORM pgchute._commit(job, links, xids);
         END IF;
     EXCEPTION WHEN query_canceled OR OTHERS THEN
         GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL, hint = PG_EXCEPTION_HINT;
-        IF committing THEN
-            PERFORM pgchute._commit(job, links, xids);
-            RAISE WARNING 'pgchute: the load was already committing, and went on despite: %', SQLERRM;
-        ELSE
-            job := job || jsonb_build_object('state', 'failed', 'error', pgchute._error(SQLSTATE, SQLERRM, detail, hint));
-        END IF;
+        job := job || jsonb_build_object('state', 'failed', 'error', pgchute._error(SQLSTATE, SQLERRM, detail, hint));
+        committing := false;
     END;
-    IF committing THEN
-        job := pgchute._settle(job, xids);
-    END IF;
-    job := pgchute._wind_up(job);
+    -- These steps can be repeated, so a cancel only restarts them. Cancelling again and again gives up on the commits.
+    FOR attempt IN 1 .. 10 LOOP
+        BEGIN
+            IF committing THEN
+                PERFORM pgchute._commit(job, links, xids) WHERE attempt < 3;
+                job := pgchute._settle(job, xids);
+                committing := false;
+            END IF;
+            job := pgchute._wind_up(job);
+            EXIT;
+        EXCEPTION WHEN query_canceled THEN
+            IF committing OR job ->> 'state' = 'done' THEN
+                job := job || jsonb_build_object('too_late', pgchute._error(SQLSTATE, SQLERRM));
+            ELSIF job ->> 'state' = 'running' THEN
+                job := job || jsonb_build_object('state', 'failed', 'error', pgchute._error(SQLSTATE, SQLERRM));
+            END IF;
+        END;
+    END LOOP;
     -- To start over in one session, the job keeps only its id and the reason.
     RETURN CASE WHEN job ->> 'state' = 'running'
         THEN planned || jsonb_strip_nulls(jsonb_build_object('id', job -> 'id', 'serial_reason', job -> 'serial_reason'))
@@ -68,7 +77,7 @@ CREATE OR REPLACE FUNCTION pgchute._wind_up(job jsonb) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     PERFORM pgchute._dismiss(job, array_remove(pgchute._links(job), 'pgchute worker 0'));
-    IF job ? 'id' THEN
+    IF job ? 'id' AND 'pgchute worker 0' = ANY (pgchute._links(job)) THEN
         BEGIN
             IF job ->> 'state' = 'running' THEN
                 -- The caller's session writes the row anew, and its snapshot may be too old to replace this one.
@@ -77,12 +86,13 @@ BEGIN
                 PERFORM pgchute._publish(job);
                 job := job || '{"recorded": true}';
             END IF;
-        EXCEPTION WHEN query_canceled OR OTHERS THEN
+        EXCEPTION WHEN OTHERS THEN
             RAISE LOG 'pgchute: the clerk could not record load %: %', job -> 'id', SQLERRM;
         END;
-        PERFORM pg_advisory_unlock_shared(pgchute._lock_class(), (job -> 'id')::integer);
     END IF;
     PERFORM pgchute._dismiss(job, pgchute._links(job));
+    PERFORM pg_advisory_unlock_shared(classid::integer, objid::integer) FROM pg_locks
+    WHERE locktype = 'advisory' AND classid = pgchute._lock_class()::oid AND objsubid = 2 AND pid = pg_backend_pid();
     RETURN job;
 END $$;
-COMMENT ON FUNCTION pgchute._wind_up IS 'Internal: records how a parallel load ended, and closes its links.';
+COMMENT ON FUNCTION pgchute._wind_up IS 'Internal: records how a parallel load ended, and closes its links. It can be called again if it is cut short.';

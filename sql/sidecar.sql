@@ -61,15 +61,20 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION pgchute._ask IS 'Internal: runs the binary and returns its answer, or raises its refusal.';
 
-CREATE OR REPLACE FUNCTION pgchute._clean(folder text) RETURNS void
+CREATE OR REPLACE FUNCTION pgchute._clean(folder text) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    PERFORM pgchute._ask(folder, 'clean');
-EXCEPTION WHEN OTHERS THEN
-    -- This must not hide the call's own result. A later load removes the folder once this session has ended.
-    RAISE LOG 'pgchute: could not remove %: %', folder, SQLERRM;
+    BEGIN
+        PERFORM pgchute._ask(folder, 'clean');
+    EXCEPTION WHEN OTHERS THEN
+        -- This must not hide the call's own result. A later load removes the folder once this session has ended.
+        RAISE LOG 'pgchute: could not remove %: %', folder, SQLERRM;
+    END;
+    RETURN NULL;
+EXCEPTION WHEN query_canceled THEN
+    RETURN coalesce(pgchute._clean(folder), pgchute._error(SQLSTATE, SQLERRM));
 END $$;
-COMMENT ON FUNCTION pgchute._clean IS 'Internal: removes the folder.';
+COMMENT ON FUNCTION pgchute._clean IS 'Internal: removes the folder, even if it is cancelled. Returns that cancel, or null.';
 
 CREATE OR REPLACE FUNCTION pgchute._tell(notices jsonb) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$

@@ -25,22 +25,28 @@ func TestBadRowNamesItsPlaceAndLeavesNoRows(t *testing.T) {
 		{"quote", `777,"a"b`, "22P04", []string{`column "note"`, "closing quote"}},
 		{"encoding", "777,\xff", "22021", []string{`column "note"`, "UTF-8"}},
 	} {
-		// Only the server can read the first lane's row 775, so there the bad row is in the text lane.
-		for _, lane := range []map[int]string{{775: strings.Repeat("0", 40) + "775,a", 777: c.row}, {777: c.row}} {
-			for _, workers := range []int{1, 3} {
-				t.Run(fmt.Sprintf("%s/%d/%d", c.name, len(lane), workers), func(t *testing.T) {
-					s, path := s.in(t), itemsWith(t, lane)
-					e := wantError(t, s.load("t", path, smallChunks, workers), c.code)
-					for _, word := range append(c.words, path, itemLine(777)) {
-						if !strings.Contains(e.Message, word) {
-							t.Fatalf("%q is not in %q", word, e.Message)
-						}
+		for _, workers := range []int{1, 3} {
+			t.Run(fmt.Sprintf("%s/%d", c.name, workers), func(t *testing.T) {
+				s, path := s.in(t), itemsWith(t, map[int]string{777: c.row})
+				e := wantError(t, s.load("t", path, smallChunks, workers), c.code)
+				for _, word := range append(c.words, path, itemLine(777)) {
+					if !strings.Contains(e.Message, word) {
+						t.Fatalf("%q is not in %q", word, e.Message)
 					}
-					s.want("SELECT state, error_code, rows_loaded, (SELECT count(*) FROM t) FROM pgchute.last_load()", "failed|"+c.code+"|0|0")
-					s.wantNothingLeft()
-				})
-			}
+				}
+				s.want("SELECT state, error_code, rows_loaded, (SELECT count(*) FROM t) FROM pgchute.last_load()", "failed|"+c.code+"|0|0")
+				s.wantNothingLeft()
+			})
 		}
+	}
+}
+
+func TestBadRowLateInTheTextLane(t *testing.T) {
+	s := newDatabase(t, "CREATE TABLE t (day date NOT NULL, note text)")
+	good := strings.Repeat("2020-01-01,\"a\nb\"\n", 100)
+	path := writeFile(t, "days.csv", "day,note\n"+good+good+"epoch,x\n\n"+good[:17*5]+",late\n"+good)
+	for _, workers := range []int{1, 2} {
+		wantError(t, s.load("t", path, smallChunks, workers), "23502", `line 414, column "day"`)
 	}
 }
 

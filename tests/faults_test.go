@@ -220,3 +220,43 @@ func TestYoungerOfTwoDeadlockedLoadsFails(t *testing.T) {
 	older.wantNothingLeft()
 	younger.wantNothingLeft()
 }
+
+// slowCommits makes the COMMIT of whoever inserts row 1 wait for advisory lock 8, in a deferred trigger.
+const slowCommits = `CREATE TABLE side (n int);
+	CREATE FUNCTION wait() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_advisory_xact_lock_shared(8); RETURN NULL; END';
+	CREATE CONSTRAINT TRIGGER late AFTER INSERT ON side DEFERRABLE FOR EACH ROW EXECUTE FUNCTION wait();
+	CREATE FUNCTION arm(id int) RETURNS boolean LANGUAGE plpgsql AS
+	'BEGIN IF id = 1 THEN SET CONSTRAINTS late DEFERRED; INSERT INTO side VALUES (1); END IF; RETURN true; END';
+	CREATE TABLE t (id int CHECK (arm(id)), note text)`
+
+// loadUpToCommit returns once one worker has committed, and the other waits to.
+func (s *session) loadUpToCommit() (keeper *session, result <-chan error) {
+	keeper = connect(s.t, s.database)
+	keeper.exec("SELECT pg_advisory_lock(8)")
+	result = s.startLoad(itemsFile(s.t), smallChunks, 2)
+	keeper.await("SELECT count(*) > 0 FROM t")
+	keeper.await("SELECT count(*) > 0 FROM pg_stat_activity WHERE datname = current_database() AND query = 'COMMIT' AND wait_event = 'advisory'")
+	keeper.want("SELECT state FROM pgchute.loads", "committing")
+	return keeper, result
+}
+
+func TestCancelWhileCommittingLetsTheLoadFinish(t *testing.T) {
+	s := newDatabase(t, slowCommits)
+	keeper, result := s.loadUpToCommit()
+	keeper.exec("SELECT pg_cancel_backend(" + s.pid() + "), pg_advisory_unlock(8)")
+	if err := <-result; err != nil {
+		t.Fatal(err)
+	}
+	s.wantNotice("is complete despite")
+	s.want("SELECT state, (SELECT count(*) FROM t) FROM pgchute.last_load()", "done|1000")
+	s.wantNothingLeft()
+}
+
+func TestWorkerLostBetweenCommitsLeavesTheLoadInterrupted(t *testing.T) {
+	s := newDatabase(t, slowCommits)
+	keeper, result := s.loadUpToCommit()
+	keeper.exec("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory'")
+	wantError(t, <-result, "40003", "only 1 of 2 workers")
+	s.want("SELECT state FROM pgchute.last_load()", "interrupted")
+	s.wantNothingLeft()
+}
