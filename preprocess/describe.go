@@ -81,6 +81,9 @@ func Describe(sources []string, o Options) (*Description, error) {
 			column.Type = "text"
 			d.Notices = append(d.Notices, fmt.Sprintf("column %q stays text, as its dates could have the day or the month first: set option date_order", name))
 		}
+		if advice := guesses[i].Advice(); advice != "" && p.c.Output[i].Type.Name == "" {
+			d.Notices = append(d.Notices, fmt.Sprintf("column %q stays text. %s", name, advice))
+		}
 		if known := p.c.Output[i].Type.Name; known != "" {
 			column.Type = map[string]string{"int8": "bigint", "text": "text", "jsonb": "jsonb"}[known]
 		}

@@ -75,7 +75,7 @@ func printDescription(out io.Writer, table string, d *preprocess.Description) er
 	}
 	fmt.Fprintf(w, "-- rows: %d\nCREATE TABLE %s (\n", d.Rows, table)
 	for i, column := range d.Columns {
-		comma, sample := ",", "always NULL"
+		comma, sample := ",", "always empty"
 		if i == len(d.Columns)-1 {
 			comma = ""
 		}

@@ -50,19 +50,29 @@ func (d *detector) chooseDelimiter(dialect delimited.Dialect, unnamed bool) (str
 	case best[3] == 0 && slices.Contains(winners, usual):
 		return usual, nil
 	case len(winners) > 1:
-		return "", fault.New(fault.BadFormat, "cannot tell whether the delimiter is %q or %q", winners[0], winners[1]).
-			WithHint("Set option delimiter.")
+		return "", unclearDelimiter(winners[0], winners[1])
 	}
 	dialect.Delimiter = winners[0]
-	return winners[0], d.doubtDelimiter(d.try(dialect), winners[0] == usual && !unnamed)
+	t := d.try(dialect)
+	// Only a target's columns can overrule the name of a .tsv file.
+	if dialect.Format == delimited.TSV && d.target == nil && winners[0] != usual {
+		if !t.uniform() {
+			return usual, nil
+		}
+		return "", unclearDelimiter(usual, winners[0])
+	}
+	return winners[0], d.doubtDelimiter(t, winners[0] == usual && !unnamed)
+}
+
+func unclearDelimiter(a, b string) error {
+	return fault.New(fault.BadFormat, "cannot tell whether the delimiter is %q or %q", a, b).WithHint("Set option delimiter.")
 }
 
 // doubtDelimiter refuses a delimiter that may be part of a longer one, or of the values of a single column.
 func (d *detector) doubtDelimiter(t trial, named bool) error {
 	delimiter := t.dialect.Delimiter
 	if flank := t.flank(); flank != "" {
-		return fault.New(fault.BadFormat, "cannot tell whether the delimiter is %q or %q", delimiter, flank+delimiter+flank).
-			WithHint("Set option delimiter.")
+		return unclearDelimiter(delimiter, flank+delimiter+flank)
 	}
 	if named || d.target != nil || d.options.Fields != nil || len(t.records) < 2 || len(t.records[0].fields) > 1 {
 		return nil
@@ -93,9 +103,9 @@ func (t *trial) flank() string {
 	return mark
 }
 
-// mayBeMisnamed reports whether a .tsv file has no tabs, though it should have several columns.
+// mayBeMisnamed reports whether a .tsv file has no tabs, though it may have several columns.
 func (d *detector) mayBeMisnamed() bool {
-	return d.options.Format == "" && d.target != nil && len(d.target.fill) > 1 && !bytes.Contains(d.sample, []byte("\t"))
+	return d.options.Format == "" && (d.target == nil || len(d.target.fill) > 1) && !bytes.Contains(d.sample, []byte("\t"))
 }
 
 // retry reads the sample again without quotes, in case they and not the delimiter were at fault.

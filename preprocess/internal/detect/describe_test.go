@@ -60,3 +60,24 @@ func TestDescribeRefusesAKeyThatNoColumnCouldMatch(t *testing.T) {
 		t.Errorf("renamed: got %v, %v", d, err)
 	}
 }
+
+func TestDescribeNamesTheOptionForABetterType(t *testing.T) {
+	for values, want := range map[string]string{
+		"1|NA":            "option null_if",
+		`""|2021-03-04`:   "option empty_is_null",
+		"1,5|2,25":        "option decimal",
+		"03/04/2021":      "option date_order",
+		"1|NA|some words": "",
+		"NA|NA":           "",
+		"007|1":           "",
+	} {
+		content := "id;v\n1;" + strings.ReplaceAll(values, "|", "\n1;") + "\n"
+		d, err := preprocess.Describe([]string{folder(t, ".csv", content)}, parse(t, ``))
+		if err != nil {
+			t.Fatal(explain(err))
+		}
+		if said := strings.Join(d.Notices, " "); d.Columns[1].Type != "text" || !strings.Contains(said, want) || want == "" && said != "" {
+			t.Errorf("%s: got %s, saying %q; want text, saying %q", values, d.Columns[1].Type, said, want)
+		}
+	}
+}

@@ -40,6 +40,9 @@ func (d *detector) locateHeader(records []record) (int, error) {
 		if slices.EqualFunc(records[0].fields, o.Fields, func(a, b string) bool { return names.Fold(a) == names.Fold(b) }) {
 			return 0, nil
 		}
+		if heads, data := d.vote(records); heads > 0 && data == 0 && len(records) > 2 {
+			return noHeader, d.askHeader(records[0], "it differs from the lines below, but does not match option fields")
+		}
 		return noHeader, nil
 	case d.target != nil:
 		return noHeader, d.doubtData(records)

@@ -63,6 +63,7 @@ type Column struct {
 	proved    string
 	ambiguous bool
 	sample    string
+	obstacles obstacles
 	plain     []byte // the last number in the server's spelling
 }
 
@@ -76,7 +77,7 @@ func (c *Column) Add(value []byte, kind batch.Kind) {
 	if kind == batch.Null {
 		return
 	}
-	if c.common == noType {
+	if c.sample == "" {
 		c.sample = shorten(value)
 	}
 	var t sqlType
@@ -84,10 +85,11 @@ func (c *Column) Add(value []byte, kind batch.Kind) {
 		t = c.addJSON(value)
 	} else {
 		c.kinds |= jsonString
-		if c.common == textType {
+		if c.common == textType && c.obstacles.words {
 			return
 		}
 		t = c.typeOfText(value, c.json && kind == batch.Quoted)
+		c.obstacles.add(value, t)
 	}
 	c.common = join(c.common, t)
 }
@@ -172,7 +174,7 @@ func (c *Column) Order() (proved string, ambiguous bool) {
 	return c.proved, c.ambiguous
 }
 
-// Sample returns the first value that is not NULL, shortened, or "" if there is none.
+// Sample returns the first value that is not NULL or empty, shortened, or "" if there is none.
 func (c *Column) Sample() string { return c.sample }
 
 // shorten returns the start of value as text that any database column can hold.

@@ -104,7 +104,7 @@ func TestOrderIsPooled(t *testing.T) {
 
 func TestSample(t *testing.T) {
 	for values, want := range map[string]string{
-		"a|b": "a", `""|b`: "", "a\x00\xff": "a\ufffd\ufffd", strings.Repeat("é", 200): strings.Repeat("é", sampleRunes) + "...",
+		"a|b": "a", `""|b`: "b", "a\x00\xff": "a\ufffd\ufffd", strings.Repeat("é", 200): strings.Repeat("é", sampleRunes) + "...",
 	} {
 		if got := columnOf(normalize.Rules{}, values).Sample(); got != want {
 			t.Errorf("%q: got %q", values, got)
