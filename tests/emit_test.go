@@ -144,7 +144,7 @@ func TestEmitRecipes(t *testing.T) {
 		return status
 	}
 	killed := `\copy t FROM PROGRAM ` + strings.TrimSuffix(emitProgram(accented), "'") + `; kill -KILL $$' (ENCODING 'UTF8')`
-	if psql("--single-transaction", "-v", "ON_ERROR_STOP=1", "-f", writeFile(t, "load.sql", killed)) == 0 {
+	if psql("-v", "ON_ERROR_STOP=1", "-f", writeFile(t, "load.sql", "BEGIN;\n"+killed+"\nCOMMIT;\n")) == 0 {
 		t.Error("psql did not notice the kill")
 	}
 	s.want("TABLE t")
