@@ -62,11 +62,11 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION pgchute._enlist IS 'Internal: makes a new session act as the caller and join its load. Returns the load''s id, which the first session draws.';
 
-CREATE OR REPLACE FUNCTION pgchute._connect(job jsonb) RETURNS jsonb
+CREATE OR REPLACE FUNCTION pgchute._connect(job jsonb, sessions integer) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     caller jsonb := jsonb_build_object(
-        'database', current_database(), 'server_start', pg_postmaster_start_time(),
+        'id', job -> 'id', 'database', current_database(), 'server_start', pg_postmaster_start_time(),
         'session_user', session_user, 'role', current_user, 'settings', pgchute._settings((job ->> 'target')::regclass));
     routes text[] := pgchute._routes();
     opened integer := 0;
@@ -74,27 +74,20 @@ DECLARE
     refusal text := 'this role is no superuser and has no user mapping';
     detail text;
 BEGIN
-    -- Link 0 is the clerk, which keeps the history, so that the caller's transaction need never commit.
-    WHILE routes <> '{}' AND opened <= (job -> 'workers')::integer LOOP
+    WHILE routes <> '{}' AND opened < sessions LOOP
         link := 'pgchute worker ' || opened;
         BEGIN
             PERFORM pgchute._dblink(job, 'dblink_connect', link, routes[1]);
-            PERFORM pgchute._dblink(job, 'dblink_exec', link, 'SET transaction_read_only = off; SET default_transaction_read_only = off');
+            PERFORM pgchute._dblink(job, 'dblink_exec', link, 'SET default_transaction_read_only = off; SET lock_timeout = ''5s''');
             caller := caller || jsonb_build_object('id', pgchute._dblink(job, 'dblink', link, format('SELECT pgchute._enlist(%L)', caller))::bigint);
             opened := opened + 1;
         EXCEPTION WHEN OTHERS THEN
             GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
-            refusal := regexp_replace(concat_ws(': ', SQLERRM, nullif(detail, '')), '\s+', ' ', 'g');
+            refusal := regexp_replace(concat_ws(': ', SQLERRM, nullif(detail, '')), '[[:space:]]+', ' ', 'g');
             PERFORM pgchute._dismiss(job, ARRAY[link]) WHERE link = ANY (pgchute._links(job));
             routes := CASE WHEN opened = 0 THEN routes[2:] ELSE '{}' END;
         END;
     END LOOP;
-    IF opened < 3 THEN
-        RETURN jsonb_build_object('serial_reason', format(
-            'workers could not connect (%s); a dblink server and user mapping named pgchute tell them how', refusal));
-    ELSIF opened <= (job -> 'workers')::integer THEN
-        RAISE NOTICE 'pgchute: only % workers could connect (%)', opened - 1, refusal;
-    END IF;
-    RETURN jsonb_build_object('id', caller -> 'id', 'workers', opened - 1);
+    RETURN jsonb_strip_nulls(jsonb_build_object('id', caller -> 'id', 'opened', opened, 'refusal', refusal));
 END $$;
-COMMENT ON FUNCTION pgchute._connect IS 'Internal: opens the clerk and the workers. Returns the keys to add to the job: id and workers, or serial_reason.';
+COMMENT ON FUNCTION pgchute._connect IS 'Internal: opens sessions, the first being the clerk. Returns the load''s id, how many opened, and why no more did.';

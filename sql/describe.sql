@@ -14,20 +14,26 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION pgchute.describe IS 'Reads all of a server-side file, directory or glob, and returns a name, a type and a sample for each column.';
 
--- It does not pin search_path, which decides where the table goes.
-CREATE OR REPLACE FUNCTION pgchute.create_table(name text, source text, options jsonb DEFAULT '{}') RETURNS regclass
-LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION pgchute._create_table(schema text, name text, source text, options jsonb) RETURNS regclass
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    parts pg_catalog.text[] := pg_catalog.parse_ident(name);
-    qualified pg_catalog.text;
+    parts text[] := parse_ident(name);
+    qualified text;
 BEGIN
-    IF pg_catalog.cardinality(parts) = 1 THEN
-        parts := pg_catalog.current_schema()::pg_catalog.text || parts;
+    IF cardinality(parts) = 1 AND schema IS NULL THEN
+        RAISE invalid_schema_name USING MESSAGE = 'no schema has been selected to create in';
+    ELSIF cardinality(parts) = 1 THEN
+        parts := schema || parts;
     END IF;
-    SELECT pg_catalog.string_agg(pg_catalog.quote_ident(part), '.') INTO qualified FROM pg_catalog.unnest(parts) AS part;
-    EXECUTE pg_catalog.format('CREATE TABLE %s (%s)', qualified, (
-        SELECT pg_catalog.string_agg(pg_catalog.format('%I %s', c.name, c.type), ', ' ORDER BY c.ordinality)
+    SELECT string_agg(quote_ident(part), '.') INTO qualified FROM unnest(parts) AS part;
+    EXECUTE format('CREATE TABLE %s (%s)', qualified, (
+        SELECT string_agg(format('%I %s', c.name, c.type), ', ' ORDER BY c.ordinality)
         FROM pgchute.describe(source, options) WITH ORDINALITY AS c));
     RETURN qualified;
 END $$;
+COMMENT ON FUNCTION pgchute._create_table IS 'Internal: the body of create_table.';
+
+-- The caller's search_path decides where the table goes, and nothing else.
+CREATE OR REPLACE FUNCTION pgchute.create_table(name text, source text, options jsonb DEFAULT '{}') RETURNS regclass
+LANGUAGE sql RETURN pgchute._create_table(pg_catalog.current_schema(), name, source, options);
 COMMENT ON FUNCTION pgchute.create_table IS 'Creates an empty table with the columns that pgchute.describe infers, and returns it.';

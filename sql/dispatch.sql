@@ -19,6 +19,7 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     queue jsonb := job -> 'queue';
     brief jsonb := jsonb_build_object('target', job -> 'target', 'folder', job -> 'folder', 'search_path', job -> 'search_path');
+    routine text := CASE getdatabaseencoding() WHEN 'UTF8' THEN '_run_task' ELSE '_run_task_recoding' END;
     running jsonb[] := array_fill(NULL::jsonb, ARRAY[cardinality(links)]);
     task jsonb;
     outcome jsonb;
@@ -63,7 +64,7 @@ BEGIN
             running[w] := task;
             IF task IS NOT NULL THEN
                 busy := busy || links[w];
-                IF pgchute._dblink(job, 'dblink_send_query', links[w], format('SELECT pgchute._run_task(%L, %L)', brief, task)) <> '1' THEN
+                IF pgchute._dblink(job, 'dblink_send_query', links[w], format('SELECT pgchute.%I(%L, %L)', routine, brief, task)) <> '1' THEN
                     RAISE connection_failure USING MESSAGE = 'a worker''s session has ended';
                 END IF;
             END IF;

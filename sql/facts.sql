@@ -34,7 +34,23 @@ LANGUAGE sql STABLE ROWS 10 SET search_path = pg_catalog, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION pgchute._tree IS 'Internal: a table and all its partitions.';
 
-CREATE OR REPLACE FUNCTION pgchute._serial_reason(target regclass) RETURNS text
+CREATE OR REPLACE FUNCTION pgchute._reads_session(tree oid[]) RETURNS boolean
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN EXISTS (
+        SELECT FROM (
+            SELECT tableoid, oid, pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE adrelid = ANY (tree)
+            UNION ALL
+            SELECT tableoid, oid, pg_get_expr(conbin, conrelid) FROM pg_constraint WHERE contype = 'c' AND conrelid = ANY (tree)
+        ) AS e (class, object, code)
+        LEFT JOIN pg_depend d ON classid = class AND objid = object AND refclassid = 'pg_proc'::regclass
+        LEFT JOIN pg_proc p ON p.oid = refobjid
+        WHERE concat(code, prosrc, pg_get_function_sqlbody(p.oid)) ~* 'currval|lastval|application_name|pg_backend_pid|inet_client_|txid_current|pg_current_xact_id'
+           OR p.provolatile <> 'i' AND EXISTS (SELECT FROM pg_class WHERE relnamespace = pg_my_temp_schema()));
+END $$;
+COMMENT ON FUNCTION pgchute._reads_session IS 'Internal: whether a default or check, or a function that it calls directly, may give another result in a worker.';
+
+CREATE OR REPLACE FUNCTION pgchute._serial_reason(target regclass, nested boolean) RETURNS text
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     tree oid[] := ARRAY(SELECT pgchute._tree(target));
@@ -47,6 +63,10 @@ BEGIN
         RETURN 'the table has insert triggers; disable them for a parallel load';
     ELSIF EXISTS (SELECT FROM pg_constraint WHERE contype = 'f' AND conrelid = ANY (tree) AND confrelid = ANY (tree)) THEN
         RETURN 'the table has a self-referencing foreign key; add that afterwards for a parallel load';
+    ELSIF nested AND EXISTS (SELECT FROM pg_constraint WHERE contype = 'f' AND condeferrable AND conrelid = ANY (tree)) THEN
+        RETURN 'the calling procedure could still satisfy the table''s deferrable foreign key; CALL at top level for a parallel load';
+    ELSIF pgchute._reads_session(tree) THEN
+        RETURN 'a default or check may depend on this session (currval, application_name, temporary tables); a constant would allow a parallel load';
     ELSIF EXISTS (
         SELECT FROM pg_locks
         WHERE pid = pg_backend_pid() AND locktype = 'relation'

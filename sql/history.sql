@@ -9,6 +9,7 @@ CREATE TABLE IF NOT EXISTS pgchute._history (
     source        text NOT NULL,
     options       jsonb NOT NULL,
     role          name NOT NULL,
+    pid           integer NOT NULL,
     state         text NOT NULL,
     started_at    timestamptz NOT NULL,
     finished_at   timestamptz,
@@ -29,7 +30,7 @@ LANGUAGE sql IMMUTABLE AS 'SELECT 1667790196';
 COMMENT ON FUNCTION pgchute._lock_class IS 'Internal: with a load''s id, the advisory lock that its sessions share while it runs.';
 
 CREATE OR REPLACE VIEW pgchute.loads WITH (security_barrier) AS
-SELECT id, target, source, options, role,
+SELECT id, target, source, options, role, pid,
        -- A load whose sessions are gone could not record its own end.
        CASE WHEN state NOT IN ('running', 'committing') THEN state
             WHEN EXISTS (
@@ -49,7 +50,11 @@ COMMENT ON VIEW pgchute.loads IS 'The loads of the current role, or of every rol
 
 CREATE OR REPLACE FUNCTION pgchute.last_load() RETURNS SETOF pgchute.loads
 LANGUAGE sql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
-    SELECT * FROM pgchute.loads WHERE id = nullif(current_setting('pgchute.last_load', true), '')::bigint
+    -- A setting would not do, as an error rolls it back. After SET ROLE, the session's start may be hidden.
+    SELECT * FROM pgchute.loads
+    WHERE pid = pg_backend_pid()
+      AND started_at > coalesce((SELECT backend_start FROM pg_stat_get_activity(pg_backend_pid())), pg_postmaster_start_time())
+    ORDER BY id DESC LIMIT 1
 $$;
 COMMENT ON FUNCTION pgchute.last_load IS 'The row of pgchute.loads for this session''s latest load or copy.';
 

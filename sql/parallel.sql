@@ -1,15 +1,5 @@
 -- A parallel load from first connection to last. dblink's links outlive errors, so every way out must close them.
 
-CREATE OR REPLACE FUNCTION pgchute._publish(job jsonb) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    -- Only the states that follow the data need to be flushed.
-    PERFORM pgchute._dblink(job, 'dblink', 'pgchute worker 0',
-        CASE WHEN job ->> 'state' = 'running' THEN 'SET LOCAL synchronous_commit = off; ' ELSE '' END
-        || format('SELECT pgchute._record(%L)', job - 'queue'));
-END $$;
-COMMENT ON FUNCTION pgchute._publish IS 'Internal: has the clerk commit the job''s row of history.';
-
 CREATE OR REPLACE FUNCTION pgchute._load_in_parallel(planned jsonb) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -26,8 +16,15 @@ BEGIN
     BEGIN
         -- A second cancel can leave links of an earlier call behind.
         PERFORM pgchute._dismiss(job, pgchute._links(job));
-        job := job || pgchute._connect(job);
-        IF NOT job ? 'serial_reason' THEN
+        job := job || pgchute._connect(job, (job -> 'workers')::integer + 1);
+        IF (job -> 'opened')::integer < 3 THEN
+            job := job || jsonb_build_object('serial_reason', format(
+                'workers could not connect (%s); a dblink server and user mapping named pgchute tell them how', job ->> 'refusal'));
+        ELSE
+            job := job || jsonb_build_object('workers', (job -> 'opened')::integer - 1);
+            IF job -> 'workers' < planned -> 'workers' THEN
+                RAISE NOTICE 'pgchute: only % workers could connect (%)', job -> 'workers', job ->> 'refusal';
+            END IF;
             PERFORM pg_advisory_lock_shared(pgchute._lock_class(), (job -> 'id')::integer);
             PERFORM pgchute._publish(job);
             links := array_remove(pgchute._links(job), 'pgchute worker 0');
@@ -79,13 +76,8 @@ BEGIN
     PERFORM pgchute._dismiss(job, array_remove(pgchute._links(job), 'pgchute worker 0'));
     IF job ? 'id' AND 'pgchute worker 0' = ANY (pgchute._links(job)) THEN
         BEGIN
-            IF job ->> 'state' = 'running' THEN
-                -- The caller's session writes the row anew, and its snapshot may be too old to replace this one.
-                PERFORM pgchute._dblink(job, 'dblink_exec', 'pgchute worker 0', format('DELETE FROM pgchute._history WHERE id = %s', job -> 'id'));
-            ELSE
-                PERFORM pgchute._publish(job);
-                job := job || '{"recorded": true}';
-            END IF;
+            PERFORM pgchute._publish(job);
+            job := job || '{"recorded": true}';
         EXCEPTION WHEN OTHERS THEN
             RAISE LOG 'pgchute: the clerk could not record load %: %', job -> 'id', SQLERRM;
         END;

@@ -12,7 +12,7 @@ BEGIN
     END IF;
     RETURN jsonb_build_object(
         'target', target::text, 'source', source, 'options', coalesce(options, '{}'),
-        'role', current_user, 'search_path', caller_path, 'folder', pgchute._new_folder(),
+        'role', current_user, 'pid', pg_backend_pid(), 'search_path', caller_path, 'folder', pgchute._new_folder(),
         'started_at', clock_timestamp(), 'workers', 1, 'chunks', 0, 'rows_loaded', 0, 'rows_skipped', 0, 'text_rows', 0);
 END $$;
 COMMENT ON FUNCTION pgchute._new_job IS 'Internal: the job for a call of load or copy.';

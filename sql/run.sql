@@ -4,7 +4,7 @@ CREATE OR REPLACE FUNCTION pgchute._prepare(job jsonb, workers integer, serial_r
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF workers IS DISTINCT FROM 1 THEN
-        serial_reason := coalesce(serial_reason, pgchute._serial_reason((job ->> 'target')::regclass));
+        serial_reason := coalesce(serial_reason, pgchute._serial_reason((job ->> 'target')::regclass, (job -> 'nested')::boolean));
     END IF;
     IF workers = 1 OR serial_reason IS NOT NULL THEN
         RETURN job || pgchute._plan(job, 1, 0) || jsonb_strip_nulls(jsonb_build_object('serial_reason', serial_reason));
@@ -47,9 +47,6 @@ BEGIN
         PERFORM pgchute._raise(cancel) WHERE job -> 'workers' = '1';
         job := job || jsonb_build_object('too_late', cancel);
     END IF;
-    IF NOT job ? 'recorded' THEN
-        job := job || jsonb_build_object('id', pgchute._record(job));
-    END IF;
     RETURN job;
 END $$;
-COMMENT ON FUNCTION pgchute._run IS 'Internal: plans, loads, cleans up and records. A failure comes back in the job''s "error", and a cancel that came after the commit in "too_late".';
+COMMENT ON FUNCTION pgchute._run IS 'Internal: plans, loads and cleans up. A failure comes back in the job''s "error", and a cancel that came after the commit in "too_late".';

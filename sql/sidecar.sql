@@ -30,7 +30,8 @@ DECLARE
 BEGIN
     -- A command line is too short for a wide table's facts, and hex is safe from COPY's escapes.
     EXECUTE format('COPY (SELECT %L) TO PROGRAM %L',
-        encode(convert_to(content::text, 'UTF8'), 'hex'), pgchute._command(folder, 'put', name));
+        encode(convert_to(content::text, CASE getdatabaseencoding() WHEN 'SQL_ASCII' THEN 'SQL_ASCII' ELSE 'UTF8' END), 'hex'),
+        pgchute._command(folder, 'put', name));
 EXCEPTION WHEN external_routine_exception THEN
     GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
     RAISE external_routine_exception USING
@@ -58,6 +59,10 @@ BEGIN
     END IF;
     PERFORM pgchute._raise(reply -> 'refusal');
     RETURN reply;
+EXCEPTION WHEN external_routine_exception THEN
+    -- A cancel ends the program first, and so arrives as its failure. Let the cancel itself strike here, not in a caller's handler.
+    PERFORM pg_sleep(0.001);
+    RAISE;
 END $$;
 COMMENT ON FUNCTION pgchute._ask IS 'Internal: runs the binary and returns its answer, or raises its refusal.';
 

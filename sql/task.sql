@@ -21,6 +21,16 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION pgchute._run_task IS 'Internal: runs a task''s COPY and returns its outcome. If that has a "rest", it is the next task.';
 
+-- Only a database that is not UTF-8 pays for this subtransaction.
+CREATE OR REPLACE FUNCTION pgchute._run_task_recoding(job jsonb, task jsonb) RETURNS jsonb
+LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN pgchute._run_task(job, task);
+EXCEPTION WHEN OTHERS THEN
+    RAISE;
+END $$;
+COMMENT ON FUNCTION pgchute._run_task_recoding IS 'Internal: _run_task for a worker, with errors sent only once client_encoding is back to the one that dblink expects.';
+
 CREATE OR REPLACE FUNCTION pgchute._tally(job jsonb, task jsonb, outcome jsonb) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE

@@ -33,6 +33,20 @@ func TestPublicCanRunNoProgram(t *testing.T) {
 	s.want("SELECT count(*) FROM pgchute.loads", "0")
 }
 
+func TestNoOperatorOnTheCallersPathRuns(t *testing.T) {
+	s, path := newDatabase(t), itemsFile(t)
+	for _, operator := range []string{"->:jsonb:jsonb", "->>:jsonb:jsonb", "?:jsonb:jsonb", "||:text:text[]", "||:jsonb:jsonb", "=:int:int", "<>:text:text"} {
+		part := strings.Split(operator, ":")
+		s.exec(fmt.Sprintf(`CREATE OR REPLACE FUNCTION trap(%[2]s, %[3]s) RETURNS bool LANGUAGE plpgsql AS 'BEGIN RAISE division_by_zero; END';
+			CREATE OPERATOR %[1]s (FUNCTION = trap, LEFTARG = %[2]s, RIGHTARG = %[3]s)`, part[0], part[1], part[2]))
+	}
+	s.exec("SET search_path = public, pg_catalog")
+	s.exec("SELECT pgchute.create_table('t', $1)", path)
+	s.exec("SELECT pgchute.copy('t', $1)", path)
+	s.exec(callLoad("t", path))
+	s.want("SELECT workers, (SELECT count(*) FROM t) FROM pgchute.last_load()", "2|2000")
+}
+
 func TestRoleWithProgramRightsKeepsItsOwnLimits(t *testing.T) {
 	s, path := newDatabase(t, "CREATE TABLE t (id int, note text, who name DEFAULT current_user)"), itemsFile(t)
 	role := newRole(s, "IN ROLE pg_execute_server_program")

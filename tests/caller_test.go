@@ -57,8 +57,20 @@ func TestCallsFromAProcedure(t *testing.T) {
 
 func TestFailureNeverCommitsTheCallersWork(t *testing.T) {
 	s := newDatabase(t, itemsTable)
-	wantError(t, s.try("DO $p$ BEGIN INSERT INTO t VALUES (0); "+callLoad("t", itemsWith(t, map[int]string{900: "x,y"}))+"; END $p$"), "22P02")
-	s.want("SELECT count(*) FROM t", "0")
+	load := callLoad("t", itemsWith(t, map[int]string{900: "x,y"}))
+	// A SET has no xid, and so does not count as written.
+	for i, work := range []string{"INSERT INTO t VALUES (0)", "SET work_mem = '77MB'"} {
+		wantError(t, s.try("DO $p$ BEGIN "+work+"; "+load+"; END $p$"), "22P02")
+		s.want("SELECT count(*), current_setting('work_mem') FROM t", "0|4MB")
+		s.want("SELECT id, state FROM pgchute.last_load()", fmt.Sprintf("%d|failed", i+1))
+		s.wantNothingLeft()
+	}
+}
+
+func TestProcedureMayStillSatisfyADeferredKey(t *testing.T) {
+	s := newDatabase(t, "CREATE TABLE parent (id int PRIMARY KEY); CREATE TABLE t (id int REFERENCES parent INITIALLY DEFERRED, note text)")
+	s.exec("DO $p$ BEGIN " + callLoad("t", itemsFile(t)) + "; INSERT INTO parent SELECT id FROM t; END $p$")
+	s.want("SELECT count(*) FROM t", "1000")
 }
 
 func TestSerializableDefault(t *testing.T) {
@@ -80,6 +92,11 @@ func TestTargetsThatLoadInOneSession(t *testing.T) {
 			"triggers", "TABLE fired", "1000"},
 		{"self-reference", "CREATE TABLE t (id int PRIMARY KEY, note text, last int DEFAULT 1000 REFERENCES t)",
 			"self-referencing", "SELECT rows_loaded, chunks FROM pgchute.last_load()", "1000|1"},
+		{"session default", "CREATE SEQUENCE s; SELECT nextval('s'); CREATE TABLE t (id int, note text, batch int DEFAULT currval('s'))",
+			"depend on this session", "SELECT DISTINCT batch FROM t", "1"},
+		{"default from a temporary table", `CREATE TABLE c AS SELECT 9 AS n; CREATE TEMP TABLE c AS SELECT 5 AS n;
+			CREATE FUNCTION f() RETURNS int LANGUAGE sql AS 'TABLE c'; CREATE TABLE t (id int, note text, n int DEFAULT f())`,
+			"depend on this session", "SELECT DISTINCT n FROM t", "5"},
 		{"view", "CREATE TABLE u (id int, note text); CREATE VIEW t AS TABLE u;" + counter + "'BEGIN INSERT INTO u SELECT new.*; RETURN new; END'; CREATE TRIGGER g INSTEAD OF INSERT ON t FOR EACH ROW EXECUTE FUNCTION f()",
 			"view", "SELECT count(*) FROM u", "1000"},
 	} {

@@ -99,6 +99,16 @@ func TestRefusals(t *testing.T) {
 	s.wantNothingLeft()
 }
 
+func TestErrorsInOtherDatabaseEncodings(t *testing.T) {
+	for _, encoding := range []string{"LATIN1", "SQL_ASCII"} {
+		s := createDatabase(t, "TEMPLATE template0 ENCODING "+encoding, `CREATE EXTENSION pgchute CASCADE; CREATE TABLE "café" (id int, note text)`)
+		path := itemsWith(t, map[int]string{777: "x" + strings.Repeat("é", 80) + ",a"})
+		for _, workers := range []int{1, 2} {
+			wantError(t, s.load(`"café"`, path, smallChunks, workers), "22P02", itemLine(777), `column "id"`, `integer: "xéé`)
+		}
+	}
+}
+
 func TestMissingOrMismatchedProgram(t *testing.T) {
 	s, path := newDatabase(t, itemsTable), itemsFile(t)
 	s.exec(`DO $$ BEGIN EXECUTE replace(pg_get_functiondef('pgchute._command'::regproc), '''sidecar'', ''', '''sidecar'', ''9'); END $$`)

@@ -72,6 +72,29 @@ func TestStatementTimeout(t *testing.T) {
 	s.wantFailedCleanly()
 }
 
+// The outcome depends on when the cancel lands, but must be whole and truthful wherever that is.
+func TestCancelAtAnyMoment(t *testing.T) {
+	s, path := newDatabase(t, itemsTable), itemsFile(t)
+	for delay, finished := 1, 0; finished < 3; delay += 2 + delay/12 {
+		s.exec("TRUNCATE t")
+		s.exec("SET statement_timeout = " + strconv.Itoa(delay))
+		err := s.load("t", path, `{"chunk_size": 6000}`, 2)
+		for s.try("RESET statement_timeout") != nil {
+		}
+		rows := s.rows("SELECT count(*) FROM t")[0]
+		if err != nil {
+			wantError(t, err, "57014")
+		}
+		if rows == "0" && err != nil {
+			continue
+		}
+		finished++
+		s.want("SELECT state, (SELECT count(*) FROM t) FROM pgchute.last_load()", "done|1000")
+	}
+	s.want("SELECT public.dblink_get_connections()", "<null>")
+	s.await(noWorkers)
+}
+
 func TestWorkerTerminatedOrCancelled(t *testing.T) {
 	for _, blow := range []string{
 		"SELECT pg_terminate_backend(pid) " + atGate,

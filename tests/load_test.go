@@ -134,7 +134,7 @@ func TestWorkersShareTheCallersSettings(t *testing.T) {
 		CREATE TABLE t (at timestamptz, span interval, tenant text DEFAULT current_setting('app.tenant', true), region text DEFAULT app.outer());
 		CREATE TABLE oracle (LIKE t INCLUDING DEFAULTS);
 		SET TimeZone = 'Australia/Lord_Howe'; SET IntervalStyle = sql_standard; SET search_path = app, public;
-		SET app.tenant = 'acme'; SET app.region = 'south'`)
+		SET standard_conforming_strings = off; SET app.tenant = 'acme'; SET app.region = 'south'`)
 	path := writeFile(t, "times.csv", "at,span\n"+strings.Repeat("2021-04-04 01:45:00,1 day\n", 200)+strings.Repeat("2021-10-03 02:15:00 CST,-1 2:03:04\n", 200))
 	s.mustLoad("t", path, smallChunks, 2)
 	s.exec("COPY oracle (at, span) FROM " + cluster.Literal(path) + " (FORMAT csv, HEADER)")

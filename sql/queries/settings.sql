@@ -16,8 +16,8 @@ code (text) AS (
 names (name) AS (
     SELECT name FROM pg_catalog.pg_settings WHERE context IN ('user', 'superuser')
     UNION
-    SELECT quoted[1] FROM code, pg_catalog.regexp_matches(text, '''([[:alpha:]_]\w*(?:\.\w+)+)''', 'g') AS quoted
+    SELECT quoted[1] FROM code, pg_catalog.regexp_matches(text, '''([[:alpha:]_][[:alnum:]_]*(?:[.][[:alnum:]_]+)+)''', 'g') AS quoted
 )
 SELECT pg_catalog.jsonb_strip_nulls(pg_catalog.jsonb_object_agg(name, pg_catalog.current_setting(name, true)))
 FROM names
-WHERE name !~ '^(default_)?transaction_|^idle_|^tcp_|^client_(encoding|connection)|^(application_name|statement_timeout|search_path)$|^pgchute\.'
+WHERE name !~ '^(default_)?transaction_|^idle_|^tcp_|^client_(encoding|connection)|^(application_name|statement_timeout|search_path)$|^pgchute[.]'

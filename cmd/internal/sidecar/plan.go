@@ -96,7 +96,7 @@ func plan(dir folder) (*planAnswer, error) {
 	}
 	if tasks := len(a.Queue.Tasks); a.Queue.Next == nil && tasks < a.Job.Workers {
 		if a.Job.Workers = tasks; tasks == 1 {
-			a.Job.SerialReason = "the input is a single chunk; several files, or one that is not compressed, UTF-16 or a JSON array, can be loaded in parallel"
+			a.Job.SerialReason = "the input makes a single chunk: it is small, or one file that cannot be split (compressed, UTF-16 or a JSON array)"
 		}
 	}
 	return a, dir.save("plan", p)
