@@ -28,6 +28,9 @@ type Cursor struct {
 	File   int   `json:"file"`
 	Offset int64 `json:"offset"`
 	Line   int64 `json:"line"`
+	// Chunks come in rounds of equal size, one for each worker. Turns are left in this round.
+	Size  int64 `json:"size"`
+	Turns int   `json:"turns"`
 }
 
 // Done reports whether no chunk follows at.
@@ -37,7 +40,11 @@ func (p *Plan) Done(at Cursor) bool { return at.File >= len(p.c.Files) }
 // reads little more than that chunk, so it can run just ahead of the given
 // number of workers. It requires that p is not Done.
 func (p *Plan) Split(at *Cursor, workers int) (Chunk, error) {
-	size, file := p.chunkSize(*at, workers), at.File
+	if at.Turns == 0 {
+		at.Size, at.Turns = p.chunkSize(*at, workers), max(workers, 1)
+	}
+	at.Turns--
+	size, file := at.Size, at.File
 	if at.Offset == 0 && (p.oneStatement() || !p.splittable(file) || p.weight(file) <= size) {
 		chunk, columns := p.wholeFile(file), p.Columns(Chunk{File: file})
 		for size -= p.weight(file); chunk.Through+1 < len(p.c.Files); chunk.Through++ {
@@ -46,7 +53,7 @@ func (p *Plan) Split(at *Cursor, workers int) (Chunk, error) {
 				break
 			}
 		}
-		*at = Cursor{File: chunk.Through + 1}
+		at.File = chunk.Through + 1
 		return chunk, nil
 	}
 	chunk, err := p.cut(at, size)
@@ -69,7 +76,14 @@ func (p *Plan) chunkSize(at Cursor, workers int) int64 {
 		}
 	}
 	share := int64(workers)
-	return max(min(firstChunk+3*done/share, 2*left/(3*share), largestChunk), min(smallestChunk, (done+left)/share+1))
+	size := left/share + 1
+	if size > 2*smallestChunk {
+		size = max(size*4/5, smallestChunk) // keep some back, for whichever worker is ahead
+	}
+	if done == 0 {
+		return min(size, firstChunk)
+	}
+	return min(max(size, smallestChunk/2), largestChunk)
 }
 
 // weight estimates the work in a file, in bytes.
@@ -126,8 +140,8 @@ func (p *Plan) cut(at *Cursor, size int64) (Chunk, error) {
 	chunk := p.wholeFile(at.File)
 	chunk.Start, chunk.End = start+skipped, start+skipped+span.Bytes
 	chunk.Line, chunk.LastLine, chunk.Records = line, line+max(span.Lines-1, 0), max(span.Records, 0)
-	if *at = (Cursor{File: at.File, Offset: chunk.End, Line: line + span.Lines}); span.Last || chunk.End == f.Size {
-		*at = Cursor{File: at.File + 1}
+	if at.Offset, at.Line = chunk.End, line+span.Lines; span.Last || chunk.End == f.Size {
+		at.File, at.Offset, at.Line = at.File+1, 0, 0
 	}
 	return chunk, nil
 }

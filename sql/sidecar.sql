@@ -10,18 +10,25 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION pgchute._new_folder IS 'Internal: a name for the private folder of one call, under base/pgsql_tmp.';
 
-CREATE OR REPLACE FUNCTION pgchute._command(folder text, verb text, argument text DEFAULT '') RETURNS text
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+CREATE OR REPLACE FUNCTION pgchute._shell(VARIADIC words text[]) RETURNS text
+LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     command text := 'exec';
     word text;
 BEGIN
-    FOREACH word IN ARRAY ARRAY[pgchute._program(), 'sidecar', @version@, getdatabaseencoding(), folder, verb, argument] LOOP
+    FOREACH word IN ARRAY words LOOP
         command := command || ' ''' || replace(word, '''', E'''\\''''') || '''';
     END LOOP;
     RETURN command;
 END $$;
-COMMENT ON FUNCTION pgchute._command IS 'Internal: a shell command for the binary, with every word quoted.';
+COMMENT ON FUNCTION pgchute._shell IS 'Internal: a shell command, with every word quoted.';
+
+CREATE OR REPLACE FUNCTION pgchute._command(folder text, verb text, argument text DEFAULT '') RETURNS text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN pgchute._shell(pgchute._program(), 'sidecar', @version@, getdatabaseencoding(), folder, verb, argument);
+END $$;
+COMMENT ON FUNCTION pgchute._command IS 'Internal: the shell command for one step of the binary.';
 
 CREATE OR REPLACE FUNCTION pgchute._send(folder text, name text, content jsonb) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -44,15 +51,14 @@ COMMENT ON FUNCTION pgchute._send IS 'Internal: stores content in the folder, fo
 CREATE TABLE IF NOT EXISTS pgchute._reply (line text, CONSTRAINT stays_empty CHECK (false));
 COMMENT ON TABLE pgchute._reply IS 'Internal: gives COPY a shape for the binary''s answers. It never holds a row.';
 
-CREATE OR REPLACE FUNCTION pgchute._ask(folder text, verb text, argument text DEFAULT '') RETURNS jsonb
+CREATE OR REPLACE FUNCTION pgchute._answer(command text) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     reply jsonb;
 BEGIN
     -- The WHERE clause takes the answer and stores nothing, so the transaction stays unwritten.
     PERFORM set_config('pgchute.reply', '', true);
-    EXECUTE format('COPY pgchute._reply FROM PROGRAM %L (ENCODING ''UTF8'') WHERE set_config(''pgchute.reply'', line, true) IS NULL',
-        pgchute._command(folder, verb, argument));
+    EXECUTE format('COPY pgchute._reply FROM PROGRAM %L (ENCODING ''UTF8'') WHERE set_config(''pgchute.reply'', line, true) IS NULL', command);
     reply := nullif(current_setting('pgchute.reply'), '');
     IF reply IS NULL THEN
         RAISE external_routine_exception USING MESSAGE = format('"%s" gave no answer: is it pgchute?', pgchute._program());
@@ -64,7 +70,11 @@ EXCEPTION WHEN external_routine_exception THEN
     PERFORM pg_sleep(0.001);
     RAISE;
 END $$;
-COMMENT ON FUNCTION pgchute._ask IS 'Internal: runs the binary and returns its answer, or raises its refusal.';
+COMMENT ON FUNCTION pgchute._answer IS 'Internal: runs a command and returns its answer, or raises its refusal.';
+
+CREATE OR REPLACE FUNCTION pgchute._ask(folder text, verb text, argument text DEFAULT '') RETURNS jsonb
+LANGUAGE sql RETURN pgchute._answer(pgchute._command(folder, verb, argument));
+COMMENT ON FUNCTION pgchute._ask IS 'Internal: the binary''s answer for one step.';
 
 CREATE OR REPLACE FUNCTION pgchute._clean(folder text) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$

@@ -17,7 +17,9 @@ BEGIN
     EXECUTE statement;
     GET DIAGNOSTICS stored = ROW_COUNT;
     PERFORM pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true);
-    RETURN pgchute._ask(job ->> 'folder', 'outcome', task ->> 'number') || jsonb_build_object('stored', stored);
+    -- cat starts several times faster than the binary. If there is no outcome, it fails, and so does the load.
+    RETURN jsonb_build_object('stored', stored) || pgchute._answer(pgchute._shell('cat',
+        format('base/pgsql_tmp/%s/outcome.%s.%s', job ->> 'folder', task -> 'number', task #> '{chunk,text}')));
 END $$;
 COMMENT ON FUNCTION pgchute._run_task IS 'Internal: runs a task''s COPY and returns its outcome. If that has a "rest", it is the next task.';
 

@@ -26,7 +26,7 @@ func main() {
 	if len(os.Args) > 1 && os.Args[1] == "sidecar" {
 		// This starts for every chunk, so it skips the flag parser.
 		widenPipe()
-		err = sidecar.Run(os.Args[2:], os.Stdin, os.Stdout)
+		err = sidecar.Run(os.Args[2:], os.Stdin, output{})
 	} else {
 		app := newApp()
 		err = app.Run(flagsFirst(app, os.Args))

@@ -27,13 +27,13 @@ func explain(dir folder) (*report, error) {
 		return nil, err
 	}
 	row, column := placeInContext(f.Context, f.Table, f.Task.Columns)
-	var o outcome
-	finished := dir.load(outcomeName(f.Task.Number), &o) == nil
+	var refusal report
+	refused := dir.load(f.Task.file("refusal"), &refusal) == nil
 	// We never write a malformed stream, so the server can only have met the end of one too early.
-	cutShort := f.Code == "38000" && row == 0 || f.Code == "22P04" && !finished
+	cutShort := f.Code == "38000" && row == 0 || f.Code == "22P04" && !refused && !dir.has(f.Task.file("outcome"))
 	switch {
-	case o.Refusal != nil && row == 0:
-		return o.Refusal, nil
+	case refused && row == 0:
+		return &refusal, nil
 	case cutShort:
 		e := p.Locate(f.Task.Chunk, -1, "")
 		e.Code, e.Message, e.Detail = "38000", "the pgchute process ended before its chunk was complete", cmp.Or(f.Detail, f.Message)

@@ -66,6 +66,11 @@ func (f folder) load(name string, value any) error {
 	return json.Unmarshal(content, value)
 }
 
+func (f folder) has(name string) bool {
+	_, err := os.Stat(f.path(name))
+	return err == nil
+}
+
 func (f folder) loadPlan() (*preprocess.Plan, error) {
 	var p preprocess.Plan
 	if err := f.load("plan", &p); err != nil {

@@ -1,6 +1,6 @@
 // Package sidecar is the binary's end of the conversation with the SQL helpers.
 //
-//	put request -> plan -> (split, emit, outcome)... -> [put failure -> explain] -> clean
+//	put request -> plan -> (split, emit)... -> [put failure -> explain] -> clean
 //
 // Each step is a process of its own, and they share only a folder. Answers are
 // one line of JSON in COPY text. None of this is a promise: the helpers and the
@@ -56,19 +56,23 @@ func Run(args []string, stdin io.Reader, stdout io.Writer) error {
 			Hint:    `Run "ALTER EXTENSION pgchute UPDATE", or "pgchute install" again.`,
 		}
 	case verb == "emit":
-		return emit(dir, argument, stdout)
+		return emit(dir, argument, encoding, stdout)
 	default:
 		answer, err = ask(dir, verb, argument)
 	}
 	if err != nil {
 		answer = map[string]*report{"refusal": newReport(err)}
 	}
-	line, err := json.Marshal(answer)
-	if err != nil {
-		return err
+	line, err := answerLine(answer, encoding)
+	if err == nil {
+		_, err = stdout.Write(line)
 	}
-	_, err = io.WriteString(stdout, strings.ReplaceAll(preprocess.Storable(string(line), encoding), `\`, `\\`)+"\n")
 	return err
+}
+
+func answerLine(answer any, encoding string) ([]byte, error) {
+	text, err := json.Marshal(answer)
+	return []byte(strings.ReplaceAll(preprocess.Storable(string(text), encoding), `\`, `\\`) + "\n"), err
 }
 
 func ask(dir folder, verb, argument string) (any, error) {
@@ -79,8 +83,6 @@ func ask(dir folder, verb, argument string) (any, error) {
 		return plan(dir)
 	case "split":
 		return split(dir, argument)
-	case "outcome":
-		return takeOutcome(dir, argument)
 	case "explain":
 		return explain(dir)
 	case "describe":

@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
-	"strconv"
 
 	"github.com/pgchute/pgchute/preprocess"
 )
@@ -70,38 +68,30 @@ type outcome struct {
 	Skipped int64    `json:"skipped"`
 	Rest    *task    `json:"rest,omitempty"`
 	Notices []string `json:"notices,omitempty"`
-	Refusal *report  `json:"refusal,omitempty"`
 }
 
-func outcomeName(number int) string { return "outcome." + strconv.Itoa(number) }
+// file names one of a task's files. The two lanes of a chunk share its number.
+func (t *task) file(kind string) string { return fmt.Sprintf("%s.%d.%t", kind, t.Number, t.Chunk.Text) }
 
 // emit returns an error whenever the data is incomplete, since only the exit status can fail the COPY.
-func emit(dir folder, argument string, stdout io.Writer) error {
+// It leaves its outcome as a ready answer, which SQL reads without starting this binary again.
+func emit(dir folder, argument, encoding string, stdout io.Writer) error {
 	var t task
 	p, err := dir.loadPlan()
 	if err := errors.Join(err, json.Unmarshal([]byte(argument), &t)); err != nil {
 		return err
 	}
 	result := p.Emit(stdout, t.Chunk)
-	o := outcome{Rows: result.Rows, Skipped: result.Skipped, Notices: result.Notices}
 	if result.Error != nil {
-		o.Refusal, err = newReport(result.Error), result.Error
-	} else if result.Rest != nil {
+		return errors.Join(result.Error, dir.save(t.file("refusal"), newReport(result.Error)))
+	}
+	o := outcome{Rows: result.Rows, Skipped: result.Skipped, Notices: result.Notices}
+	if result.Rest != nil {
 		o.Rest = &task{Number: t.Number, Chunk: *result.Rest, Columns: p.Columns(t.Chunk)}
 	}
-	return errors.Join(err, dir.save(outcomeName(t.Number), o))
-}
-
-// takeOutcome removes what it reads, since the text lane reuses the name.
-func takeOutcome(dir folder, argument string) (o outcome, err error) {
-	number, err := strconv.Atoi(argument)
+	line, err := answerLine(o, encoding)
 	if err != nil {
-		return o, err
+		return err
 	}
-	if err := dir.load(outcomeName(number), &o); errors.Is(err, fs.ErrNotExist) {
-		return o, &preprocess.Error{Code: "38000", Message: fmt.Sprintf("the pgchute process for chunk %d left no outcome, so its rows may be incomplete", number)}
-	} else if err != nil {
-		return o, err
-	}
-	return o, os.Remove(dir.path(outcomeName(number)))
+	return os.WriteFile(dir.path(t.file("outcome")), line, 0o600)
 }

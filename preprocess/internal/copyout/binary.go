@@ -45,21 +45,31 @@ func NewBinary(columns []batch.Column, zone *pgtype.Zone) Writer {
 }
 
 func (w *binaryWriter) Append(dst []byte, b *batch.Batch) ([]byte, int, batch.Column) {
-	data, plan := b.Data, w.plan
-	for i, row := range b.Rows {
-		before, fields := len(dst), b.Fields[row.First:]
-		dst = binary.BigEndian.AppendUint16(dst, uint16(len(plan)))
-		for j, c := range plan {
-			if c.field == NoField || fields[c.field].Kind == batch.Null {
-				dst = binary.BigEndian.AppendUint32(dst, nullLength)
-				continue
-			}
-			var ok bool
-			f := &fields[c.field]
-			if dst, ok = c.encode(dst, data[f.Off:f.Off+f.Len]); !ok {
-				return dst[:before], i, w.columns[j]
-			}
+	for i := range b.Rows {
+		out, taken := appendRow(dst, w.plan, b, b.Fields[b.Rows[i].First:])
+		if taken < len(w.plan) {
+			return out[:len(dst)], i, w.columns[taken]
 		}
+		dst = out
 	}
 	return dst, len(b.Rows), batch.Column{}
+}
+
+// appendRow returns how many columns it encoded. It is the hot loop, kept apart
+// so that little has to be reloaded after each call of an encoder.
+func appendRow(dst []byte, plan []binaryColumn, b *batch.Batch, fields []batch.Field) ([]byte, int) {
+	dst = binary.BigEndian.AppendUint16(dst, uint16(len(plan)))
+	for j := range plan {
+		c := &plan[j]
+		if uint(c.field) >= uint(len(fields)) || fields[c.field].Kind == batch.Null { // NoField is out of range
+			dst = binary.BigEndian.AppendUint32(dst, nullLength)
+			continue
+		}
+		var ok bool
+		f := &fields[c.field]
+		if dst, ok = c.encode(dst, b.Data[f.Off:int(f.Off)+int(f.Len)]); !ok {
+			return dst, j
+		}
+	}
+	return dst, len(plan)
 }
