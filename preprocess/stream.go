@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"slices"
 
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
 	"github.com/pgchute/pgchute/preprocess/internal/copyout"
@@ -161,13 +160,16 @@ func (s *Stream) Abort(cause error) error {
 // outputOf returns every column of the output, with no field for those that the file lacks.
 func (p *Plan) outputOf(file int) []batch.Column {
 	supplied := p.columnsOf(file)
+	// Without a target, names may repeat; each field serves once.
+	fields := make(map[string][]int, len(supplied))
+	for _, s := range supplied {
+		fields[s.Name] = append(fields[s.Name], s.Field)
+	}
 	columns := make([]batch.Column, len(p.c.Output))
 	for i, c := range p.c.Output {
 		columns[i] = batch.Column{Name: c.Name, Field: copyout.NoField, Type: c.Type}
-		if at := slices.IndexFunc(supplied, func(s batch.Column) bool { return s.Name == c.Name }); at >= 0 {
-			// Without a target, names may repeat; each field serves once.
-			columns[i].Field = supplied[at].Field
-			supplied = slices.Delete(supplied, at, at+1)
+		if left := fields[c.Name]; len(left) > 0 {
+			columns[i].Field, fields[c.Name] = left[0], left[1:]
 		}
 	}
 	return columns

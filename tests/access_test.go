@@ -43,7 +43,7 @@ func TestNoOperatorOnTheCallersPathRuns(t *testing.T) {
 	s.exec("SET search_path = public, pg_catalog")
 	s.exec("SELECT pgchute.create_table('t', $1)", path)
 	s.exec("SELECT pgchute.copy('t', $1)", path)
-	s.exec(callLoad("t", path))
+	s.exec(callLoad(path))
 	s.want("SELECT workers, (SELECT count(*) FROM t) FROM pgchute.last_load()", "2|2000")
 }
 
@@ -51,13 +51,13 @@ func TestRoleWithProgramRightsKeepsItsOwnLimits(t *testing.T) {
 	s, path := newDatabase(t, "CREATE TABLE t (id int, note text, who name DEFAULT current_user)"), itemsFile(t)
 	role := newRole(s, "IN ROLE pg_execute_server_program")
 	s.exec("SET ROLE " + role)
-	wantError(t, s.try(callLoad("t", path)), "42501")
+	wantError(t, s.try(callLoad(path)), "42501")
 	s.exec("RESET ROLE; GRANT INSERT (id, note) ON t TO " + role + "; SET ROLE " + role)
-	s.exec(callLoad("t", path))
+	s.exec(callLoad(path))
 	s.wantNotice("user mapping")
 	s.want("SELECT role, state FROM pgchute.loads ORDER BY id", role+"|failed", role+"|done")
 	s.exec("RESET ROLE; ALTER TABLE t ENABLE ROW LEVEL SECURITY; SET ROLE " + role)
-	wantError(t, s.try(callLoad("t", path)), "0A000", "row-level security")
+	wantError(t, s.try(callLoad(path)), "0A000", "row-level security")
 	s.exec("RESET ROLE")
 	s.want("SELECT who, count(*) FROM t GROUP BY 1", role+"|1000")
 }
@@ -92,7 +92,7 @@ const whoLoaded = "; SELECT workers, (SELECT string_agg(DISTINCT who, ',') FROM 
 func TestStockPeerAuthentication(t *testing.T) {
 	psql, path := startOwnServer(t, cluster.Config{PeerAuth: true})
 	// Peer authentication would refuse either of these roles.
-	got := psql("", "CREATE ROLE admin SUPERUSER; CREATE ROLE boss SUPERUSER; SET SESSION AUTHORIZATION admin; SET ROLE boss;\n"+callLoad("t", path)+whoLoaded)
+	got := psql("", "CREATE ROLE admin SUPERUSER; CREATE ROLE boss SUPERUSER; SET SESSION AUTHORIZATION admin; SET ROLE boss;\n"+callLoad(path)+whoLoaded)
 	if got != "2|admin/boss" {
 		t.Fatalf("got %q", got)
 	}
@@ -104,14 +104,14 @@ func TestOtherRolesConnectThroughTheUserMapping(t *testing.T) {
 		CREATE SERVER pgchute FOREIGN DATA WRAPPER dblink_fdw OPTIONS (host :'socket', port '%d', dbname 'postgres');
 		GRANT USAGE ON FOREIGN SERVER pgchute TO loader;
 		CREATE USER MAPPING FOR loader SERVER pgchute OPTIONS (user 'loader', password 'secret');`, cluster.Port))
-	if got := psql("user=loader password=secret", callLoad("t", path)+whoLoaded); got != "2|loader/loader" {
+	if got := psql("user=loader password=secret", callLoad(path)+whoLoaded); got != "2|loader/loader" {
 		t.Fatalf("got %q", got)
 	}
 }
 
 func TestFewFreeConnections(t *testing.T) {
 	psql, path := startOwnServer(t, cluster.Config{Settings: map[string]string{"max_connections": "8", "superuser_reserved_connections": "3"}})
-	load := strings.Replace(callLoad("t", path), "=> 2", "=> 8", 1) + "; SELECT workers BETWEEN %s, rows_loaded FROM pgchute.last_load();\n"
+	load := strings.Replace(callLoad(path), "=> 2", "=> 8", 1) + "; SELECT workers BETWEEN %s, rows_loaded FROM pgchute.last_load();\n"
 	got := psql("", fmt.Sprintf(load, "2 AND 3")+fmt.Sprintf(`SELECT FROM generate_series(1, 3) i,
 		dblink_connect('busy' || i, format('host=%%s port=%d dbname=postgres', :'socket'));`, cluster.Port)+fmt.Sprintf(load, "1 AND 1"))
 	if strings.Join(strings.Fields(got), " ") != "t|1000 t|1000" {

@@ -8,14 +8,14 @@ import (
 	"github.com/pgchute/pgchute/tests/internal/cluster"
 )
 
-// callLoad returns a CALL that would use two workers if it may.
-func callLoad(table, path string) string {
-	return fmt.Sprintf("CALL pgchute.load(%s, %s, '%s', workers => 2)", cluster.Literal(table), cluster.Literal(path), smallChunks)
+// callLoad returns a CALL that loads table t, with two workers if it may.
+func callLoad(path string) string {
+	return fmt.Sprintf("CALL pgchute.load('t', %s, '%s', workers => 2)", cluster.Literal(path), smallChunks)
 }
 
 func TestRollbackUndoesALoadInATransactionBlock(t *testing.T) {
 	s := newDatabase(t, itemsTable, "BEGIN")
-	s.exec(callLoad("t", itemsFile(t)))
+	s.exec(callLoad(itemsFile(t)))
 	s.wantNotice("outside any transaction block")
 	s.want("SELECT count(*), (SELECT workers FROM pgchute.last_load()) FROM t", "1000|1")
 	s.exec("ROLLBACK")
@@ -32,7 +32,7 @@ func TestCopyRunsInTheCallersTransaction(t *testing.T) {
 }
 
 func TestCallsFromAProcedure(t *testing.T) {
-	s, load := newDatabase(t, itemsTable), callLoad("t", itemsFile(t))
+	s, load := newDatabase(t, itemsTable), callLoad(itemsFile(t))
 	for _, c := range []struct{ name, body, workers, rows string }{
 		{"twice in parallel", load + ";" + load + "; ASSERT (SELECT count(*) FROM t) = 2000", "{2,2}", "2000"},
 		{"after a read", "PERFORM FROM t;" + load, "{2}", "1000"},
@@ -57,7 +57,7 @@ func TestCallsFromAProcedure(t *testing.T) {
 
 func TestFailureNeverCommitsTheCallersWork(t *testing.T) {
 	s := newDatabase(t, itemsTable)
-	load := callLoad("t", itemsWith(t, map[int]string{900: "x,y"}))
+	load := callLoad(itemsWith(t, map[int]string{900: "x,y"}))
 	// A SET has no xid, and so does not count as written.
 	for i, work := range []string{"INSERT INTO t VALUES (0)", "SET work_mem = '77MB'"} {
 		wantError(t, s.try("DO $p$ BEGIN "+work+"; "+load+"; END $p$"), "22P02")
@@ -69,12 +69,12 @@ func TestFailureNeverCommitsTheCallersWork(t *testing.T) {
 
 func TestProcedureMayStillSatisfyADeferredKey(t *testing.T) {
 	s := newDatabase(t, "CREATE TABLE parent (id int PRIMARY KEY); CREATE TABLE t (id int REFERENCES parent INITIALLY DEFERRED, note text)")
-	s.exec("DO $p$ BEGIN " + callLoad("t", itemsFile(t)) + "; INSERT INTO parent SELECT id FROM t; END $p$")
+	s.exec("DO $p$ BEGIN " + callLoad(itemsFile(t)) + "; INSERT INTO parent SELECT id FROM t; END $p$")
 	s.want("SELECT count(*) FROM t", "1000")
 }
 
 func TestSerializableDefault(t *testing.T) {
-	s, load := newDatabase(t, itemsTable, "SET default_transaction_isolation = serializable"), callLoad("t", itemsFile(t))
+	s, load := newDatabase(t, itemsTable, "SET default_transaction_isolation = serializable"), callLoad(itemsFile(t))
 	s.exec(load)
 	s.want("SELECT workers, rows_loaded FROM pgchute.last_load()", "2|1000")
 	s.exec("DO $p$ BEGIN " + load + "; ASSERT (SELECT count(*) FROM t) = 2000; END $p$")
@@ -102,7 +102,7 @@ func TestTargetsThatLoadInOneSession(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			s := newDatabase(t, c.setup)
-			s.exec(callLoad("t", path))
+			s.exec(callLoad(path))
 			s.wantNotice(c.notice)
 			s.want(c.query, c.want)
 		})
@@ -121,7 +121,7 @@ func TestNoWayToConnect(t *testing.T) {
 	other := newDatabase(t, itemsTable)
 	s := newDatabase(t, itemsTable, fmt.Sprintf(`CREATE SERVER pgchute FOREIGN DATA WRAPPER dblink_fdw OPTIONS (host %s, port '%d', dbname %s);
 		CREATE USER MAPPING FOR CURRENT_USER SERVER pgchute`, cluster.Literal(server.SocketDir), cluster.Port, cluster.Literal(other.database)))
-	s.exec(callLoad("t", itemsFile(t)))
+	s.exec(callLoad(itemsFile(t)))
 	s.wantNotice("another server or database")
 	s.want("SELECT count(*) FROM t", "1000")
 	other.want("SELECT count(*) FROM t", "0")
@@ -130,12 +130,12 @@ func TestNoWayToConnect(t *testing.T) {
 
 func TestReadOnlyTransactionIsRefused(t *testing.T) {
 	s := newDatabase(t, itemsTable, "SET default_transaction_read_only = on")
-	wantError(t, s.try(callLoad("t", itemsFile(t))), "25006")
+	wantError(t, s.try(callLoad(itemsFile(t))), "25006")
 	s.want("SELECT count(*) FROM t", "0")
 }
 
 func TestCallFromPsql(t *testing.T) {
-	s, load := newDatabase(t, itemsTable), callLoad("t", itemsFile(t))
+	s, load := newDatabase(t, itemsTable), callLoad(itemsFile(t))
 	out, notices, status := runProgram(t, s.database, load+";\nSELECT workers, rows_loaded FROM pgchute.last_load();\n", "psql", "-XAtq", "-v", "ON_ERROR_STOP=1")
 	if status != 0 || out != "2|1000\n" || !strings.Contains(notices, "loaded 1000 rows into t") {
 		t.Fatalf("status %d, output %q, notices %q", status, out, notices)

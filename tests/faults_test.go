@@ -205,7 +205,7 @@ func TestWorkerBehindALockThatWaitsForTheCaller(t *testing.T) {
 	keeper, third := connect(t, s.database), connect(t, s.database)
 	keeper.exec("SELECT pg_advisory_lock(7)")
 	result, altered := make(chan error, 1), make(chan error, 1)
-	load := callLoad("t", itemsFile(t))
+	load := callLoad(itemsFile(t))
 	go func() {
 		result <- s.try("DO $p$ BEGIN PERFORM FROM parent; PERFORM pg_advisory_xact_lock_shared(7); " + load + "; END $p$")
 	}()

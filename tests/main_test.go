@@ -168,7 +168,7 @@ func (s *session) mustLoad(table, source, options string, workers int) {
 }
 
 // wantError checks an error's SQLSTATE, unless code is empty, and that its message, detail and hint hold all the words.
-func wantError(t *testing.T, err error, code string, words ...string) *pgconn.PgError {
+func wantError(t *testing.T, err error, code string, words ...string) pgconn.PgError {
 	t.Helper()
 	var e *pgconn.PgError
 	if !errors.As(err, &e) || code != "" && e.Code != code {
@@ -179,7 +179,7 @@ func wantError(t *testing.T, err error, code string, words ...string) *pgconn.Pg
 			t.Fatalf("%q is not in: %s", word, cluster.Explain(err))
 		}
 	}
-	return e
+	return *e
 }
 
 // writeFile returns the path of a new file that the server can read. Its name ends as given.

@@ -113,3 +113,20 @@ func TestDatabaseInLatin1(t *testing.T) {
 	}
 	db.want("SELECT name, type FROM pgchute.describe('"+writeFile(t, "sample.csv", "id,größe\n1,5 €\n")+"')", "id|integer", "größe|text")
 }
+
+func TestRowOfQuotedEmptiesIsBlankOnlyIfTheyMeanNull(t *testing.T) {
+	s := newDatabase(t, "CREATE TABLE t (a text, b text)")
+	path := writeFile(t, "quoted.csv", "\"a\",\"b\"\n\"\",\"\"\n\"x\",\"\"\n")
+	s.mustLoad("t", path, `{"empty_is_null": true}`, 1)
+	s.want("DELETE FROM t RETURNING *", "x|<null>")
+	s.mustLoad("t", path, "{}", 1)
+	s.want("TABLE t", "|", "x|")
+}
+
+func TestJSONLinesOfArraysGoWholeIntoAColumn(t *testing.T) {
+	s := newDatabase(t, "CREATE TABLE t (doc jsonb)")
+	s.mustLoad("t", writeFile(t, "lists.ndjson", "[1,2]\n[3]\n"), `{"json_column": "doc"}`, 1)
+	s.want("DELETE FROM t RETURNING *", "[1, 2]", "[3]")
+	s.mustLoad("t", writeFile(t, "list.json", "[1,2]\n"), `{"json_column": "doc"}`, 1)
+	s.want("TABLE t", "1", "2")
+}

@@ -2,6 +2,7 @@ package detect
 
 import (
 	"bytes"
+	"encoding/json"
 	"io"
 	"maps"
 	"slices"
@@ -22,7 +23,7 @@ func (d *detector) planJSON() (err error) {
 	}
 	config := &jsonread.Config{
 		Rename: o.Rename, Whole: o.JSONColumn, Root: o.Root, IgnoreExtra: o.DropsExtraFields(),
-		Array:      o.Root == "" && bytes.HasPrefix(bytes.TrimLeft(d.sample, " \t\r\n"), []byte("[")),
+		Array:      o.Root == "" && d.isArrayOfRecords(),
 		ReplaceBad: o.ReplacesBadBytes(), DropTail: o.DropsTail(), MaxRecord: o.RecordLimit(),
 	}
 	if d.target == nil {
@@ -35,6 +36,16 @@ func (d *detector) planJSON() (err error) {
 	}
 	d.layout.JSON, d.layout.Columns, d.layout.Empty = config, config.Columns, len(config.Columns) == 0
 	return err
+}
+
+// isArrayOfRecords reports whether a leading bracket holds the records. In
+// JSON lines whose records go whole into a column, each array is one.
+func (d *detector) isArrayOfRecords() bool {
+	first, rest, _ := bytes.Cut(bytes.TrimSpace(d.sample), []byte{'\n'})
+	if d.options.JSONColumn != "" && len(rest) > 0 && json.Valid(first) {
+		return false
+	}
+	return bytes.HasPrefix(first, []byte{'['})
 }
 
 // columnsFromTarget fills every column, save those with a default whose key the file never uses.

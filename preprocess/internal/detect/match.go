@@ -37,7 +37,7 @@ func (d *detector) match(header *record, rows []record) (err error) {
 	if err != nil {
 		return err
 	}
-	shape := &delimited.Shape{DropExtra: o.DropsExtraFields(), PadShort: o.ShortRows == "null"}
+	shape := &delimited.Shape{DropExtra: o.DropsExtraFields(), PadShort: o.ShortRows == "null", QuotedBlanks: o.EmptyIsNull}
 	shape.Names = make([]string, d.recordWidth(width, len(fields), rows))
 	for _, c := range d.layout.Columns {
 		shape.Names[c.Field] = c.Name

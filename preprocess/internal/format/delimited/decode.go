@@ -13,7 +13,7 @@ import (
 // decode returns the field written as r.raw[start:end], whatever it holds. It may fail b.
 func (r *Reader) decode(b *batch.Batch, start, end uint32) batch.Field {
 	d, src := &r.dialect, r.raw[start:end]
-	if d.Format == Text && bytes.HasSuffix(src, []byte(endMarker)) && r.endsLine(end) {
+	if d.Format == Text && len(src) >= len(endMarker) && string(src[len(src)-len(endMarker):]) == endMarker && r.endsLine(end) {
 		if start == r.rowStart && len(src) == len(endMarker) {
 			return batch.Field{Off: start, Len: end - start} // sift deals with it
 		}
@@ -28,8 +28,11 @@ func (r *Reader) decode(b *batch.Batch, start, end uint32) batch.Field {
 	if string(src) == d.Null {
 		return batch.Field{Kind: batch.Null}
 	}
-	// No value grows by being decoded. The extra word is for copyPlain.
+	// No value grows by being decoded. The extra word is for copying a word at a time.
 	data := slices.Grow(b.Data, len(src)+8)
+	if n, kind, ok := r.pairs.decode(data[len(data):cap(data)], src, d.Quote); ok {
+		return b.Adopt(data[:len(data)+n], kind)
+	}
 	n, kind, err := r.unquote(b, data[len(data):cap(data)], src)
 	if err != nil {
 		err.Column, err.Value = r.shape.nameOf(r.fieldsBefore(start)), fault.Show(src)

@@ -21,6 +21,7 @@ type Reader struct {
 	shape   *Shape
 	feed    *batch.Feed
 	scanner *scan.Scanner
+	pairs   pairs
 	blocks  []scan.Block
 	marks   []scan.Mark
 	empty   batch.Kind // of a field with no bytes
@@ -39,7 +40,7 @@ type Reader struct {
 // NewReader reads src, which starts with a record on the given line. With a
 // nil shape, it returns records as they are: ragged, blank or after an end marker.
 func NewReader(src io.Reader, line int64, d Dialect, shape *Shape) *Reader {
-	r := &Reader{dialect: d, shape: shape, feed: batch.NewFeed(src, line, d.MaxRecord), scanner: d.scanner()}
+	r := &Reader{dialect: d, shape: shape, feed: batch.NewFeed(src, line, d.MaxRecord), scanner: d.scanner(), pairs: newPairs(&d)}
 	if d.Null == "" {
 		r.empty = batch.Null
 	}

@@ -17,6 +17,8 @@ type Shape struct {
 	// DropExtra and PadShort accept records with more or fewer fields.
 	DropExtra bool `json:"drop_extra,omitempty"`
 	PadShort  bool `json:"pad_short,omitempty"`
+	// QuotedBlanks makes a record of quoted empty fields as blank as one of unquoted ones.
+	QuotedBlanks bool `json:"quoted_blanks,omitempty"`
 }
 
 func (s *Shape) nameOf(field int) string {
@@ -30,9 +32,12 @@ func (s *Shape) nameOf(field int) string {
 func (r *Reader) sift(b *batch.Batch) {
 	kept := 0
 	if r.usual() {
-		// An empty record is all delimiters, and so is no longer than this.
+		// An empty record is all delimiters, and perhaps quotes, and so is no longer than this.
 		width := uint32(len(r.shape.Names))
 		short := (width - 1) * uint32(len(r.dialect.Delimiter))
+		if r.shape.QuotedBlanks {
+			short += 2 * width
+		}
 		for _, row := range b.Rows {
 			if row.Count != width || row.End-row.Start <= short || r.raw[row.Start] == endMarker[0] {
 				break
@@ -118,7 +123,7 @@ func (r *Reader) admit(b *batch.Batch, row *batch.Row) (bool, *fault.Error) {
 	if d.OldMarker && d.Format == Text && lineEnd == "\r\n" && endsWithMarker(record) && b.LineAt(row.Start) == 1 {
 		return false, markerNotAlone()
 	}
-	if !d.Strict && len(r.shape.Names) > 1 && r.isBlank(record, row.Count) {
+	if !d.Strict && len(r.shape.Names) > 1 && r.isBlank(record, b.Fields[row.First:row.First+row.Count]) {
 		return false, nil
 	}
 	return true, r.shape.fit(b, row, record)
@@ -143,11 +148,13 @@ func (r *Reader) afterMarker(record []byte) *fault.Error {
 }
 
 // isBlank reports whether a record holds nothing. In COPY text, delimiters alone are a row of empty strings.
-func (r *Reader) isBlank(record []byte, fields uint32) bool {
-	if fields == 1 {
+func (r *Reader) isBlank(record []byte, fields []batch.Field) bool {
+	if len(fields) == 1 {
 		return len(bytes.Trim(record, " \t\x1a")) == 0
 	}
-	return r.empty == batch.Null && len(record) == int(fields-1)*len(r.dialect.Delimiter)
+	return r.empty == batch.Null && !slices.ContainsFunc(fields, func(f batch.Field) bool {
+		return f.Len > 0 || f.Kind == batch.Quoted && !r.shape.QuotedBlanks
+	})
 }
 
 // fit leaves row with a field for each of s.Names.
