@@ -141,10 +141,13 @@ func (d *detector) weigh(t *trial) (e evidence) {
 			e[4] = score(d.target.typesFit(t.records[min(1, len(t.records)-1):]))
 		}
 	}
-	e[2] = score(!t.failed)
 	if t.width > 1 && 2*t.agree > len(t.records) {
 		e[3] = 100 * t.agree / len(t.records)
+	} else if len(t.records) > 1 && !slices.ContainsFunc(t.records, func(r record) bool { return len(r.fields) == 1 }) {
+		e[3] = 1 // ragged, but in every record
 	}
+	// One column reads cleanly just because its quotes are data.
+	e[2] = score(!t.failed && e[3] > 0)
 	// A tab is hardly ever data in every record. A mark that the options give to numbers is.
 	if delimiter := t.dialect.Delimiter; e[3] > 0 {
 		e[5] = score(delimiter == "\t") - score(delimiter == d.options.Decimal || delimiter == d.options.Thousands)

@@ -220,3 +220,15 @@ func TestLaterFilesLineUpWithTheFirst(t *testing.T) {
 		t.Errorf("got %q, saying %q", got, said)
 	}
 }
+
+func TestFaultsUnderTheRightDelimiterDoNotMakeOneColumn(t *testing.T) {
+	check(t, []reading{
+		{"undoubled quote", "id;note\n1;a\n2;b\n3;\"x\"y\"\n", "", `"header": true`, refused, "closing quote"},
+		{"ragged", "a;b\n1;2;3\n1;2;3;4\n1;2;3;4;5\n", "", `"header": true`, refused, "extra data"},
+		{"one column", "note\na;b\nc\nd\n", "", `"header": true`, "a;b / c / d", ""},
+	})
+}
+
+func TestBooleanLetterAboveNumbersIsAName(t *testing.T) {
+	check(t, []reading{{"temperature", "T;Cp\n5.0;0.4\n10.0;2.9\n", "", "", "5.0 | 0.4 / 10.0 | 2.9", ""}})
+}

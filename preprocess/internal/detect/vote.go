@@ -31,7 +31,7 @@ func (d *detector) vote(records []record) (heads, data int) {
 		case class == infer.Text:
 			// A word that recurs among numbers is the file's way to say that one is missing.
 			heads += score(typed && !recurs)
-		case class == infer.Temporal && below[infer.Temporal] == 0 && below[infer.Number] > 0:
+		case class != infer.Number && below[class] == 0 && below[infer.Number] > 0: // a date, or a T for temperature
 			heads++
 		default:
 			data++

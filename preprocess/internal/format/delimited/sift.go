@@ -163,7 +163,7 @@ func (s *Shape) fit(b *batch.Batch, row *batch.Row, record []byte) *fault.Error 
 	switch {
 	case row.Count > width && !s.DropExtra:
 		return fault.New(fault.BadFormat, "extra data after the last column: %d fields where %d are expected, in %s", row.Count, width, fault.Show(record)).
-			WithHint("A value that holds the delimiter must be quoted. To drop such fields, set option extra_fields to ignore.")
+			WithHint("A value that holds the delimiter must be quoted. If every record ends with one, set option trailing_delimiter. To drop such fields, set option extra_fields to ignore.")
 	case row.Count < width && !s.PadShort:
 		err := fault.New(fault.BadFormat, "missing data: %d fields where %d are expected, in %s", row.Count, width, fault.Show(record))
 		err.Column = s.Names[row.Count]
