@@ -34,6 +34,7 @@ TEXT ·scanBlocksAVX2(SB), NOSPLIT, $40-56
 	SHLQ $6, AX
 	ADDQ SI, AX
 	MOVQ AX, end-8(SP)
+	MOVQ $0, escapes-16(SP)
 
 	VPBROADCASTB state_delimiter(DI), Y4
 	VPBROADCASTB state_quote(DI), Y5
@@ -54,8 +55,10 @@ block:
 	VPMINSB Y1, Y10, Y10
 
 	// R8 = escaped
+	MOVQ  state_hasEscape(DI), R8
+	TESTQ R8, R8
+	JZ    lines
 	MATCH(Y6, BX)
-	ANDQ  state_hasEscape(DI), BX
 	MOVQ  BX, escapes-16(SP)
 	MOVQ  state_escaped(DI), CX
 	ANDNQ BX, CX, BX
@@ -71,7 +74,7 @@ block:
 	XORQ  R9, R8
 	ANDQ  CX, R8
 
-	// Lines
+lines:
 	MATCH(Y7, BX)
 	MATCH(Y8, CX)
 	MOVQ  BX, cr-24(SP)

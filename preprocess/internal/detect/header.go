@@ -32,10 +32,9 @@ func (d *detector) locateHeader(records []record) (int, error) {
 			return noHeader, err
 		}
 	}
-	first := d.countTitles(records)
 	switch {
 	case told:
-		return first, nil
+		return d.countTitles(records), nil
 	case o.Fields != nil:
 		if slices.EqualFunc(records[0].fields, o.Fields, func(a, b string) bool { return names.Fold(a) == names.Fold(b) }) {
 			return 0, nil
@@ -47,6 +46,7 @@ func (d *detector) locateHeader(records []record) (int, error) {
 	case d.target != nil:
 		return noHeader, d.doubtData(records)
 	}
+	first := d.countTitles(records)
 	switch heads, data := d.vote(records[first:]); {
 	case heads > 0 && data == 0:
 		return first, d.doubtSecondHeader(records[first:])
@@ -91,6 +91,9 @@ func (d *detector) doubtHeader(records []record) error {
 // doubtPreamble refuses a line of column names that findHeader passed over, as the lines above it are too full for titles.
 func (d *detector) doubtPreamble(records []record) error {
 	for i, r := range records[:min(len(records), mostTitles)] {
+		if d.target.countNames(r.fields[:min(len(r.fields), 8)]) == 0 {
+			continue // which spares a wide file most of the look-ups
+		}
 		// Further down, a lone name is more likely a value.
 		if n := d.target.countNames(r.fields); 2*n > r.filled() && (n > 1 || i < 4 && len(d.target.fill) == 1) {
 			line := d.layout.Preamble + r.line

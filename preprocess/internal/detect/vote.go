@@ -13,25 +13,35 @@ import (
 // mostTitles bounds the records that are searched for a header by anything but its names.
 const mostTitles = 50
 
+// decisiveVotes is how many values of one kind settle what a column holds.
+const decisiveVotes = 20
+
 // vote compares the first record with those below. It counts the fields that
 // look like a name above other values, and those that look like data.
 func (d *detector) vote(records []record) (heads, data int) {
 	for i, field := range records[0].fields {
+		class := d.classOf(field)
+		if class == infer.Empty || class == infer.Number {
+			data += score(class == infer.Number)
+			continue
+		}
 		var below [infer.Text + 1]int
 		recurs := false
 		for _, r := range records[1:] {
 			if i < len(r.fields) && !slices.Equal(r.fields, records[0].fields) {
-				below[d.classOf(r.fields[i])]++
+				if slices.Max(below[infer.Empty+1:]) < decisiveVotes {
+					below[d.classOf(r.fields[i])]++
+				}
 				recurs = recurs || r.fields[i] == field
 			}
 		}
 		typed := below[infer.Number]+below[infer.Temporal]+below[infer.Boolean]+below[infer.UUID] > below[infer.Text]
-		switch class := d.classOf(field); {
-		case class == infer.Empty, class == infer.Boolean && !typed:
+		switch {
+		case class == infer.Boolean && !typed:
 		case class == infer.Text:
 			// A word that recurs among numbers is the file's way to say that one is missing.
 			heads += score(typed && !recurs)
-		case class != infer.Number && below[class] == 0 && below[infer.Number] > 0: // a date, or a T for temperature
+		case below[class] == 0 && below[infer.Number] > 0: // a date, or a T for temperature
 			heads++
 		default:
 			data++
