@@ -26,6 +26,7 @@ func main() {
 	if len(os.Args) > 1 && os.Args[1] == "sidecar" {
 		// This starts for every chunk, so it skips the flag parser.
 		widenPipe()
+		yieldToServer()
 		err = sidecar.Run(os.Args[2:], os.Stdin, output{})
 	} else {
 		app := newApp()

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"os"
+	"runtime"
 	"sync"
 	"time"
 
@@ -15,6 +16,16 @@ const pipeBytes = 1 << 20
 // widenPipe lets the server and pgchute each run longer between switches. It
 // is best effort: stdout may be no pipe, and a user's pipes share a quota.
 func widenPipe() { _, _ = unix.FcntlInt(uintptr(unix.Stdout), unix.F_SETPIPE_SZ, pipeBytes) }
+
+// yieldToServer has the kernel stop preempting the server each time the pipe has
+// room, so that both work in longer turns. Our share of the CPU stays the same.
+func yieldToServer() {
+	runtime.LockOSThread() // the policy belongs to a thread
+	if attr, err := unix.SchedGetAttr(0, 0); err == nil && attr.Policy == unix.SCHED_NORMAL {
+		attr.Policy = unix.SCHED_BATCH
+		_ = unix.SchedSetAttr(0, attr, 0) // best effort
+	}
+}
 
 // watchReader ends the process if stdout loses its reader before stop is
 // called. A write would do so too, but while we wait for input the server would wait for us.

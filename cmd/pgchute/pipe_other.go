@@ -4,4 +4,6 @@ package main
 
 func widenPipe() {}
 
+func yieldToServer() {}
+
 func watchReader() (stop func()) { return func() {} }

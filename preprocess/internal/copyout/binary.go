@@ -2,6 +2,7 @@ package copyout
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
 	"github.com/pgchute/pgchute/preprocess/internal/pgtype"
@@ -23,6 +24,8 @@ type binaryColumn struct {
 type binaryWriter struct {
 	columns []batch.Column
 	plan    []binaryColumn
+	steps   []step
+	width   int // fields of a row that columns use
 }
 
 // Unencodable returns the first column that has no binary encoder, or nil.
@@ -40,13 +43,15 @@ func NewBinary(columns []batch.Column, zone *pgtype.Zone) Writer {
 	w := &binaryWriter{columns: columns}
 	for _, c := range columns {
 		w.plan = append(w.plan, binaryColumn{c.Field, pgtype.For(c.Type, zone)})
+		w.steps, w.width = append(w.steps, newStep(c.Field, c.Type)), max(w.width, c.Field+1)
 	}
 	return w
 }
 
 func (w *binaryWriter) Append(dst []byte, b *batch.Batch) ([]byte, int, batch.Column) {
-	for i := range b.Rows {
-		out, taken := appendRow(dst, w.plan, b, b.Fields[b.Rows[i].First:])
+	b.Data = slices.Grow(b.Data, quickText)
+	for i, row := range b.Rows {
+		out, taken := w.appendRow(dst, b.Data[:cap(b.Data)], b.Fields[row.First:][:w.width])
 		if taken < len(w.plan) {
 			return out[:len(dst)], i, w.columns[taken]
 		}
@@ -55,21 +60,27 @@ func (w *binaryWriter) Append(dst []byte, b *batch.Batch) ([]byte, int, batch.Co
 	return dst, len(b.Rows), batch.Column{}
 }
 
-// appendRow returns how many columns it encoded. It is the hot loop, kept apart
-// so that little has to be reloaded after each call of an encoder.
-func appendRow(dst []byte, plan []binaryColumn, b *batch.Batch, fields []batch.Field) ([]byte, int) {
-	dst = binary.BigEndian.AppendUint16(dst, uint16(len(plan)))
-	for j := range plan {
-		c := &plan[j]
-		if uint(c.field) >= uint(len(fields)) || fields[c.field].Kind == batch.Null { // NoField is out of range
+// appendRow returns how many columns it encoded. data reaches quickText bytes past the last field.
+func (w *binaryWriter) appendRow(dst, data []byte, fields []batch.Field) ([]byte, int) {
+	dst = binary.BigEndian.AppendUint16(dst, uint16(len(w.plan)))
+	for j := 0; j < len(w.plan); j++ {
+		if useQuick && w.steps[j].kind != stepNone {
+			dst = slices.Grow(dst, quickRoom*len(w.steps))
+			taken, written := quickColumns(&dst[len(dst):cap(dst)][0], &data[0], &fields[0], w.steps[j:])
+			if dst, j = dst[:len(dst)+written], j+taken; j == len(w.plan) {
+				break
+			}
+		}
+		c := &w.plan[j]
+		if c.field == NoField || fields[c.field].Kind == batch.Null {
 			dst = binary.BigEndian.AppendUint32(dst, nullLength)
 			continue
 		}
 		var ok bool
 		f := &fields[c.field]
-		if dst, ok = c.encode(dst, b.Data[f.Off:int(f.Off)+int(f.Len)]); !ok {
+		if dst, ok = c.encode(dst, data[f.Off:f.Off+f.Len]); !ok {
 			return dst, j
 		}
 	}
-	return dst, len(plan)
+	return dst, len(w.plan)
 }
