@@ -91,9 +91,19 @@ func (e *emitter) emit(c Chunk) error {
 	return err
 }
 
+// swapper is a writer that keeps each full buffer, to avoid a copy, and gives an empty one back.
+type swapper interface {
+	Swap(full []byte) (empty []byte, err error)
+}
+
 func (e *emitter) flush() error {
 	if len(e.buf) == 0 {
 		return nil
+	}
+	if s, ok := e.out.(swapper); ok {
+		var err error
+		e.buf, err = s.Swap(e.buf)
+		return err
 	}
 	_, err := e.out.Write(e.buf)
 	e.buf = e.buf[:0]

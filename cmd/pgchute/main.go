@@ -27,7 +27,7 @@ func main() {
 		// This starts for every chunk, so it skips the flag parser.
 		widenPipe()
 		yieldToServer()
-		err = sidecar.Run(os.Args[2:], os.Stdin, output{})
+		err = sidecar.Run(os.Args[2:], os.Stdin, stdout)
 	} else {
 		app := newApp()
 		err = app.Run(flagsFirst(app, os.Args))

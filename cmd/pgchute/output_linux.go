@@ -7,25 +7,52 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// output writes to stdout without telling Go's scheduler. The server drains the
-// pipe more slowly than we fill it, and the scheduler answers every blocked
-// write by waking threads, which takes time from the server.
+// output is stdout for the SQL helpers, whose plain twin is os.Stdout. It must
+// be a pipe that another process empties with read.
 //
-// A garbage collection waits for the write, so its reader must be another
-// process. The plain twin is os.Stdout.
-type output struct{}
+// It lends its buffers to the pipe, which spares the kernel a copy into new
+// pages. And it blocks without telling Go's scheduler, which would answer each
+// wait by waking threads that take time from the server.
+type output struct {
+	// lent holds the buffers that the pipe may still refer to, oldest first.
+	lent [][]byte
+}
 
-func (output) Write(p []byte) (int, error) {
-	for done := 0; done < len(p); {
-		n, _, errno := unix.RawSyscall(unix.SYS_WRITE, uintptr(unix.Stdout), uintptr(unsafe.Pointer(&p[done])), uintptr(len(p)-done))
-		if errno == unix.EINTR {
-			continue
-		} else if errno != 0 {
-			// Package os waits where that helps, and dies by SIGPIPE when it should.
-			rest, err := os.Stdout.Write(p[done:])
-			return done + rest, err
+// stdout is global so that lent buffers are not collected before the process ends.
+var stdout = new(output)
+
+func (*output) Write(p []byte) (int, error) { return os.Stdout.Write(p) }
+
+// Swap writes full, which the caller must not touch again, and returns an empty buffer.
+func (o *output) Swap(full []byte) ([]byte, error) {
+	o.lent = append(o.lent, full)
+	for rest := full; len(rest) > 0; {
+		vector := unix.Iovec{Base: &rest[0]}
+		vector.SetLen(len(rest))
+		n, _, errno := unix.RawSyscall6(unix.SYS_VMSPLICE, uintptr(unix.Stdout), uintptr(unsafe.Pointer(&vector)), 1, 0, 0, 0)
+		if errno == 0 {
+			rest = rest[n:]
+		} else if errno != unix.EINTR {
+			// Package os works where vmsplice is forbidden, and dies by SIGPIPE when it should.
+			if _, err := os.Stdout.Write(rest); err != nil {
+				return nil, err
+			}
+			break
 		}
-		done += int(n)
 	}
-	return len(p), nil
+	return o.reclaim(len(full)), nil
+}
+
+// reclaim returns the oldest buffer if all of it has been read, or else a new one.
+func (o *output) reclaim(size int) []byte {
+	unread, err := unix.IoctlGetInt(unix.Stdout, unix.TIOCINQ)
+	for _, later := range o.lent[1:] {
+		unread -= len(later)
+	}
+	if err != nil || unread > 0 {
+		return make([]byte, 0, min(size+size/4, pipeBytes))
+	}
+	oldest := o.lent[0]
+	o.lent[0], o.lent = nil, o.lent[1:]
+	return oldest[:0]
 }

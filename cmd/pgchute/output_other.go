@@ -4,6 +4,4 @@ package main
 
 import "os"
 
-type output struct{}
-
-func (output) Write(p []byte) (int, error) { return os.Stdout.Write(p) }
+var stdout = os.Stdout
