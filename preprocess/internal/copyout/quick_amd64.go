@@ -50,7 +50,10 @@ type month struct {
 	length, late uint8
 }
 
-var quickTables = newTables()
+var (
+	quickTables = newTables()
+	_           = quickTables // only the assembly reads it
+)
 
 func newTables() *tables {
 	t := &tables{
