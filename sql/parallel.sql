@@ -13,41 +13,43 @@ BEGIN
     IF job ->> 'dblink' IS NULL THEN
         RETURN planned || '{"serial_reason": "dblink is missing; CREATE EXTENSION dblink for a parallel load"}';
     END IF;
-    BEGIN
-        -- A second cancel can leave links of an earlier call behind.
-        PERFORM pgchute._dismiss(job, pgchute._links(job));
-        job := job || pgchute._connect(job, (job -> 'workers')::integer + 1);
-        IF (job -> 'opened')::integer < 3 THEN
-            job := job || jsonb_build_object('serial_reason', format(
-                'workers could not connect (%s); a dblink server and user mapping named pgchute tell them how', job ->> 'refusal'));
-        ELSE
-            job := job || jsonb_build_object('workers', (job -> 'opened')::integer - 1);
-            IF job -> 'workers' < planned -> 'workers' THEN
-                RAISE NOTICE 'pgchute: only % workers could connect (%)', job -> 'workers', job ->> 'refusal';
-            END IF;
-            PERFORM pg_advisory_lock_shared(pgchute._lock_class(), (job -> 'id')::integer);
-            PERFORM pgchute._publish(job);
-            links := array_remove(pgchute._links(job), 'pgchute worker 0');
-            -- A deferred check could fail one COMMIT after another has succeeded.
-            xids := ARRAY(SELECT pgchute._dblink(job, 'dblink', link,
-                'BEGIN; SET CONSTRAINTS ALL IMMEDIATE; SELECT pg_catalog.pg_current_xact_id()') FROM unnest(links) AS link);
-            job := pgchute._dispatch(job, links);
-        END IF;
-        IF job ->> 'state' = 'committing' THEN
-            PERFORM pgchute._publish(job);
-            IF pgchute._count_status(xids, 'in progress') < cardinality(xids) THEN
-                RAISE connection_failure USING MESSAGE = 'a worker''s session ended before the load could commit';
-            END IF;
-            committing := true;
-        END IF;
-    EXCEPTION WHEN query_canceled OR OTHERS THEN
-        GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL, hint = PG_EXCEPTION_HINT;
-        job := job || jsonb_build_object('state', 'failed', 'error', pgchute._error(SQLSTATE, SQLERRM, detail, hint));
-        committing := false;
-    END;
-    -- These steps can be repeated, so a cancel only restarts them. Cancelling again and again gives up on the commits.
+    -- One handler covers it all, so that a cancel has no gap to land in. The last two steps
+    -- can be repeated, and a cancel restarts them. Cancelling again and again gives up on the commits.
     FOR attempt IN 1 .. 10 LOOP
         BEGIN
+            IF attempt = 1 THEN
+                BEGIN
+                    -- A second cancel can leave links of an earlier call behind.
+                    PERFORM pgchute._dismiss(job, pgchute._links(job));
+                    job := job || pgchute._connect(job, (job -> 'workers')::integer + 1);
+                    IF (job -> 'opened')::integer < 3 THEN
+                        job := job || jsonb_build_object('serial_reason', format(
+                            'workers could not connect (%s); a dblink server and user mapping named pgchute tell them how', job ->> 'refusal'));
+                    ELSE
+                        job := job || jsonb_build_object('workers', (job -> 'opened')::integer - 1);
+                        IF job -> 'workers' < planned -> 'workers' THEN
+                            RAISE NOTICE 'pgchute: only % workers could connect (%)', job -> 'workers', job ->> 'refusal';
+                        END IF;
+                        PERFORM pg_advisory_lock_shared(pgchute._lock_class(), (job -> 'id')::integer);
+                        PERFORM pgchute._publish(job);
+                        links := array_remove(pgchute._links(job), 'pgchute worker 0');
+                        -- A deferred check could fail one COMMIT after another has succeeded.
+                        xids := ARRAY(SELECT pgchute._dblink(job, 'dblink', link,
+                            'BEGIN; SET CONSTRAINTS ALL IMMEDIATE; SELECT pg_catalog.pg_current_xact_id()') FROM unnest(links) AS link);
+                        job := pgchute._dispatch(job, links);
+                    END IF;
+                    IF job ->> 'state' = 'committing' THEN
+                        PERFORM pgchute._publish(job);
+                        IF pgchute._count_status(xids, 'in progress') < cardinality(xids) THEN
+                            RAISE connection_failure USING MESSAGE = 'a worker''s session ended before the load could commit';
+                        END IF;
+                        committing := true;
+                    END IF;
+                EXCEPTION WHEN OTHERS THEN
+                    GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL, hint = PG_EXCEPTION_HINT;
+                    job := job || jsonb_build_object('state', 'failed', 'error', pgchute._error(SQLSTATE, SQLERRM, detail, hint));
+                END;
+            END IF;
             IF committing THEN
                 PERFORM pgchute._commit(job, links, xids) WHERE attempt < 3;
                 job := pgchute._settle(job, xids);
@@ -58,7 +60,7 @@ BEGIN
         EXCEPTION WHEN query_canceled THEN
             IF committing OR job ->> 'state' = 'done' THEN
                 job := job || jsonb_build_object('too_late', pgchute._error(SQLSTATE, SQLERRM));
-            ELSIF job ->> 'state' = 'running' THEN
+            ELSIF job ->> 'state' IN ('running', 'committing') THEN
                 job := job || jsonb_build_object('state', 'failed', 'error', pgchute._error(SQLSTATE, SQLERRM));
             END IF;
         END;
