@@ -22,7 +22,8 @@ var files embed.FS
 // order lists the files of the script. Each can be run again without losing data.
 var order = []string{
 	"history", "errors", "sidecar", "facts", "plan", "task", "explain", "here",
-	"dblink", "connect", "clerk", "watchdog", "dispatch", "commit", "parallel", "run", "load", "describe", "privileges",
+	"dblink", "connect", "clerk", "watchdog", "dispatch", "commit", "parallel", "run", "load", "describe",
+	"privileges",
 }
 
 // Script returns the SQL that creates the helpers in the existing schema

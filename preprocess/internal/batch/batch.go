@@ -33,6 +33,12 @@ type Row struct {
 	First, Count uint32 // its fields in Batch.Fields
 }
 
+// Reject is a bad record that was left out of Rows.
+type Reject struct {
+	Start, End uint32       // as in Row
+	Err        *fault.Error // with its line
+}
+
 // Column ties a column of the output to a field of each row.
 type Column struct {
 	Name  string      `json:"name"`
@@ -63,6 +69,11 @@ type Batch struct {
 	Skipped int64
 	// Fault is what is wrong with the record after the last of Rows.
 	Fault *fault.Error
+	// Tolerant, which the caller sets once, sends a bad record to Rejects if
+	// those after it can still be read with certainty. Other faults stay in Fault.
+	Tolerant bool
+	// Rejects are in the order of the input once the batch is normalized.
+	Rejects []Reject
 
 	counted      uint32 // LineAt has counted countedLines line ends before this offset
 	countedLines int64
@@ -106,5 +117,5 @@ func (b *Batch) Fail(i int, err *fault.Error) {
 }
 
 func (b *Batch) reset(data []byte, line int64) {
-	*b = Batch{Data: data, Rows: b.Rows[:0], Fields: b.Fields[:0], Line: line}
+	*b = Batch{Data: data, Rows: b.Rows[:0], Fields: b.Fields[:0], Line: line, Tolerant: b.Tolerant, Rejects: b.Rejects[:0]}
 }
