@@ -58,6 +58,9 @@ type Options struct {
 	PartialTail string `json:"partial_tail,omitempty" values:"error ignore" help:"what to do with an unfinished last record, as in a log being written"`
 	ChunkSize   Size   `json:"chunk_size,omitempty" help:"the input for one COPY of the SQL helpers, such as 16MB"`
 	MaxRecord   Size   `json:"max_record,omitempty" help:"the largest record (default 128MB)"`
+
+	// Tolerant says that bad records will be set aside. It is no read option, and so stays last.
+	Tolerant bool `json:"tolerant,omitempty"`
 }
 
 // Kind is the shape of an option's value.
@@ -82,7 +85,7 @@ type Spec struct {
 // Specs lists the options in the order of the fields of Options.
 func Specs() []Spec {
 	t := reflect.TypeFor[Options]()
-	specs := make([]Spec, t.NumField())
+	specs := make([]Spec, t.NumField()-1) // all but Tolerant
 	for i := range specs {
 		field := t.Field(i)
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")

@@ -36,6 +36,7 @@ func TestSpellings(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	for given, want := range map[string]string{
 		`{"delimeter": ";"}`:                 "did you mean delimiter",
+		`{"tolerant": true}`:                 "unknown option",
 		`{"format": "xml"}`:                  "one of csv, tsv",
 		`{"header": "maybe"}`:                "true or false",
 		`{"skip_lines": -1}`:                 "0 or more",
