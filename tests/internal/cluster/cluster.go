@@ -42,6 +42,8 @@ type Cluster struct {
 	Binary string
 	// DataDir is the server's data directory.
 	DataDir string
+	// ExtensionDir is the private folder in which the server looks for extensions.
+	ExtensionDir string
 	// FilesDir is a folder that the server can read and write.
 	FilesDir string
 	// SocketDir holds the server's Unix socket, on Port.
@@ -97,7 +99,7 @@ func (c *Cluster) create(config Config) error {
 	if err != nil {
 		return fmt.Errorf("relocate the server: %w", err)
 	}
-	c.postgres = postgres
+	c.postgres, c.ExtensionDir = postgres, extensionDir
 	if !config.Bare {
 		if err := c.installProduct(extensionDir); err != nil {
 			return err

@@ -60,11 +60,9 @@ func productImage(scratchDir string) ([]byte, error) {
 
 // buildCommand builds pkg with this program's own tags and race detector, so
 // that `go test -tags purego` and `go test -race` reach the server's side too.
+// Like the Makefile, it leaves out the manual generator, which slows every start.
 func buildCommand(output, pkg string) *exec.Cmd {
-	args, cgo := []string{"build", "-o", output}, "CGO_ENABLED=0"
-	if tags := buildSetting("-tags"); tags != "" {
-		args = append(args, "-tags", tags)
-	}
+	args, cgo := []string{"build", "-o", output, "-tags", "urfave_cli_no_docs," + buildSetting("-tags")}, "CGO_ENABLED=0"
 	if buildSetting("-race") == "true" {
 		args, cgo = append(args, "-race"), "CGO_ENABLED=1"
 	}
