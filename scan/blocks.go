@@ -14,7 +14,7 @@ const (
 // classes marks the bytes of one block that may have a meaning.
 type classes struct{ delimiter, quote, escape, cr, lf uint64 }
 
-// scanBlocksGo is the plain twin of scanBlocksAVX2. data holds len(dst) blocks.
+// scanBlocksGo is the plain twin of scanBlocksAVX2 and scanBlocksNEON. data holds len(dst) blocks.
 func scanBlocksGo(s *state, dst []Block, data []byte) {
 	for i := range dst {
 		dst[i] = s.resolve(s.classify((*[BlockSize]byte)(data[i*BlockSize:])))

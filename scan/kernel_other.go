@@ -1,8 +1,8 @@
-//go:build !amd64 || purego
+//go:build !(amd64 || arm64) || purego
 
 package scan
 
-const useAVX2 = false
+const assemblyName, useAssembly = "", false
 
 func scanBlocks(s *state, dst []Block, data []byte) { scanBlocksGo(s, dst, data) }
 

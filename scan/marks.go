@@ -32,7 +32,7 @@ func AppendMarks(dst []Mark, blocks []Block, base uint32) []Mark {
 	return dst
 }
 
-// flattenGo is the plain twin of flattenAVX2. It returns the number of Marks stored.
+// flattenGo is the plain twin of flattenAVX2 and flattenNEON. It returns the number of Marks stored.
 func flattenGo(dst []Mark, blocks []Block, base uint32) int {
 	n := 0
 	for _, b := range blocks {

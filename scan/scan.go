@@ -4,8 +4,8 @@
 //
 // Blocks alone give record boundaries and line counts. The package does no
 // I/O, and allocates only when a slice passed in is too small. It uses AVX2
-// and CLMUL where the CPU has them; the purego build tag, or
-// GODEBUG=cpu.avx2=off, selects the word-at-a-time twin.
+// and CLMUL, or NEON, where the CPU has them. The purego build tag selects the
+// word-at-a-time twin, as does GODEBUG=cpu.avx2=off, or cpu.all=off on arm64.
 package scan
 
 import "slices"
@@ -103,10 +103,10 @@ func (s *Scanner) InQuote() bool { return s.state.inQuote != 0 }
 // PlainASCII reports whether every byte since Reset was in the range 1 to 127.
 func (s *Scanner) PlainASCII() bool { return s.state.unusual == 0 }
 
-// Kernel names the implementation in use: "avx2" or "go".
+// Kernel names the implementation in use: "avx2", "neon" or "go".
 func Kernel() string {
-	if useAVX2 {
-		return "avx2"
+	if useAssembly {
+		return assemblyName
 	}
 	return "go"
 }

@@ -95,6 +95,19 @@ func TestRandomText(t *testing.T) {
 	}
 }
 
+func TestEveryByteInEveryLane(t *testing.T) {
+	for _, d := range []Dialect{dialects[3], dialects[5]} {
+		check := checker(d)
+		for value := range 256 {
+			for lane := range BlockSize {
+				block := bytes.Repeat([]byte("x"), BlockSize)
+				block[lane] = byte(value)
+				check(t, append(block, ",\n"...))
+			}
+		}
+	}
+}
+
 func TestFlattenMatchesTwin(t *testing.T) {
 	r := rand.New(rand.NewPCG(2, 2))
 	blocks := []Block{{}, {Seps: ^uint64(0), Ends: 1 << 63, Dirty: 1}}
