@@ -24,17 +24,35 @@ type Chunk struct {
 	LastLine int64 `json:"last_line,omitempty"`
 	// Records is the number of records in a byte range, if they were counted.
 	Records int64 `json:"records,omitempty"`
-	// Loaded is the number of rows at the front that the binary lane has already taken.
+	// First and Last mark the byte ranges that begin and end their file, and so stand for its preamble and footer too.
+	First bool `json:"first,omitempty"`
+	Last  bool `json:"last,omitempty"`
+	// Loaded is the number of rows and rejects at the front that the binary lane has already dealt with.
 	Loaded int64 `json:"loaded,omitempty"`
 }
 
 // Columns returns the column list for c's COPY. Columns that the file lacks are not in it, and so take their defaults.
 func (p *Plan) Columns(c Chunk) []string {
+	if !p.holds(c) {
+		return nil
+	}
 	var names []string
 	for _, column := range p.columnsOf(c.File) {
 		names = append(names, column.Name)
 	}
 	return names
+}
+
+// holds reports whether c names files that p has.
+func (p *Plan) holds(c Chunk) bool { return c.File >= 0 && max(c.File, c.Through) < len(p.c.Files) }
+
+// Weight returns the stored bytes that c stands for. Those of all chunks add up to Size.
+func (p *Plan) Weight(c Chunk) (bytes int64) {
+	for file := c.File; file <= c.Through && p.holds(c); file++ {
+		from, to := c.stretch().within(file, p.c.Files[file].Source.Size)
+		bytes += to - from
+	}
+	return bytes
 }
 
 // columnsOf returns the columns that a file supplies. The fields for option

@@ -37,7 +37,7 @@ func Describe(sources []string, o Options) (*Description, error) {
 	if !o.set.DropsExtraFields() {
 		o.set.Columns = nil // a load refuses a field with no column, even one that it does not fill
 	}
-	p, err := newPlan(sources, o, nil, "", true)
+	p, err := newPlan(sources, o, nil, Selection{}, true)
 	if err != nil {
 		return nil, err
 	}

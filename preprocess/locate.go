@@ -18,6 +18,9 @@ import (
 // the value in column. With row 0, or if the row cannot be found, Detail gives
 // the chunk's lines. With a negative row nothing is read.
 func (p *Plan) Locate(c Chunk, row int64, column string) *Error {
+	if !p.holds(c) {
+		return &Error{}
+	}
 	var found *Error
 	first, last := c.Line, c.LastLine
 	s := pass{plan: p, chunk: c}

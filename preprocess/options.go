@@ -12,6 +12,12 @@ func ParseOptions(given map[string]any) (Options, error) {
 	return Options{set}, err
 }
 
+// Tolerant returns o for a load that sets bad rows aside. Planning then passes over them, and chunks are smaller.
+func (o Options) Tolerant() Options {
+	o.set.Tolerant = true
+	return o
+}
+
 // OptionSpec describes a read option, for building flags and manuals.
 type OptionSpec struct {
 	Name, Help string

@@ -34,6 +34,9 @@ type content struct {
 	Files  []plannedFile   `json:"files"`
 	// Layouts are shared, as most files of a load have the same.
 	Layouts []*detect.Layout `json:"layouts"`
+	LeftOut int              `json:"left_out,omitempty"`
+	// Excluded is in order, and no two touch.
+	Excluded []stretch `json:"excluded,omitempty"`
 }
 
 type plannedFile struct {
@@ -44,14 +47,13 @@ type plannedFile struct {
 }
 
 // NewPlan inspects the files that sources name: paths, directories, globs, or
-// "-" for stdin. With a nil target, fields keep the first file's order. If
-// spool is not empty, pipes are copied into that folder, so that other processes can read them.
-func NewPlan(sources []string, o Options, target *Target, spool string) (*Plan, error) {
-	return newPlan(sources, o, target, spool, false)
+// "-" for stdin. With a nil target, fields keep the first file's order.
+func NewPlan(sources []string, o Options, target *Target, s Selection) (*Plan, error) {
+	return newPlan(sources, o, target, s, false)
 }
 
 // newPlan is NewPlan. With widen and no target, later files may add columns to those of the first.
-func newPlan(sources []string, o Options, target *Target, spool string, widen bool) (*Plan, error) {
+func newPlan(sources []string, o Options, target *Target, s Selection, widen bool) (*Plan, error) {
 	p := &Plan{c: content{Version: planVersion, Options: o.set}}
 	var table *detect.Target
 	var err error
@@ -63,13 +65,19 @@ func newPlan(sources []string, o Options, target *Target, spool string, widen bo
 		}
 		p.c.Output, p.c.Target.Columns = table.Output(), nil
 	}
-	paths, err := source.Expand(sources)
+	paths, err := s.expand(sources)
 	if err != nil {
 		return nil, err
 	}
 	var own []detect.Column // with no target, the columns that the files have shown
+	var leftOut []string
+	loaded := s.checksums()
 	for _, path := range paths {
-		file, err := p.inspect(path, spool)
+		file, known, err := p.inspect(path, s.Spool, loaded)
+		if known {
+			leftOut = append(leftOut, path)
+			continue
+		}
 		if err == nil && widen && own != nil {
 			own = p.widen(own, file)
 			table, err = p.adopt(own)
@@ -84,17 +92,22 @@ func newPlan(sources []string, o Options, target *Target, spool string, widen bo
 			return nil, inFile(path, err)
 		}
 	}
+	p.noteLeftOut(leftOut)
 	p.useFixedZone()
 	return p, nil
 }
 
-func (p *Plan) inspect(path, spool string) (*source.File, error) {
+// inspect also reports whether the file is among those loaded.
+func (p *Plan) inspect(path, spool string, loaded checksums) (file *source.File, known bool, err error) {
 	o := &p.c.Options
-	file, err := source.Inspect(path, source.Config{Encoding: o.Encoding, Raw: o.CopyCompatible, Growing: o.DropsTail()})
+	file, err = source.Inspect(path, source.Config{Encoding: o.Encoding, Raw: o.CopyCompatible, Growing: o.DropsTail()})
 	if err == nil && file.Stream && spool != "" {
 		err = file.Spool(spool)
 	}
-	return file, err
+	if err == nil {
+		known, err = loaded.include(file)
+	}
+	return file, known, err
 }
 
 func (p *Plan) addFile(file *source.File, table *detect.Target) error {

@@ -23,15 +23,20 @@ type pass struct {
 	chunk Chunk
 	// rules returns the normalizing rules for a file.
 	rules func(file int) normalize.Rules
-	// visit gets each batch that has rows.
+	// visit gets each batch that has rows or rejects. There are rejects only if batch.Tolerant is set.
 	visit func(file int, b *batch.Batch) error
 	// last says that a stream need not be kept for another pass.
 	last bool
+	// metered asks for sums, and for the count of bytes consumed.
+	metered bool
 
 	batch         batch.Batch
-	rows, skipped int64
+	rows, skipped int64 // rows includes rejects
 	headers       int64 // those that a reader passed over
 	notices       []string
+	sums          []Sum
+	meter         *source.Meter // of the file being read
+	finished      int64         // stored bytes before that file
 }
 
 func (p *Plan) layoutOf(file int) *detect.Layout { return p.c.Layouts[p.c.Files[file].Layout] }
@@ -48,8 +53,11 @@ func (p *Plan) preamble(file int) (lines int, header bool) {
 
 // run returns the first error of the input or of visit.
 func (s *pass) run() error {
+	if !s.plan.holds(s.chunk) {
+		return fault.New(fault.BadOption, "the chunk is not one of this plan")
+	}
 	for file := s.chunk.File; file <= s.chunk.Through; file++ {
-		if err := s.readFile(file); errors.Is(err, errStop) {
+		if err := s.meterFile(file); errors.Is(err, errStop) {
 			return err
 		} else if err != nil {
 			return inFile(s.plan.c.Files[file].Source.Path, err)
@@ -62,14 +70,38 @@ func (s *pass) run() error {
 	return nil
 }
 
-func (s *pass) readFile(file int) error {
-	input, body, line, err := s.open(file)
+// meterFile is readFile, with a sum if one is wanted.
+func (s *pass) meterFile(file int) error {
+	f := s.plan.c.Files[file].Source
+	if !s.metered || !f.Stored() {
+		return s.readFile(file, f)
+	}
+	from, to := s.chunk.stretch().within(file, f.Size)
+	f, s.meter = f.Metered(from, to)
+	if err := s.readFile(file, f); err != nil {
+		return err
+	}
+	sum, err := s.meter.Sum()
+	s.sums, s.meter, s.finished = append(s.sums, Sum{File: file, Value: sum}), nil, s.finished+to-from
+	return err
+}
+
+// consumed returns how many of the chunk's stored bytes have been read.
+func (s *pass) consumed() int64 {
+	if s.meter == nil {
+		return s.finished
+	}
+	return s.finished + s.meter.Consumed()
+}
+
+func (s *pass) readFile(file int, f *source.File) error {
+	input, body, line, err := s.open(file, f)
 	if err != nil {
 		return err
 	}
 	defer input.Close()
 	layout, b := s.plan.layoutOf(file), &s.batch
-	if layout.JSON != nil && s.chunk.Line > 0 && s.chunk.End < s.plan.c.Files[file].Source.Size {
+	if layout.JSON != nil && s.chunk.Line > 0 && s.chunk.End < f.Size {
 		// Only the end of the file may be unfinished.
 		inner, config := *layout, *layout.JSON
 		config.DropTail, inner.JSON, layout = false, &config, &inner
@@ -87,12 +119,12 @@ func (s *pass) readFile(file int) error {
 		}
 		normalizer.Apply(b)
 		s.plan.annotate(file, b)
-		before := s.rows
-		s.rows, s.skipped = s.rows+int64(len(b.Rows)), s.skipped+b.Skipped
-		if loaded := s.chunk.Loaded - before; loaded > 0 {
-			b.Rows = b.Rows[:copy(b.Rows, b.Rows[min(loaded, int64(len(b.Rows))):])]
+		loaded := s.chunk.Loaded - s.rows
+		s.rows, s.skipped = s.rows+int64(len(b.Rows)+len(b.Rejects)), s.skipped+b.Skipped
+		if loaded > 0 {
+			dropFront(b, loaded)
 		}
-		if len(b.Rows) > 0 {
+		if len(b.Rows)+len(b.Rejects) > 0 {
 			if err := s.visit(file, b); err != nil {
 				return err
 			}
@@ -108,9 +140,21 @@ func (s *pass) readFile(file int) error {
 	return nil
 }
 
+// dropFront removes the first n of the rows and rejects of b, or as many as it has.
+func dropFront(b *batch.Batch, n int64) {
+	rows, rejects := b.Rows, b.Rejects
+	for ; n > 0 && len(rows)+len(rejects) > 0; n-- {
+		if len(rows) == 0 || len(rejects) > 0 && rejects[0].Start <= rows[0].Start {
+			rejects = rejects[1:]
+		} else {
+			rows = rows[1:]
+		}
+	}
+	b.Rows, b.Rejects = b.Rows[:copy(b.Rows, rows)], b.Rejects[:copy(b.Rejects, rejects)]
+}
+
 // open returns the chunk's records in one file as body, which reads from input, and their first line.
-func (s *pass) open(file int) (input io.Closer, body io.Reader, line int64, err error) {
-	f, layout := s.plan.c.Files[file].Source, s.plan.layoutOf(file)
+func (s *pass) open(file int, f *source.File) (input io.Closer, body io.Reader, line int64, err error) {
 	if s.chunk.Line > 0 {
 		content, err := f.OpenRange(s.chunk.Start, s.chunk.End)
 		return content, content, s.chunk.Line, err
@@ -128,7 +172,7 @@ func (s *pass) open(file int) (input io.Closer, body io.Reader, line int64, err 
 		content.Close()
 		return nil, nil, 0, err
 	}
-	return content, layout.Guard(body), int64(preamble) + 1, nil
+	return content, s.plan.layoutOf(file).Guard(body), int64(preamble) + 1, nil
 }
 
 // annotate gives each row two more fields, its file and its line, if a column wants either.

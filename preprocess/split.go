@@ -23,6 +23,15 @@ const (
 	expansion = 4
 )
 
+// A tolerant load rolls a failed chunk back, which leaves dead rows. So its
+// first round is a small probe of the input, and no chunk is large.
+const (
+	probeShare      = 16
+	smallestProbe   = 32 << 10
+	largestProbe    = 1 << 20
+	largestTolerant = 16 << 20
+)
+
 // Cursor is how far Split has come. The zero value is the start. It can be sent to another process as JSON.
 type Cursor struct {
 	File   int   `json:"file"`
@@ -34,20 +43,25 @@ type Cursor struct {
 }
 
 // Done reports whether no chunk follows at.
-func (p *Plan) Done(at Cursor) bool { return at.File >= len(p.c.Files) }
+func (p *Plan) Done(at Cursor) bool { return p.ahead(at).From.File >= len(p.c.Files) }
 
 // Split returns the chunk that starts at the cursor, which it moves on. It
 // reads little more than that chunk, so it can run just ahead of the given
-// number of workers. It requires that p is not Done.
+// number of workers. It fails if p is Done.
 func (p *Plan) Split(at *Cursor, workers int) (Chunk, error) {
+	if p.Done(*at) {
+		return Chunk{}, fault.New(fault.BadOption, "the plan has no more chunks")
+	}
+	free := p.ahead(*at)
+	at.File, at.Offset, at.Line = free.From.File, free.From.Offset, free.From.Line
 	if at.Turns == 0 {
 		at.Size, at.Turns = p.chunkSize(*at, workers), max(workers, 1)
 	}
 	at.Turns--
 	size, file := at.Size, at.File
-	if at.Offset == 0 && (p.oneStatement() || !p.splittable(file) || p.weight(file) <= size) {
+	if at.Offset == 0 && file < free.To.File && (p.oneStatement() || !p.splittable(file) || p.weight(file) <= size) {
 		chunk, columns := p.wholeFile(file), p.Columns(Chunk{File: file})
-		for size -= p.weight(file); chunk.Through+1 < len(p.c.Files); chunk.Through++ {
+		for size -= p.weight(file); chunk.Through+1 < free.To.File; chunk.Through++ {
 			next := chunk.Through + 1
 			if size -= p.weight(next); size < 0 && !p.oneStatement() || !slices.Equal(p.Columns(Chunk{File: next}), columns) {
 				break
@@ -56,7 +70,8 @@ func (p *Plan) Split(at *Cursor, workers int) (Chunk, error) {
 		at.File = chunk.Through + 1
 		return chunk, nil
 	}
-	chunk, err := p.cut(at, size)
+	_, end := free.within(file, p.c.Files[file].Source.Size)
+	chunk, err := p.cutBefore(at, size, end)
 	return chunk, inFile(p.c.Files[file].Source.Path, err)
 }
 
@@ -64,26 +79,44 @@ func (p *Plan) chunkSize(at Cursor, workers int) int64 {
 	if p.c.Options.ChunkSize > 0 {
 		return int64(p.c.Options.ChunkSize)
 	}
-	if workers <= 1 {
-		return largestChunk
-	}
-	done, left := at.Offset, -at.Offset
-	for i := range p.c.Files {
-		if i < at.File {
-			done += p.weight(i)
-		} else {
-			left += p.weight(i)
+	first, largest := at.Size == 0, int64(largestChunk)
+	left, share := p.workLeft(at), int64(max(workers, 1))
+	if p.c.Options.Tolerant {
+		if largest = largestTolerant; first {
+			return min(max(left/probeShare/share, smallestProbe), largestProbe)
 		}
 	}
-	share := int64(workers)
+	if workers <= 1 {
+		return largest
+	}
 	size := left/share + 1
 	if size > 2*smallestChunk {
 		size = max(size*4/5, smallestChunk) // keep some back, for whichever worker is ahead
 	}
-	if done == 0 {
+	if first {
 		return min(size, firstChunk)
 	}
-	return min(max(size, smallestChunk/2), largestChunk)
+	return min(max(size, smallestChunk/2), largest)
+}
+
+// workLeft estimates the bytes of content from the cursor on that are not excluded.
+func (p *Plan) workLeft(at Cursor) int64 {
+	rest := stretch{place{File: at.File, Offset: at.Offset}, place{File: len(p.c.Files)}}
+	left := p.workIn(rest)
+	for _, s := range p.c.Excluded {
+		if s.From.compare(rest.From) >= 0 {
+			left -= p.workIn(s)
+		}
+	}
+	return left
+}
+
+func (p *Plan) workIn(s stretch) int64 {
+	bytes := s.To.Offset - s.From.Offset
+	for file := s.From.File; file < s.To.File; file++ {
+		bytes += p.weight(file)
+	}
+	return bytes
 }
 
 // weight estimates the work in a file, in bytes.
@@ -95,13 +128,8 @@ func (p *Plan) weight(file int) int64 {
 	return f.Size
 }
 
-// Work estimates the bytes of content in all files.
-func (p *Plan) Work() (bytes int64) {
-	for i := range p.c.Files {
-		bytes += p.weight(i)
-	}
-	return bytes
-}
+// Work estimates the bytes of content that are not excluded.
+func (p *Plan) Work() int64 { return p.workLeft(Cursor{}) }
 
 // splittable reports whether records can be found in the file's bytes as they are on disk.
 func (p *Plan) splittable(file int) bool {
@@ -115,18 +143,26 @@ func (p *Plan) splittable(file int) bool {
 
 // cut returns the records from the cursor through the first that reaches size bytes, and moves the cursor past them.
 func (p *Plan) cut(at *Cursor, size int64) (Chunk, error) {
-	f, layout := p.c.Files[at.File].Source, p.layoutOf(at.File)
+	return p.cutBefore(at, size, p.c.Files[at.File].Source.Size)
+}
+
+// cutBefore is cut, but stops at end, which is the file's size or where an earlier cut fell.
+func (p *Plan) cutBefore(at *Cursor, size, end int64) (Chunk, error) {
+	f, layout, o := p.c.Files[at.File].Source, p.layoutOf(at.File), p.c.Options
+	if end < f.Size {
+		o.SkipFooter = 0
+	}
 	start, line, preamble := at.Offset, at.Line, 0
 	if start == 0 {
 		preamble, _ = p.preamble(at.File)
 		start, line = int64(f.BOM), int64(preamble)+1
 	}
-	raw, err := f.OpenRaw(start, f.Size)
+	raw, err := f.OpenRaw(start, end)
 	if err != nil {
 		return Chunk{}, err
 	}
 	defer raw.Close()
-	body, skipped, err := detect.Body(raw, preamble, &p.c.Options)
+	body, skipped, err := detect.Body(raw, preamble, &o)
 	if err != nil {
 		return Chunk{}, err
 	}
@@ -140,7 +176,8 @@ func (p *Plan) cut(at *Cursor, size int64) (Chunk, error) {
 	chunk := p.wholeFile(at.File)
 	chunk.Start, chunk.End = start+skipped, start+skipped+span.Bytes
 	chunk.Line, chunk.LastLine, chunk.Records = line, line+max(span.Lines-1, 0), max(span.Records, 0)
-	if at.Offset, at.Line = chunk.End, line+span.Lines; span.Last || chunk.End == f.Size {
+	chunk.First, chunk.Last = at.Offset == 0, span.Last && end == f.Size || chunk.End == f.Size
+	if at.Offset, at.Line = chunk.End, line+span.Lines; chunk.Last {
 		at.File, at.Offset, at.Line = at.File+1, 0, 0
 	}
 	return chunk, nil

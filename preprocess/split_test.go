@@ -85,12 +85,12 @@ func TestChunksTogetherEqualASequentialRead(t *testing.T) {
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
 			sources, o, target := c.prepare(t)
-			p, err := NewPlan(sources, o, target, "")
+			p, err := NewPlan(sources, o, target, Selection{})
 			if err != nil {
 				t.Fatal(err)
 			}
 			var want strings.Builder
-			whole := p.Emit(&want, Chunk{Text: true})
+			whole := p.Emit(&want, Chunk{Text: true}, Manner{})
 			if whole.Error != nil || whole.Rows != int64(c.rows) {
 				t.Fatalf("read whole: %+v", whole)
 			}
@@ -113,7 +113,7 @@ func emitInChunks(t *testing.T, p *Plan) (text string, skipped int64) {
 			t.Fatal(err)
 		}
 		chunk.Text = true
-		outcome := p.Emit(&out, chunk)
+		outcome := p.Emit(&out, chunk, Manner{})
 		if skipped += outcome.Skipped; outcome.Error != nil {
 			t.Fatalf("%+v: %v", chunk, outcome.Error)
 		}

@@ -31,7 +31,7 @@ func (s *Stream) Write(sources []string, o Options, target *Target) error {
 	if err := s.begin(o, target); err != nil {
 		return err
 	}
-	p, err := NewPlan(sources, o, target, "")
+	p, err := NewPlan(sources, o, target, Selection{})
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
+	"github.com/pgchute/pgchute/preprocess/internal/copyout"
 	"github.com/pgchute/pgchute/preprocess/internal/detect"
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
 	"github.com/pgchute/pgchute/preprocess/internal/pgtype"
@@ -18,6 +19,8 @@ type Target struct{ facts facts }
 // facts is the result of sql/queries/target.sql.
 type facts struct {
 	Columns []detect.Column `json:"columns"`
+	// Demands are by column name.
+	Demands map[string]copyout.Demands `json:"demands,omitempty"`
 	// OneStatement says that triggers or keys could tell several COPYs from one.
 	OneStatement  bool   `json:"one_statement,omitempty"`
 	TimeZone      string `json:"time_zone,omitempty"`

@@ -141,7 +141,7 @@ func (s *session) loadFromHere(table, path string, options map[string]any) error
 		}
 		var data bytes.Buffer
 		chunk.Text = text
-		if outcome := plan.Emit(&data, chunk); outcome.Error != nil {
+		if outcome := plan.Emit(&data, chunk, preprocess.Manner{}); outcome.Error != nil {
 			return outcome.Error
 		} else if outcome.Rest != nil {
 			s.t.Fatalf("the binary lane declined text in %+v", chunk)

@@ -67,7 +67,7 @@ func (s *session) compareOdd(texts []string) {
 			s.t.Fatalf("cutting %q gave %+v, %v", record, chunk, err)
 		}
 		var data bytes.Buffer
-		switch outcome := plan.Emit(&data, chunk); {
+		switch outcome := plan.Emit(&data, chunk, preprocess.Manner{}); {
 		case outcome.Rest != nil:
 			declined = append(declined, record)
 		case outcome.Error != nil:
@@ -126,7 +126,7 @@ func (s *session) planFor(table, path string, given map[string]any) (*preprocess
 	if err != nil {
 		return nil, err
 	}
-	plan, err := preprocess.NewPlan([]string{path}, options, target, "")
+	plan, err := preprocess.NewPlan([]string{path}, options, target, preprocess.Selection{})
 	if err == nil && plan.ZoneWanted() != "" {
 		err = plan.SetZone([]byte(s.rows("SELECT pgchute._zone_facts(" + cluster.Literal(plan.ZoneWanted()) + ")")[0]))
 	}

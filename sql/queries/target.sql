@@ -29,6 +29,16 @@ described AS (
         || pg_catalog.jsonb_build_object('elem', (pg_catalog.array_agg(type ORDER BY element))[2]) AS type
     FROM types GROUP BY attnum
 ),
+-- What lets a tolerant load foresee a refusal. A long list of labels would slow every emitter's start.
+demands AS (
+    SELECT a.attname, a.attnotnull OR pg_catalog.bool_or(t.typnotnull) AS not_null, pg_catalog.max(l.labels) AS labels
+    FROM columns a
+    JOIN chain c ON c.attnum = a.attnum AND NOT c.element
+    JOIN pg_catalog.pg_type t ON t.oid = c.type,
+    LATERAL (SELECT CASE WHEN pg_catalog.count(*) <= 1000 THEN pg_catalog.array_agg(enumlabel::text) END AS labels
+             FROM pg_catalog.pg_enum WHERE enumtypid = t.oid AND t.typtype = 'e') l
+    GROUP BY a.attname, a.attnotnull
+),
 tree (relid) AS (
     SELECT $1::pg_catalog.regclass UNION SELECT relid FROM pg_catalog.pg_partition_tree($1::pg_catalog.regclass)
 )
@@ -38,6 +48,9 @@ SELECT pg_catalog.jsonb_build_object(
             'name', c.attname, 'type', d.type, 'generated', c.attgenerated <> '',
             'has_default', c.atthasdef OR c.attidentity <> '' OR c.domain_default) ORDER BY attnum)
         FROM columns c JOIN described d USING (attnum)),
+    'demands', (
+        SELECT pg_catalog.jsonb_object_agg(attname, pg_catalog.jsonb_build_object('not_null', not_null, 'labels', labels))
+        FROM demands WHERE not_null OR labels IS NOT NULL),
     -- In tgtype, 1 is FOR EACH ROW, 2 is BEFORE, 4 is INSERT and 64 is INSTEAD OF.
     'one_statement', EXISTS (
         SELECT FROM pg_catalog.pg_trigger

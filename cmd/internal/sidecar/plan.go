@@ -83,7 +83,7 @@ func plan(dir folder) (*planAnswer, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, err := preprocess.NewPlan([]string{r.Source}, r.options, target, string(dir))
+	p, err := preprocess.NewPlan([]string{r.Source}, r.options, target, preprocess.Selection{Spool: string(dir)})
 	if err != nil {
 		return nil, onServer(err)
 	}

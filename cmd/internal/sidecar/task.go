@@ -81,7 +81,7 @@ func emit(dir folder, argument, encoding string, stdout io.Writer) error {
 	if err := errors.Join(err, json.Unmarshal([]byte(argument), &t)); err != nil {
 		return err
 	}
-	result := p.Emit(stdout, t.Chunk)
+	result := p.Emit(stdout, t.Chunk, preprocess.Manner{})
 	if result.Error != nil {
 		return errors.Join(result.Error, dir.save(t.file("refusal"), newReport(result.Error)))
 	}

@@ -37,6 +37,25 @@ func Expand(args []string) ([]string, error) {
 	return paths, nil
 }
 
+// UnlessEmpty takes the error of expanding arg, and returns nil if it says only
+// that an existing directory had nothing to give. A missing directory is more
+// likely a typing mistake, or a disk that is not mounted.
+func UnlessEmpty(arg string, err error) error {
+	if fault.From(err).Code != fault.UndefinedFile {
+		return err
+	}
+	for dir := arg; ; {
+		dir, _ = filepath.Split(dir)
+		if info, err := os.Stat(cmp.Or(dir, ".")); err == nil && info.IsDir() {
+			return nil
+		}
+		if !isPattern(dir) {
+			return notFound(arg, `directory "`+dir+`" does not exist`)
+		}
+		dir = strings.TrimRight(dir, "/"+separator)
+	}
+}
+
 func expandOne(arg string) ([]string, error) {
 	if arg == "-" {
 		return []string{arg}, nil

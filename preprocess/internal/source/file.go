@@ -44,6 +44,7 @@ type File struct {
 	member  string     // the name of a zip archive's one file
 	spool   string     // where Spool put the stream
 	stream  *recording // nil after Spool, and in other processes
+	meter   *Meter     // see Metered
 }
 
 // Config says how Inspect takes a file.
@@ -197,7 +198,7 @@ func (f *File) openContent(last bool) (io.ReadCloser, error) {
 // for ASCII without being decoded. A stream can be once it is spooled.
 func (f *File) Splittable() bool {
 	c := findCharset(f.Encoding)
-	return (!f.Stream || f.spool != "") && f.Compression == "" && c != nil && c.keepsASCII()
+	return f.Stored() && f.Compression == "" && c != nil && c.keepsASCII()
 }
 
 // OpenRaw returns the bytes from start up to end (or Size, if that is less) as

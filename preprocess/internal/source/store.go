@@ -27,11 +27,24 @@ func (f *File) openStore(last bool) (store, error) {
 	switch {
 	case f.stream != nil:
 		return f.stream.replay(last)
-	case f.Stream && f.spool == "":
+	case !f.Stored():
 		return nil, fault.New(fault.NotSupported, "a stream can only be read by the process that opened it").
 			WithHint("Save the input to a file first.")
 	}
-	return f.openRegular()
+	s, err := f.openRegular()
+	if err == nil && f.meter != nil {
+		s = meteredStore{s, f.meter}
+	}
+	return s, err
+}
+
+// Verify fails if f may no longer hold what Inspect saw.
+func (f *File) Verify() error {
+	s, err := f.openStore(false)
+	if err == nil {
+		_ = s.Close() // nothing was written
+	}
+	return err
 }
 
 // storeReader reads a range of a store, and verifies the store before it reports the end.
