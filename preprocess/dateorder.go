@@ -36,7 +36,10 @@ func (p *Plan) proveDateOrder(file int, thorough bool) (order string, err error)
 	if len(columns) == 0 || thorough && f.Source.Stream && f.Source.Size == 0 {
 		return "", nil
 	}
-	s := pass{plan: p, chunk: p.wholeFile(file), rules: p.nullRules, visit: func(_ int, b *batch.Batch) error {
+	s := pass{plan: p, chunk: p.wholeFile(file), rules: p.proofRules, visit: func(_ int, b *batch.Batch) error {
+		if len(b.Rows) == 0 {
+			return nil
+		}
 		proved, ambiguous := normalize.OrderEvidence(b, columns)
 		order = normalize.PoolOrders(order, proved)
 		if thorough = thorough || ambiguous || proved != ""; !thorough {
@@ -44,6 +47,7 @@ func (p *Plan) proveDateOrder(file int, thorough bool) (order string, err error)
 		}
 		return nil
 	}}
+	s.batch.Tolerant = p.c.Options.Tolerant
 	// A bad record matters here only if it cut a thorough search short.
 	if err = s.run(); !thorough {
 		return "", nil
@@ -52,6 +56,16 @@ func (p *Plan) proveDateOrder(file int, thorough bool) (order string, err error)
 	}
 	f.ProvedOrder = &order
 	return order, nil
+}
+
+// proofRules leaves dates as they are spelled. Where bad records are set aside, it drops them, as they prove nothing.
+func (p *Plan) proofRules(file int) normalize.Rules {
+	if !p.c.Options.Tolerant {
+		return p.nullRules(file)
+	}
+	rules := p.rulesFor(file, false)
+	rules.JudgeOnly = true
+	return rules
 }
 
 // nullRules returns the rules that settle which values are NULL, and leave their spelling alone.

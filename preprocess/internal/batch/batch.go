@@ -36,7 +36,7 @@ type Row struct {
 // Reject is a bad record that was left out of Rows.
 type Reject struct {
 	Start, End uint32       // as in Row
-	Err        *fault.Error // with its line
+	Err        *fault.Error // with the line on which the record starts
 }
 
 // Column ties a column of the output to a field of each row.
@@ -50,7 +50,7 @@ type Column struct {
 type Reader interface {
 	// Read replaces the content of b, which must be the same Batch on every
 	// call. It returns io.EOF after the last record. A batch may have no rows.
-	// A bad record is reported through b.Fail, after which Read is not called again.
+	// A bad record goes to b.SetAside, or to b.Fail, after which Read is not called again.
 	Read(b *Batch) error
 }
 
@@ -77,6 +77,7 @@ type Batch struct {
 
 	counted      uint32 // LineAt has counted countedLines line ends before this offset
 	countedLines int64
+	unswept      bool // Rows has some that were refused
 }
 
 // Value returns the bytes of f. Their capacity reaches to the end of Data.

@@ -8,7 +8,7 @@ const Uncounted = -1
 // Span measures a run of whole records.
 type Span struct {
 	Bytes, Lines int64
-	Records      int64 // rows and skipped records together, or Uncounted
+	Records      int64 // rows, rejects and skipped records together, or Uncounted
 	Last         bool  // nothing follows
 }
 

@@ -40,6 +40,8 @@ type Error struct {
 	Line    int64  `json:"line,omitempty"` // physical, from 1
 	Column  string `json:"column,omitempty"`
 	Value   string `json:"value,omitempty"` // ready to print: see Show
+	// Fatal marks a fault in the data that setting one record aside would not mend.
+	Fatal bool `json:"-"`
 }
 
 // New returns an Error with no location.
@@ -65,6 +67,12 @@ func (e *Error) WithHint(format string, args ...any) *Error {
 // AtLine sets the line and returns e.
 func (e *Error) AtLine(line int64) *Error {
 	e.Line = line
+	return e
+}
+
+// AsFatal sets Fatal and returns e.
+func (e *Error) AsFatal() *Error {
+	e.Fatal = true
 	return e
 }
 

@@ -89,6 +89,9 @@ func (n *Normalizer) mayRewrite(s *stamp) bool {
 
 // appendStamp appends s in ISO spelling, and zone if s has none of its own.
 func (n *Normalizer) appendStamp(dst []byte, s *stamp, zone string) ([]byte, *fault.Error) {
+	if !s.clock.valid() {
+		return dst, fault.New(fault.BadDatetime, "time of day does not exist")
+	}
 	day := s.civil
 	if s.layout == yearLast {
 		var err *fault.Error
@@ -97,9 +100,6 @@ func (n *Normalizer) appendStamp(dst []byte, s *stamp, zone string) ([]byte, *fa
 		}
 	} else if !day.valid() {
 		return dst, noSuchDate(s, "")
-	}
-	if !s.clock.valid() {
-		return dst, fault.New(fault.BadDatetime, "time of day does not exist")
 	}
 	dst = day.appendISO(dst)
 	if s.hasClock || s.zone.kind == offsetZone {

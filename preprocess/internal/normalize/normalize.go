@@ -39,6 +39,9 @@ type Rules struct {
 	// date when there is no DateOrder. It returns the order that the whole file
 	// proves, Mixed if it proves both, or "".
 	ProveOrder func() (string, error)
+	// JudgeOnly refuses numbers and dates as usual, but leaves their spelling,
+	// and accepts a date that exists in either order. It prepares for OrderEvidence.
+	JudgeOnly bool
 	// TimeZone is attached to timestamptz values that have no zone.
 	TimeZone string
 	// Epoch is the unit of plain numbers in date and timestamp columns: "s", "ms", "us" or empty.
@@ -108,17 +111,21 @@ func New(rules Rules, columns []batch.Column) *Normalizer {
 }
 
 // Apply normalizes b in place. Each step sees only the rows that the steps
-// before it kept, so the fault left in b is that of the earliest bad row.
+// before it kept, so the fault left in b is that of the earliest bad row,
+// and no row is rejected twice.
 func (n *Normalizer) Apply(b *batch.Batch) {
 	if !b.Clean {
 		n.checkText(b)
+		b.Sweep()
 	}
 	if !n.idle || !n.allISO(b) {
 		n.applyRules(b)
+		b.Sweep()
 	}
 	// Last, since the rules remove characters such as the euro sign.
 	if n.rules.Storable != nil {
 		n.checkStorable(b)
+		b.Sweep()
 	}
 }
 
@@ -139,7 +146,8 @@ func (n *Normalizer) allISO(b *batch.Batch) bool {
 
 func (n *Normalizer) applyRules(b *batch.Batch) {
 	for i := range b.Rows {
-		fields := b.FieldsOf(i)
+		fields, seen := b.FieldsOf(i), n.order.seen
+		var bad *fault.Error
 		for j := range n.active {
 			c := &n.active[j]
 			f := &fields[c.Field]
@@ -147,8 +155,15 @@ func (n *Normalizer) applyRules(b *batch.Batch) {
 			if f.Kind == batch.Null {
 				continue
 			}
-			if err := n.rewrite(b, c, f); err != nil {
-				b.Fail(i, err.InColumn(c.Name, b.Value(*f)))
+			// A row that is rejected anyway raises no doubt about the file, so look on for a reason.
+			if err := n.rewrite(b, c, f); err != nil && (bad == nil || b.Tolerates(err)) {
+				if bad = err.InColumn(c.Name, b.Value(*f)); !b.Tolerant || !bad.Fatal {
+					break
+				}
+			}
+		}
+		if bad != nil {
+			if n.order.seen = seen; !b.Refuse(i, bad) {
 				return
 			}
 		}
@@ -169,7 +184,7 @@ func (n *Normalizer) rewrite(b *batch.Batch, c *column, f *batch.Field) (err *fa
 	case c.temporal.base != notTemporal:
 		data, err = n.appendTemporal(data, value, c.temporal.base)
 	}
-	if err != nil || len(data) == len(b.Data) {
+	if err != nil || len(data) == len(b.Data) || n.rules.JudgeOnly {
 		return err
 	}
 	return adopt(b, f, data)

@@ -52,6 +52,8 @@ func (n *Normalizer) resolve(s *stamp) (civil, *fault.Error) {
 		proves, ambiguous := s.evidence()
 		var err *fault.Error
 		switch {
+		case n.rules.JudgeOnly && (ambiguous || proves != ""):
+			return s.reading(proves), nil
 		case ambiguous:
 			order, err = n.fileOrder(s)
 		case proves != "":
@@ -62,7 +64,7 @@ func (n *Normalizer) resolve(s *stamp) (civil, *fault.Error) {
 			order = ""
 		}
 		if err != nil {
-			return civil{}, err
+			return civil{}, err.AsFatal() // the order is a matter of the whole file
 		}
 	}
 	d := s.reading(order)

@@ -29,8 +29,10 @@ func (n *Normalizer) checkText(b *batch.Batch) {
 				err = n.badText(value, b.Data[row.Start:row.End])
 			}
 			if err != nil {
-				b.Fail(i, err.InColumn(c.Name, value))
-				return
+				if !b.Refuse(i, err.InColumn(c.Name, value)) {
+					return
+				}
+				break
 			}
 		}
 	}
@@ -91,8 +93,10 @@ func (n *Normalizer) checkStorable(b *batch.Batch) {
 			if r, found := n.firstUnstorable(b.Value(f)); found {
 				err := fault.New(fault.Untranslatable, "character %#U has no equivalent in the database's encoding %s", r, n.rules.Database).
 					WithHint("Load the file into a UTF8 database, or check option encoding if the character is not what the file means.")
-				b.Fail(i, err.InColumn(c.Name, b.Value(f)))
-				return
+				if !b.Refuse(i, err.InColumn(c.Name, b.Value(f))) {
+					return
+				}
+				break
 			}
 		}
 	}

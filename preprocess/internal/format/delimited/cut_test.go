@@ -14,7 +14,12 @@ import (
 // checkCuts checks that reading input in chunks gives what reading it whole does, and that each chunk is as measured.
 func checkCuts(t *testing.T, input string, d Dialect, size int64) {
 	t.Helper()
-	shape := &Shape{Names: make([]string, 2), DropExtra: true, PadShort: true}
+	checkCutsBy(t, read, input, d, &Shape{Names: make([]string, 2), DropExtra: true, PadShort: true}, size)
+	checkCutsBy(t, readTolerantly, input, d, shapeOf(2), size)
+}
+
+func checkCutsBy(t *testing.T, read func(string, int64, Dialect, *Shape) reading, input string, d Dialect, shape *Shape, size int64) {
+	t.Helper()
 	var got reading
 	for rest, line := input, int64(1); rest != "" && got.err == nil; {
 		span, err := Cut(strings.NewReader(rest), d, size)
@@ -23,15 +28,16 @@ func checkCuts(t *testing.T, input string, d Dialect, size int64) {
 		}
 		chunk := rest[:span.Bytes]
 		part := read(chunk, line, d, shape)
-		counted := span.Records == batch.Uncounted || part.err != nil || span.Records == int64(len(part.rows))+part.skipped
+		counted := span.Records == batch.Uncounted || part.err != nil || span.Records == int64(len(part.rows)+len(part.rejects))+part.skipped
 		if !counted || span.Lines != batch.CountLines([]byte(chunk), false) {
 			t.Fatalf("%.200q as %+v measures %+v, but has %d rows and %d skipped", chunk, d, span, len(part.rows), part.skipped)
 		}
-		got = reading{append(got.rows, part.rows...), got.skipped + part.skipped, part.err}
+		got = reading{append(got.rows, part.rows...), append(got.rejects, part.rejects...), got.skipped + part.skipped, part.err}
 		rest, line = rest[span.Bytes:], line+span.Lines
 	}
 	want := read(input, 1, d, shape)
-	if !slices.Equal(got.rows, want.rows) || fmt.Sprint(got.err) != fmt.Sprint(want.err) || want.err == nil && got.skipped != want.skipped {
+	if !slices.Equal(got.rows, want.rows) || !slices.Equal(got.rejects, want.rejects) ||
+		fmt.Sprint(got.err) != fmt.Sprint(want.err) || want.err == nil && got.skipped != want.skipped {
 		t.Fatalf("%.200q as %+v at %d:\n got %.50q, %v\nwant %.50q, %v", input, d, size, got.rows, got.err, want.rows, want.err)
 	}
 }

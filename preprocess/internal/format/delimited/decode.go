@@ -34,12 +34,14 @@ func (r *Reader) decode(b *batch.Batch, start, end uint32) batch.Field {
 		return b.Adopt(data[:len(data)+n], kind)
 	}
 	n, kind, err := r.unquote(b, data[len(data):cap(data)], src)
-	if err != nil {
-		err.Column, err.Value = r.shape.nameOf(r.fieldsBefore(start)), fault.Show(src)
-		r.failAt(b, start, err)
-		return batch.Field{}
+	if err == nil {
+		return b.Adopt(data[:len(data)+n], kind)
 	}
-	return b.Adopt(data[:len(data)+n], kind)
+	if err.Fatal || !r.flawed() {
+		err.Column, err.Value = r.shape.nameOf(r.fieldsBefore(start)), fault.Show(src)
+		r.spoil(b, start, err)
+	}
+	return batch.Field{}
 }
 
 // endsWithEscape reports whether src ends with a backslash that is not itself escaped.
@@ -113,7 +115,7 @@ func (r *Reader) unquote(b *batch.Batch, dst, src []byte) (n int, kind batch.Kin
 		case i == len(src) || d.Padded && len(bytes.TrimLeft(src[i:], " ")) == 0:
 			return n, kind, nil
 		default:
-			return 0, kind, textAfterQuote(src[:i], src[i:])
+			return 0, kind, unlessOneLine(b, src[:i], textAfterQuote(src[:i], src[i:]))
 		}
 		dst[n] = c
 		n++

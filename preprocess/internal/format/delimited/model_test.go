@@ -97,6 +97,12 @@ func FuzzReaderAgainstModel(f *testing.F) {
 			if !slices.Equal(got.rows, want.rows) || (got.err == nil) != (want.err == nil) {
 				t.Fatalf("%q as %+v:\n got %q, %v\nwant %q, %v", input, d, got.rows, got.err, want.rows, want.err)
 			}
+			// Tolerance changes nothing before the first bad record, and never hides it.
+			got = readTolerantly(input, 1, d, nil)
+			clean := got.err == nil && len(got.rejects) == 0
+			if len(got.rows) < len(want.rows) || !slices.Equal(got.rows[:len(want.rows)], want.rows) || clean != (want.err == nil) {
+				t.Fatalf("%q as %+v, tolerantly:\n got %q, %q, %v\nwant %q, %v", input, d, got.rows, got.rejects, got.err, want.rows, want.err)
+			}
 		}
 	})
 }

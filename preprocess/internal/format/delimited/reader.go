@@ -30,6 +30,7 @@ type Reader struct {
 	rawText bool   // its whole records are UTF-8 without NUL
 	// Where the unfinished record and field begin in raw, and that record's first field.
 	rowStart, fieldStart, firstField uint32
+	flaws                            []flaw // in order, one for a record at most
 
 	header     bool  // the next record is one
 	markerLine int64 // of the end marker, once it is met
@@ -86,6 +87,7 @@ func (r *Reader) Read(b *batch.Batch) error {
 // splitAll takes the whole records of r.raw, or about a batch of them after a large one.
 func (r *Reader) splitAll(b *batch.Batch) {
 	r.scanner.Reset()
+	r.flaws = r.flaws[:0]
 	r.rowStart, r.fieldStart, r.firstField, b.Clean = 0, 0, 0, true
 	var scanned, lines int
 	for scanned < len(r.raw) && b.Fault == nil && !r.full(b) {
@@ -182,9 +184,9 @@ func (r *Reader) takeTail(b *batch.Batch) {
 	case r.dialect.DropTail:
 		b.Skipped++
 	case r.scanner.InQuote():
-		r.failAt(b, r.fieldStart, fault.New(fault.BadFormat, "unterminated quoted field: the quote that opens %s is never closed", fault.Show(r.raw[r.fieldStart:])).
-			WithHint(`The file may be cut short. If quotes are plain data in it, set option quote to "".`))
-		return
+		if r.takeUnterminated(b); b.Fault != nil {
+			return
+		}
 	case r.isComment(r.raw[r.rowStart:]):
 		b.Skipped++
 	default:

@@ -38,15 +38,23 @@ func (r *Reader) sift(b *batch.Batch) {
 		if r.shape.QuotedBlanks {
 			short += 2 * width
 		}
-		for _, row := range b.Rows {
+		for _, row := range r.beforeFlaws(b.Rows) {
 			if row.Count != width || row.End-row.Start <= short || r.raw[row.Start] == endMarker[0] {
 				break
 			}
 			kept++
 		}
 	}
+	flaws := r.flaws
 	for _, row := range b.Rows[kept:] {
-		keep, err := r.admit(b, &row)
+		var flawed *fault.Error
+		if len(flaws) > 0 && flaws[0].start == row.Start {
+			flawed, flaws = flaws[0].err, flaws[1:]
+		}
+		keep, err := r.admit(b, &row, flawed)
+		if err != nil && r.setAside(b, row, err) {
+			continue
+		}
 		if err != nil {
 			b.Fail(kept, err.AtLine(b.LineAt(row.Start)))
 			return
@@ -79,7 +87,8 @@ func (r *Reader) isComment(record []byte) bool {
 }
 
 // admit decides whether a record is a row. It may change the row's fields.
-func (r *Reader) admit(b *batch.Batch, row *batch.Row) (bool, *fault.Error) {
+// flawed is why one of them could not be decoded, or nil.
+func (r *Reader) admit(b *batch.Batch, row *batch.Row, flawed *fault.Error) (bool, *fault.Error) {
 	d, record := &r.dialect, r.raw[row.Start:row.End]
 	// The Feed sees only records that outgrow a batch. Checking all makes the limit independent of where cuts fall.
 	if len(record) > d.MaxRecord && r.shape != nil {
@@ -89,15 +98,17 @@ func (r *Reader) admit(b *batch.Batch, row *batch.Row) (bool, *fault.Error) {
 		return false, nil
 	}
 	if r.shape == nil {
-		return true, nil
+		return true, flawed
 	}
 	if r.markerLine > 0 {
 		return false, r.afterMarker(record)
 	}
+	if flawed != nil {
+		return false, flawed
+	}
 	lineEnd := LineEndAt(r.raw, int(row.End))
-	if d.LineEnd != "" && lineEnd != "" && lineEnd != d.LineEnd {
-		return false, fault.New(fault.BadFormat, "line ends with %q, but the first line ends with %q", lineEnd, d.LineEnd).
-			WithHint("COPY wants one kind of line end, and any other quoted or escaped. Without option copy_compatible they may mix.")
+	if d.LineEnd != "" && lineEnd != "" && lineEnd != d.LineEnd && !r.header {
+		return false, r.otherLineEnd(b, record, lineEnd)
 	}
 	if string(record) == endMarker && d.hasEndMarker() {
 		if lineEnd != "" || !d.Strict {
@@ -129,6 +140,17 @@ func (r *Reader) admit(b *batch.Batch, row *batch.Row) (bool, *fault.Error) {
 	return true, r.shape.fit(b, row, record)
 }
 
+func (r *Reader) otherLineEnd(b *batch.Batch, record []byte, lineEnd string) *fault.Error {
+	rule := "the first line ends"
+	if b.Tolerant {
+		rule = "most lines end" // as the first may be a bad one
+	}
+	err := fault.New(fault.BadFormat, "line ends with %q, but %s with %q", lineEnd, rule, r.dialect.LineEnd).
+		WithHint("COPY wants one kind of line end, and any other quoted or escaped. Without option copy_compatible they may mix.")
+	err.Fatal = string(record) == endMarker && r.dialect.hasEndMarker() // what follows may not be data
+	return err
+}
+
 // decodesToText reports whether every field is valid text. Removing quotes and
 // escapes can join bytes that COPY refuses, and then no later check would see them.
 func decodesToText(b *batch.Batch, row *batch.Row) bool {
@@ -144,7 +166,7 @@ func (r *Reader) afterMarker(record []byte) *fault.Error {
 		return nil
 	}
 	return fault.New(fault.BadFormat, `data follows the end-of-data marker \. on line %d`, r.markerLine).
-		WithHint("Remove the marker to load the rest, or set option copy_compatible to stop at it as COPY does.")
+		WithHint("Remove the marker to load the rest, or set option copy_compatible to stop at it as COPY does.").AsFatal()
 }
 
 // isBlank reports whether a record holds nothing. In COPY text, delimiters alone are a row of empty strings.

@@ -39,6 +39,7 @@ func shapeOf(width int) *Shape { return &Shape{Names: make([]string, width)} }
 // reading is all that a Reader made of its input.
 type reading struct {
 	rows    []string // as showRow spells them
+	rejects []string // likewise, with the raw record as the only value
 	skipped int64
 	err     error
 }
@@ -51,6 +52,12 @@ func showRow(line int64, values ...string) string {
 
 func read(input string, line int64, d Dialect, shape *Shape) reading {
 	return drain(NewReader(strings.NewReader(input), line, d, shape))
+}
+
+func readTolerantly(input string, line int64, d Dialect, shape *Shape) reading {
+	reused.Tolerant = true
+	defer func() { reused.Tolerant = false }()
+	return read(input, line, d, shape)
 }
 
 // reused spares each reading a new buffer, and leaves stale bytes for it to trip over.
@@ -72,6 +79,9 @@ func drain(r *Reader) (got reading) {
 				}
 			}
 			got.rows = append(got.rows, showRow(b.LineAt(row.Start), values...))
+		}
+		for _, reject := range b.Rejects {
+			got.rejects = append(got.rejects, showRow(reject.Err.Line, string(b.Data[reject.Start:reject.End])))
 		}
 		if got.skipped += b.Skipped; b.Fault != nil {
 			got.err = b.Fault
