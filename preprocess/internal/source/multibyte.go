@@ -85,7 +85,7 @@ func gb18030Width(src []byte) int {
 type multiDecoder struct {
 	*multiByte
 	library *encoding.Decoder
-	pairs   [0x8000]rune // the two-byte sequences met so far; 0 for the others
+	pairs   *[0x8000]rune // the two-byte sequences met so far; 0 for the others
 	scratch [4 * utf8.UTFMax]byte
 }
 
@@ -94,6 +94,10 @@ func newMultiDecoder(m *multiByte) *multiDecoder {
 }
 
 func (d *multiDecoder) decode(dst, src []byte) (written, read int) {
+	// Each rejected value is tried in several encodings, and would not repay the table.
+	if d.pairs == nil && len(src) > headSize {
+		d.pairs = new([0x8000]rune)
+	}
 	for read < len(src) {
 		if src[read] < utf8.RuneSelf {
 			n := copyASCII(dst[written:], src[read:])
@@ -112,7 +116,7 @@ func (d *multiDecoder) decode(dst, src []byte) (written, read int) {
 // next decodes the sequence that starts src. Its width is 0 if it is incomplete.
 func (d *multiDecoder) next(src []byte) (r rune, width int) {
 	var known *rune
-	if len(src) > 1 {
+	if len(src) > 1 && d.pairs != nil {
 		if known = &d.pairs[int(src[0]&0x7F)<<8|int(src[1])]; *known != 0 {
 			return *known, 2
 		}
@@ -120,7 +124,7 @@ func (d *multiDecoder) next(src []byte) (r rune, width int) {
 	if width = d.width(src); width == 0 {
 		return undefined, 0
 	}
-	if r = d.convert(src[:width]); width == 2 {
+	if r = d.convert(src[:width]); width == 2 && known != nil {
 		*known = r
 	}
 	return r, width
