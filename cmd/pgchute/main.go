@@ -50,7 +50,7 @@ func newApp() *cli.App {
    psql shop -c "CALL pgchute.load('orders', '/data/orders.csv')"
    psql shop -c "\copy orders FROM PROGRAM 'pgchute emit --dsn dbname=shop --table orders orders.csv.gz'"
    pgchute describe orders.csv`,
-		Commands:                  []*cli.Command{emitCommand(), describeCommand(), installCommand(), extensionFilesCommand()},
+		Commands:                  []*cli.Command{emitCommand(), describeCommand(), installCommand(), completionCommand(), manualCommand(), extensionFilesCommand()},
 		DisableSliceFlagSeparator: true,
 		OnUsageError:              usageError,
 		ExitErrHandler:            func(*cli.Context, error) {},
