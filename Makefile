@@ -1,15 +1,18 @@
 # make            build build/pgchute
 # make demo       race plain COPY; or load your own: FILE=my.csv [OPTIONS='{"delimiter": ";"}']
-# make test       run every test: as built, without assembly, and under the race detector
+# make test       run every test as built, then without assembly and under the race detector: [RUN=TestName]
+# make test-arm64 run the tests of the scanner and its reader for arm64, emulated on other CPUs
 # make matrix     run the server tests on several servers: [VERSIONS=14,15,18] [RUN=TestName]
 # make bench      [SCALE=1] [ROUNDS=3] [WORKERS=2,4] [WORKLOADS=orders,events] [CONTENDERS=pgchute,ceiling]
 # make lint       check formatting, vet and lint
-# make install    [PREFIX=/usr/local] [DESTDIR=]; also uninstall and clean
+# make dist       write archives and Debian packages for amd64 and arm64 to [DIST=build/dist]
+# make install    [PREFIX=/usr/local] [DESTDIR=]; also install-client (no extension), uninstall and clean
 #
-# PG_CONFIG picks the server. demo, test and bench use throwaway clusters only.
+# PG_CONFIG picks the server. demo, test, matrix and bench use throwaway clusters only.
 
 PREFIX ?= /usr/local
 VERSIONS ?= 14,15,18
+DIST ?= build/dist
 
 # Tests run in their own folders, where a relative path would be lost.
 ifneq ($(findstring /,$(PG_CONFIG)),)
@@ -17,21 +20,34 @@ override PG_CONFIG := $(abspath $(PG_CONFIG))
 endif
 export PG_CONFIG
 
-PROGRAM = $(PREFIX)/bin/pgchute
-SOURCES = go.mod go.sum $(shell find cmd extension-scripts preprocess scan sql -type f ! -name '*_test.go' ! -path '*/testdata/*')
+# Builds, tests and tools compile alike, so that they share Go's build cache.
+export CGO_ENABLED = 0
+export GOFLAGS := -trimpath $(shell go env GOFLAGS 2>/dev/null)
+
+SOURCES = Makefile go.mod go.sum $(shell find cmd extension-scripts preprocess scan sql -type f ! -name '*_test.go' ! -path '*/testdata/*')
 TEST_FLAGS = -count=1 -timeout=30m -run "$$TEST_PATTERN"
 GO_TEST = go test $(TEST_FLAGS)
+UNIT_TESTS = $$(go list ./... | grep -v -E '/tests(/|$$)')
+SERVER_TESTS = $$(go list ./tests/... | grep -v -E '/tests/(bench|demo|dist)$$')
 # urfave/cli's manual generator would compile regular expressions at every start, and so for every chunk.
-GO_BUILD = CGO_ENABLED=0 go build -trimpath -tags urfave_cli_no_docs
+GO_BUILD = go build -tags urfave_cli_no_docs
 FIND_SHAREDIR = pg_config=$${PG_CONFIG:-$$(.ci/find-server)} && sharedir=$$("$$pg_config" --sharedir)
+STAGE = extension-scripts/packaging/stage build/pgchute "$(PREFIX)" "$(DESTDIR)$(PREFIX)"
+INSTALLED = bin/pgchute share/doc/pgchute share/man/man1/pgchute.1 share/bash-completion/completions/pgchute \
+	share/zsh/site-functions/_pgchute share/fish/vendor_completions.d/pgchute.fish
+EMULATOR = $(if $(filter arm64,$(shell go env GOHOSTARCH)),,qemu-aarch64)
 
-.PHONY: build demo test matrix bench lint install uninstall clean
+.PHONY: build demo test test-arm64 matrix bench lint dist install install-client uninstall clean
 
 build: build/pgchute
 
 # A file target, so that `sudo make install` after `make` needs no Go.
 build/pgchute: $(SOURCES)
 	$(GO_BUILD) -o $@ ./cmd/pgchute
+	@touch $@
+
+build/linux-%/pgchute: $(SOURCES)
+	GOOS=linux GOARCH=$* $(GO_BUILD) -o $@ ./cmd/pgchute
 	@touch $@
 
 # These travel unexpanded and by environment, so that any character is safe in them.
@@ -43,11 +59,18 @@ demo:
 	@.ci/need postgresql
 	@go run ./tests/demo -file "$$DEMO_FILE" -options "$$DEMO_OPTIONS"
 
+# The server tests are slow, and the race detector cannot see into assembly, so one pass serves for both.
 test:
-	@.ci/need postgresql gcc
+	@.ci/need postgresql gcc git dpkg
 	$(GO_TEST) ./...
-	$(GO_TEST) -tags purego ./...
-	CGO_ENABLED=1 $(GO_TEST) -race ./...
+	$(GO_TEST) -tags purego $(UNIT_TESTS)
+	CGO_ENABLED=1 $(GO_TEST) -race $(UNIT_TESTS)
+	CGO_ENABLED=1 $(GO_TEST) -race -tags purego $(SERVER_TESTS)
+
+test-arm64: build/linux-arm64/pgchute
+	@.ci/need $(EMULATOR)
+	$(EMULATOR) $< --version | grep 'scanner: neon'
+	GOARCH=arm64 $(GO_TEST) -exec '$(EMULATOR)' ./scan/... ./preprocess/internal/format/delimited/...
 
 matrix:
 	@.ci/matrix '$(VERSIONS)' $(TEST_FLAGS)
@@ -57,19 +80,22 @@ bench:
 	@go run ./tests/bench $(if $(SCALE),-scale '$(SCALE)') $(if $(ROUNDS),-rounds '$(ROUNDS)') \
 		$(if $(WORKERS),-workers '$(WORKERS)') -workloads '$(WORKLOADS)' -contenders '$(CONTENDERS)'
 
-lint:
+lint: build/pgchute
 	@.ci/lint
 
+dist: build/pgchute build/linux-amd64/pgchute build/linux-arm64/pgchute
+	@extension-scripts/packaging/dist "$(DIST)"
+
 install: build/pgchute
-	install -D -m 755 build/pgchute "$(DESTDIR)$(PROGRAM)"
-	$(FIND_SHAREDIR) && files=$$(mktemp -d) && trap 'rm -rf "$$files"' EXIT && \
-		build/pgchute extension-files --program "$(PROGRAM)" "$$files" && \
-		install -D -m 644 -t "$(DESTDIR)$$sharedir/extension" "$$files"/*
+	$(FIND_SHAREDIR) && $(STAGE) "$(DESTDIR)$$sharedir/extension"
+
+install-client: build/pgchute
+	$(STAGE)
 
 uninstall:
-	rm -f "$(DESTDIR)$(PROGRAM)"
-	$(FIND_SHAREDIR) && \
-		rm -f "$(DESTDIR)$$sharedir/extension/pgchute.control" "$(DESTDIR)$$sharedir/extension"/pgchute--*.sql
+	for file in $(INSTALLED); do rm -rf "$(DESTDIR)$(PREFIX)/$$file"; done
+	if $(FIND_SHAREDIR); then \
+		rm -f "$(DESTDIR)$$sharedir/extension/pgchute.control" "$(DESTDIR)$$sharedir/extension"/pgchute--*.sql; fi
 
 clean:
 	rm -rf build
