@@ -1,7 +1,7 @@
 # make            build build/pgchute
 # make demo       race plain COPY; or load your own: FILE=my.csv [OPTIONS='{"delimiter": ";"}']
 # make test       run every test as built, then without assembly and under the race detector: [RUN=TestName]
-# make test-arm64 run the tests of the scanner and its reader for arm64, emulated on other CPUs
+# make test-arm64 run the scanner's and encoders' tests for arm64, emulated on other CPUs
 # make matrix     run the server tests on several servers: [VERSIONS=14,15,18] [RUN=TestName]
 # make bench      [SCALE=1] [ROUNDS=3] [WORKERS=2,4] [WORKLOADS=orders,events] [CONTENDERS=pgchute,ceiling]
 # make lint       check formatting, vet and lint
@@ -47,7 +47,7 @@ build/pgchute: $(SOURCES)
 	@touch $@
 
 build/linux-%/pgchute: $(SOURCES)
-	GOOS=linux GOARCH=$* $(GO_BUILD) -o $@ ./cmd/pgchute
+	GOOS=linux GOARCH=$* $(GO_BUILD) -ldflags=-s -o $@ ./cmd/pgchute
 	@touch $@
 
 # These travel unexpanded and by environment, so that any character is safe in them.
@@ -70,7 +70,7 @@ test:
 test-arm64: build/linux-arm64/pgchute
 	@.ci/need $(EMULATOR)
 	$(EMULATOR) $< --version | grep 'scanner: neon'
-	GOARCH=arm64 $(GO_TEST) -exec '$(EMULATOR)' ./scan/... ./preprocess/internal/format/delimited/...
+	GOARCH=arm64 $(GO_TEST) -exec '$(EMULATOR)' ./scan $(addprefix ./preprocess/internal/,format/delimited normalize pgtype copyout)
 
 matrix:
 	@.ci/matrix '$(VERSIONS)' $(TEST_FLAGS)
