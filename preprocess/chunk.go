@@ -29,6 +29,8 @@ type Chunk struct {
 	Last  bool `json:"last,omitempty"`
 	// Loaded is the number of rows and rejects at the front that the binary lane has already dealt with.
 	Loaded int64 `json:"loaded,omitempty"`
+
+	piece *piece // set only by a Cutter
 }
 
 // Columns returns the column list for c's COPY. Columns that the file lacks are not in it, and so take their defaults.
@@ -48,6 +50,9 @@ func (p *Plan) holds(c Chunk) bool { return c.File >= 0 && max(c.File, c.Through
 
 // Weight returns the stored bytes that c stands for. Those of all chunks add up to Size.
 func (p *Plan) Weight(c Chunk) (bytes int64) {
+	if c.piece != nil {
+		return c.piece.weight
+	}
 	for file := c.File; file <= c.Through && p.holds(c); file++ {
 		from, to := c.stretch().within(file, p.c.Files[file].Source.Size)
 		bytes += to - from

@@ -34,10 +34,14 @@ type DescribedColumn struct {
 
 // Describe reads all of sources and infers a name and a type for each column.
 func Describe(sources []string, o Options) (*Description, error) {
+	return describe(sources, o, Selection{})
+}
+
+func describe(sources []string, o Options, selection Selection) (*Description, error) {
 	if !o.set.DropsExtraFields() {
 		o.set.Columns = nil // a load refuses a field with no column, even one that it does not fill
 	}
-	p, err := newPlan(sources, o, nil, Selection{}, true)
+	p, err := newPlan(sources, o, nil, selection, true)
 	if err != nil {
 		return nil, err
 	}
@@ -55,6 +59,7 @@ func Describe(sources []string, o Options) (*Description, error) {
 		return nil, err
 	}
 	s := pass{plan: p, chunk: Chunk{Through: len(p.c.Files) - 1}, rules: p.nullRules, last: true}
+	s.batch.Tolerant = o.set.Tolerant
 	s.visit = func(file int, b *batch.Batch) error {
 		for i, c := range p.outputOf(file) {
 			for row := 0; row < len(b.Rows) && c.Field != copyout.NoField; row++ {

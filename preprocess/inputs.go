@@ -13,6 +13,8 @@ import (
 type Selection struct {
 	// Spool, if not empty, is a folder that pipes are copied into, so that other processes can read them.
 	Spool string
+	// Pipes, if not nil, keeps the pipes instead, for this process to read again.
+	Pipes *Pipes
 	// AllowEmpty lets a source find no file, provided that the directory to look in exists.
 	AllowEmpty bool
 	// Loaded lists the files to leave out.

@@ -40,14 +40,14 @@ func (p *Plan) Locate(c Chunk, row int64, column string) *Error {
 		found.Column = column
 		return errStop
 	}
-	if (row > 0 || row == 0 && c.Line == 0 && c.Through == c.File) && errors.Is(s.run(), errStop) {
+	if (row > 0 || row == 0 && c.LastLine == 0 && c.Through == c.File) && errors.Is(s.run(), errStop) {
 		return found
 	}
 	where := &Error{File: p.c.Files[c.File].Source.Path}
 	switch {
 	case c.Through > c.File:
 		where.Detail = fmt.Sprintf(`The row is in this file or one of the next %d, up to "%s".`, c.Through-c.File, p.c.Files[c.Through].Source.Path)
-	case first > 0:
+	case last > 0:
 		where.Detail = fmt.Sprintf("The row is among lines %d to %d.", first, last)
 	}
 	return where

@@ -18,10 +18,11 @@ import (
 // planVersion changes whenever a Plan's JSON changes meaning.
 const planVersion = 1
 
-// Plan says how each file of a load is read and written. It is not safe for concurrent use.
+// Plan says how each file of a load is read and written. It is not safe for concurrent use: see Clone.
 type Plan struct {
 	c       content
 	notices []string
+	pipes   *Pipes
 }
 
 type content struct {
@@ -54,7 +55,7 @@ func NewPlan(sources []string, o Options, target *Target, s Selection) (*Plan, e
 
 // newPlan is NewPlan. With widen and no target, later files may add columns to those of the first.
 func newPlan(sources []string, o Options, target *Target, s Selection, widen bool) (*Plan, error) {
-	p := &Plan{c: content{Version: planVersion, Options: o.set}}
+	p := &Plan{c: content{Version: planVersion, Options: o.set}, pipes: s.Pipes}
 	var table *detect.Target
 	var err error
 	if target != nil {
@@ -100,7 +101,7 @@ func newPlan(sources []string, o Options, target *Target, s Selection, widen boo
 // inspect also reports whether the file is among those loaded.
 func (p *Plan) inspect(path, spool string, loaded checksums) (file *source.File, known bool, err error) {
 	o := &p.c.Options
-	file, err = source.Inspect(path, source.Config{Encoding: o.Encoding, Raw: o.CopyCompatible, Growing: o.DropsTail()})
+	file, err = p.pipes.inspect(path, source.Config{Encoding: o.Encoding, Raw: o.CopyCompatible, Growing: o.DropsTail()})
 	if err == nil && file.Stream && spool != "" {
 		err = file.Spool(spool)
 	}
@@ -173,8 +174,18 @@ func (p *Plan) Size() (files int, bytes int64) {
 	return len(p.c.Files), bytes
 }
 
-// Close releases the pipes among the files.
+// Clone returns a copy of p for another goroutine. The two share their pipes.
+func (p *Plan) Clone() *Plan {
+	clone := *p
+	clone.c.Files = slices.Clone(p.c.Files)
+	return &clone
+}
+
+// Close releases the pipes among the files, unless a Pipes keeps them.
 func (p *Plan) Close() {
+	if p.pipes != nil {
+		return
+	}
 	for _, f := range p.c.Files {
 		_ = f.Source.Close() // nothing was written
 	}

@@ -1,6 +1,7 @@
 package preprocess
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -73,7 +74,7 @@ func (s *pass) run() error {
 // meterFile is readFile, with a sum if one is wanted.
 func (s *pass) meterFile(file int) error {
 	f := s.plan.c.Files[file].Source
-	if !s.metered || !f.Stored() {
+	if !s.metered || !f.Stored() || s.chunk.piece != nil {
 		return s.readFile(file, f)
 	}
 	from, to := s.chunk.stretch().within(file, f.Size)
@@ -101,7 +102,7 @@ func (s *pass) readFile(file int, f *source.File) error {
 	}
 	defer input.Close()
 	layout, b := s.plan.layoutOf(file), &s.batch
-	if layout.JSON != nil && s.chunk.Line > 0 && s.chunk.End < f.Size {
+	if layout.JSON != nil && s.chunk.Line > 0 && !s.chunk.Last {
 		// Only the end of the file may be unfinished.
 		inner, config := *layout, *layout.JSON
 		config.DropTail, inner.JSON, layout = false, &config, &inner
@@ -155,24 +156,39 @@ func dropFront(b *batch.Batch, n int64) {
 
 // open returns the chunk's records in one file as body, which reads from input, and their first line.
 func (s *pass) open(file int, f *source.File) (input io.Closer, body io.Reader, line int64, err error) {
-	if s.chunk.Line > 0 {
-		content, err := f.OpenRange(s.chunk.Start, s.chunk.End)
-		return content, content, s.chunk.Line, err
+	switch c := s.chunk; {
+	case c.Line == 0:
+		return s.plan.openBody(file, f, s.last && s.plan.pipes == nil)
+	case c.piece == nil:
+		content, err := f.OpenRange(c.Start, c.End)
+		return content, content, c.Line, err
+	case c.piece.data != nil:
+		return io.NopCloser(nil), bytes.NewReader(c.piece.data), c.Line, nil
 	}
+	if input, body, _, err = s.plan.openBody(file, f, false); err == nil {
+		if _, err = io.CopyN(io.Discard, body, s.chunk.piece.from); err != nil {
+			input.Close()
+		}
+	}
+	return input, body, s.chunk.Line, err
+}
+
+// openBody is open for a whole file. With last, a pipe cannot be read again.
+func (p *Plan) openBody(file int, f *source.File, last bool) (input io.Closer, body io.Reader, line int64, err error) {
 	open := f.Open
-	if s.last {
+	if last {
 		open = f.OpenLast
 	}
 	content, err := open()
 	if err != nil {
 		return nil, nil, 0, err
 	}
-	preamble, _ := s.plan.preamble(file)
-	if body, _, err = detect.Body(content, preamble, &s.plan.c.Options); err != nil {
+	preamble, _ := p.preamble(file)
+	if body, _, err = detect.Body(content, preamble, &p.c.Options); err != nil {
 		content.Close()
 		return nil, nil, 0, err
 	}
-	return content, s.plan.layoutOf(file).Guard(body), int64(preamble) + 1, nil
+	return content, p.layoutOf(file).Guard(body), int64(preamble) + 1, nil
 }
 
 // annotate gives each row two more fields, its file and its line, if a column wants either.
