@@ -54,15 +54,12 @@ CREATE OR REPLACE FUNCTION pgchute._serial_reason(target regclass, nested boolea
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     tree oid[] := ARRAY(SELECT pgchute._tree(target));
+    reason text := (
+@serial@
+    );
 BEGIN
-    IF EXISTS (SELECT FROM pg_class WHERE oid = target AND relpersistence = 't') THEN
-        RETURN 'other sessions cannot see a temporary table; an unlogged table can be loaded in parallel';
-    ELSIF EXISTS (SELECT FROM pg_class WHERE oid = ANY (tree) AND relkind NOT IN ('r', 'p')) THEN
-        RETURN 'the target is a view or a foreign table, or has a foreign partition; a plain table can be loaded in parallel';
-    ELSIF EXISTS (SELECT FROM pg_trigger WHERE tgrelid = ANY (tree) AND NOT tgisinternal AND tgenabled <> 'D' AND tgtype & 4 <> 0) THEN
-        RETURN 'the table has insert triggers; disable them for a parallel load';
-    ELSIF EXISTS (SELECT FROM pg_constraint WHERE contype = 'f' AND conrelid = ANY (tree) AND confrelid = ANY (tree)) THEN
-        RETURN 'the table has a self-referencing foreign key; add that afterwards for a parallel load';
+    IF reason IS NOT NULL THEN
+        RETURN reason;
     ELSIF nested AND EXISTS (SELECT FROM pg_constraint WHERE contype = 'f' AND condeferrable AND conrelid = ANY (tree)) THEN
         RETURN 'the calling procedure could still satisfy the table''s deferrable foreign key; CALL at top level for a parallel load';
     ELSIF pgchute._reads_session(tree) THEN

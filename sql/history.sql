@@ -26,7 +26,7 @@ CREATE TABLE IF NOT EXISTS pgchute._history (
 COMMENT ON TABLE pgchute._history IS 'Internal: one row a load. Read it through pgchute.loads.';
 
 CREATE OR REPLACE FUNCTION pgchute._lock_class() RETURNS integer
-LANGUAGE sql IMMUTABLE AS 'SELECT 1667790196';
+LANGUAGE sql IMMUTABLE AS 'SELECT @lock_class@';
 COMMENT ON FUNCTION pgchute._lock_class IS 'Internal: with a load''s id, the advisory lock that its sessions share while it runs.';
 
 CREATE OR REPLACE VIEW pgchute.loads WITH (security_barrier) AS

@@ -10,6 +10,7 @@ package sql
 
 import (
 	"embed"
+	"strconv"
 	"strings"
 )
 
@@ -37,14 +38,13 @@ func Script(program string) string {
 		"@program@", "E'"+strings.NewReplacer(`'`, `''`, `\`, `\\`).Replace(program)+"'",
 		"@version@", "'"+Version+"'",
 		"@target@", TargetQuery(),
-		"@zone@", read("queries/zone"),
+		"@zone@", ZoneQuery(),
+		"@serial@", SerialQuery(),
 		"@settings@", read("queries/settings"),
-		"@cycles@", read("queries/cycles"),
+		"@cycles@", CyclesQuery(),
+		"@lock_class@", strconv.Itoa(LockClass),
 	).Replace(script.String())
 }
-
-// TargetQuery takes a regclass and returns the jsonb that preprocess.ParseTarget reads.
-func TargetQuery() string { return read("queries/target") }
 
 func read(name string) string {
 	text, err := files.ReadFile(name + ".sql")

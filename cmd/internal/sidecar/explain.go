@@ -2,9 +2,9 @@ package sidecar
 
 import (
 	"cmp"
-	"strconv"
 	"strings"
 
+	"github.com/pgchute/pgchute/cmd/internal/blame"
 	"github.com/pgchute/pgchute/preprocess"
 )
 
@@ -26,7 +26,7 @@ func explain(dir folder) (*report, error) {
 	if err != nil {
 		return nil, err
 	}
-	row, column := placeInContext(f.Context, f.Table, f.Task.Columns)
+	row, column := blame.PlaceInContext(f.Context, f.Table, f.Task.Columns)
 	var refusal report
 	refused := dir.load(f.Task.file("refusal"), &refusal) == nil
 	// We never write a malformed stream, so the server can only have met the end of one too early.
@@ -38,7 +38,7 @@ func explain(dir folder) (*report, error) {
 		e := p.Locate(f.Task.Chunk, -1, "")
 		e.Code, e.Message, e.Detail = "38000", "the pgchute process ended before its chunk was complete", cmp.Or(f.Detail, f.Message)
 		return newReport(e.WithHint("It may have been killed, or found base/pgsql_tmp full. The server log has any message that it left.")), nil
-	case row == 0 && !isAboutRows(f.Code):
+	case row == 0 && !blame.IsAboutRows(f.Code):
 		return &f.report, nil
 	}
 	e := p.Locate(f.Task.Chunk, row, cmp.Or(column, f.Column))
@@ -52,39 +52,4 @@ func (f *failure) at(place *preprocess.Error) *report {
 	r := newReport(place)
 	r.Constraint = f.Constraint
 	return r
-}
-
-// isAboutRows reports whether a SQLSTATE is that of a data, constraint or PL/pgSQL error.
-func isAboutRows(code string) bool {
-	return strings.HasPrefix(code, "22") || strings.HasPrefix(code, "23") || strings.HasPrefix(code, "P0")
-}
-
-// placeInContext reads a context line such as `COPY t, line 3, column c: "x"`.
-// Its words depend on lc_messages, so only the names and the number are relied on.
-func placeInContext(context, table string, columns []string) (row int64, column string) {
-	for line := range strings.Lines(context) {
-		rest, ok := strings.CutPrefix(line, "COPY "+table)
-		if !ok {
-			if rest, ok = strings.CutPrefix(line, table); !ok || !strings.Contains(rest, "COPY") {
-				continue
-			}
-		}
-		start := strings.IndexAny(rest, "0123456789")
-		if start < 0 {
-			continue
-		}
-		after := strings.TrimLeft(rest[start:], "0123456789")
-		row, _ = strconv.ParseInt(rest[start:len(rest)-len(after)], 10, 64)
-		// After the number comes the row's text, or a word for "column" and then the name.
-		if _, named, ok := strings.Cut(strings.TrimPrefix(after, ", "), " "); ok && !strings.HasPrefix(after, ":") {
-			for _, name := range columns {
-				tail, ok := strings.CutPrefix(named, name)
-				if ok && len(name) > len(column) && (tail == "" || strings.ContainsAny(tail[:1], ":\n ")) {
-					column = name
-				}
-			}
-		}
-		return row, column
-	}
-	return 0, ""
 }

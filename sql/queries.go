@@ -1,0 +1,18 @@
+package sql
+
+// LockClass and a load's id make the advisory lock that the load's sessions share.
+// The helpers' ids are positive, and those of the command line negative.
+const LockClass = 1667790196
+
+// TargetQuery takes a regclass and returns the jsonb that preprocess.ParseTarget reads.
+func TargetQuery() string { return read("queries/target") }
+
+// ZoneQuery returns, for the session's time zone, the jsonb that preprocess.Plan.SetZone reads.
+func ZoneQuery() string { return read("queries/zone") }
+
+// SerialQuery takes a regclass and returns why only one session may load it, or null.
+func SerialQuery() string { return read("queries/serial") }
+
+// CyclesQuery takes LockClass and a load's id, as unsigned. For each cycle of
+// waits that the load is in, it returns the highest other id in it, or 0.
+func CyclesQuery() string { return read("queries/cycles") }
