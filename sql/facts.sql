@@ -28,12 +28,6 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION pgchute._settings IS 'Internal: the settings that workers take over.';
 
-CREATE OR REPLACE FUNCTION pgchute._tree(target regclass) RETURNS SETOF regclass
-LANGUAGE sql STABLE ROWS 10 SET search_path = pg_catalog, pg_temp AS $$
-    SELECT target UNION SELECT relid FROM pg_partition_tree(target)
-$$;
-COMMENT ON FUNCTION pgchute._tree IS 'Internal: a table and all its partitions.';
-
 CREATE OR REPLACE FUNCTION pgchute._reads_session(tree oid[]) RETURNS boolean
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN

@@ -10,6 +10,7 @@ package sql
 
 import (
 	"embed"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -20,9 +21,12 @@ const Version = "0.1.0"
 //go:embed *.sql queries/*.sql
 var files embed.FS
 
-// order lists the files of the script. Each can be run again without losing data.
+// merging lists the files that both loaders use. They need nothing from the others but _reject.
+var merging = []string{"errors", "tally", "stage", "judge", "sift", "keyed", "apply", "merge"}
+
+// order lists the other files of the script. Each can be run again without losing data.
 var order = []string{
-	"history", "errors", "sidecar", "facts", "plan", "task", "explain", "here",
+	"history", "sidecar", "facts", "plan", "task", "explain", "here",
 	"dblink", "connect", "clerk", "watchdog", "dispatch", "commit", "parallel", "run", "load", "describe",
 	"privileges",
 }
@@ -31,7 +35,7 @@ var order = []string{
 // pgchute. program is the absolute path at which the server finds the binary.
 func Script(program string) string {
 	var script strings.Builder
-	for _, name := range order {
+	for _, name := range slices.Concat(merging, order) {
 		script.WriteString(read(name) + "\n")
 	}
 	return strings.NewReplacer(
@@ -44,6 +48,26 @@ func Script(program string) string {
 		"@cycles@", CyclesQuery(),
 		"@lock_class@", strconv.Itoa(LockClass),
 	).Replace(script.String())
+}
+
+// MergeScript returns SQL that creates, in pg_temp, the internal functions that
+// stage, judge and merge rows. It serves a loader that installs nothing, and
+// that defines pg_temp._reject(job, ordinal, file, line, raw, error) to keep a bad row.
+//
+//	_check_mergeable, _find_key, _check_key   before loading
+//	_make_stage, COPY (_staged_columns)       rows with preprocess.Manner.Origin
+//	_judge                                    each page of records set aside
+//	_merge                                    the stage, which must then be emptied
+//
+// Their job has target (qualified), mode, search_path, tolerant, room (the
+// rejects still allowed, or null) and, in a keyed mode, key (from _find_key).
+// _judge and _merge pass a tally along, and stop once it has more rejects than there is room.
+func MergeScript() string {
+	var script strings.Builder
+	for _, name := range merging {
+		script.WriteString(read(name) + "\n")
+	}
+	return strings.ReplaceAll(script.String(), "pgchute.", "pg_temp.")
 }
 
 func read(name string) string {

@@ -1,0 +1,60 @@
+-- Finding the staged rows that will probably break a constraint. These are then tried one by one,
+-- and the rest in bulk. The server judges every row either way, so a mistake here costs only time.
+
+CREATE OR REPLACE FUNCTION pgchute._suspicions(target regclass, stage regclass, keyed boolean) RETURNS TABLE (condition text, repeats boolean)
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT condition, repeats FROM (
+        SELECT 1, string_agg(format('%I IS NULL', attname), ' OR '), false
+        FROM pg_attribute s JOIN pg_attribute t USING (attname)
+        WHERE s.attrelid = stage AND t.attrelid = target AND t.attnotnull AND t.attnum > 0
+        UNION ALL
+        SELECT 2, format('(%s) IS FALSE', pg_get_expr(conbin, conrelid)), false FROM pg_constraint WHERE conrelid = target AND contype = 'c'
+        UNION ALL
+        SELECT 3, unnest(ARRAY[
+            format('(%1$s) IN (SELECT %1$s FROM %2$s WHERE %3$s) AND %3$s', keys, pgchute._only(target), predicate),
+            format('ctid = ANY (ARRAY(SELECT ctid FROM (SELECT ctid, row_number() OVER (PARTITION BY %1$s ORDER BY _pgchute_row) AS n
+                    FROM %2$s WHERE (%1$s) IS NOT NULL AND %3$s) AS ranked WHERE n > 1))', keys, stage, predicate)]), false
+        FROM pg_index,
+             LATERAL (SELECT string_agg(pg_get_indexdef(indexrelid, k, false), ', ') FROM generate_series(1, indnkeyatts) AS k) AS i (keys),
+             coalesce(pg_get_expr(indpred, indrelid), 'true') AS predicate
+        WHERE indrelid = target AND indisunique AND NOT keyed
+        UNION ALL
+        -- A parent may be among the staged rows, and each suspect then makes suspects of its children.
+        SELECT 4, format('%s AND NOT EXISTS (SELECT FROM %s AS p WHERE %s)', filled, pgchute._only(confrelid), matched)
+            || CASE confrelid WHEN target THEN format(' AND NOT EXISTS (SELECT FROM %s AS p WHERE %s AND p._pgchute_mark IS NULL)', stage, matched) ELSE '' END,
+            confrelid = target
+        FROM pg_constraint, LATERAL (
+            SELECT string_agg(format('s.%I IS NOT NULL', c.attname), ' AND '), string_agg(format('p.%I = s.%I', p.attname, c.attname), ' AND ')
+            FROM unnest(conkey, confkey) AS k (child, parent)
+            JOIN pg_attribute c ON (c.attrelid, c.attnum) = (conrelid, child)
+            JOIN pg_attribute p ON (p.attrelid, p.attnum) = (confrelid, parent)) AS k (filled, matched)
+        WHERE conrelid = target AND contype = 'f' AND conparentid = 0
+    ) AS listed (rank, condition, repeats)
+    WHERE condition IS NOT NULL ORDER BY rank
+$$;
+COMMENT ON FUNCTION pgchute._suspicions IS 'Internal: conditions on a staged row s, each of which foretells an error. Some must be applied until they find no more.';
+
+CREATE OR REPLACE FUNCTION pgchute._sift(target regclass, stage regclass, keyed boolean) RETURNS bigint
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET default_statistics_target = 1 SET jit = off AS $$
+DECLARE
+    suspicion record;
+    marked bigint;
+    suspects bigint := 0;
+BEGIN
+    EXECUTE format('ANALYZE %s', stage);
+    FOR suspicion IN SELECT * FROM pgchute._suspicions(target, stage, keyed) LOOP
+        BEGIN
+            LOOP
+                EXECUTE format('UPDATE %s AS s SET _pgchute_mark = ''suspect'' WHERE _pgchute_mark IS NULL AND (%s)', stage, suspicion.condition);
+                GET DIAGNOSTICS marked = ROW_COUNT;
+                suspects := suspects + marked;
+                EXIT WHEN marked = 0 OR NOT suspicion.repeats;
+            END LOOP;
+        EXCEPTION WHEN data_exception OR raise_exception OR syntax_error_or_access_rule_violation THEN
+            -- It needs a column that the file lacks or a privilege that the role lacks, or it fails on a row.
+            NULL;
+        END;
+    END LOOP;
+    RETURN suspects;
+END $$;
+COMMENT ON FUNCTION pgchute._sift IS 'Internal: marks a stage''s suspect rows, and returns their number.';
