@@ -96,14 +96,18 @@ func (b *Batch) Adopt(data []byte, kind Kind) Field {
 	return f
 }
 
-// LineAt returns the physical line of an offset in the raw input. Calls with
-// rising offsets together read the input once.
+// LineAt returns the physical line of an offset in the raw input. A call reads
+// no more than lies between its offset and that of the call before.
 func (b *Batch) LineAt(offset uint32) int64 {
-	if offset < b.counted {
+	if offset < b.counted/2 {
 		b.counted, b.countedLines = 0, 0
 	}
-	b.countedLines += CountLines(b.Data[b.counted:offset], b.counted > 0 && b.Data[b.counted-1] == '\r')
-	b.counted = offset
+	from, to := min(b.counted, offset), max(b.counted, offset)
+	lines := CountLines(b.Data[from:to], from > 0 && b.Data[from-1] == '\r')
+	if offset < b.counted {
+		lines = -lines
+	}
+	b.counted, b.countedLines = offset, b.countedLines+lines
 	return b.Line + b.countedLines
 }
 

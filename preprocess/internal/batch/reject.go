@@ -13,8 +13,9 @@ import (
 const refused = math.MaxUint32
 
 // Tolerates reports whether a record with this fault can be set aside.
+// That takes a data exception, or a JSON key that has no column.
 func (b *Batch) Tolerates(err *fault.Error) bool {
-	return b.Tolerant && !err.Fatal && strings.HasPrefix(err.Code, "22")
+	return b.Tolerant && !err.Fatal && (strings.HasPrefix(err.Code, "22") || err.Code == fault.UndefinedColumn)
 }
 
 // SetAside adds a record that is not in Rows to Rejects, at its first line, if b tolerates err.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
@@ -89,6 +90,8 @@ func (d *detector) weighBackslashes(dialect delimited.Dialect) (delimited.Dialec
 	d.layout.Provisional = !whole && !s.foreign && !quoted
 	s.pending = s.pending && whole
 	switch {
+	case d.options.Tolerant && s.foreign && !quoted && d.options.NullIf == nil && showsNullMarker(t.records):
+		// This may be COPY text with a damaged line.
 	case !s.escapes() || quoted && !s.telling:
 		return dialect, nil
 	case s.telling && !quoted:
@@ -97,6 +100,10 @@ func (d *detector) weighBackslashes(dialect delimited.Dialect) (delimited.Dialec
 		return text, nil
 	}
 	return dialect, unclearBackslashes()
+}
+
+func showsNullMarker(records []record) bool {
+	return slices.ContainsFunc(records, func(r record) bool { return slices.Contains(r.fields, `\N`) })
 }
 
 func unclearBackslashes() *fault.Error {

@@ -30,6 +30,10 @@ func (d *detector) chooseDelimiter(dialect delimited.Dialect, unnamed bool) (str
 		}
 		dialect.Delimiter = delimiter
 		t := d.try(dialect)
+		// Else one bad record could hand a tie to the wrong delimiter. A rival that misreads the first line is no equal.
+		if len(t.records) > 0 && len(t.records[0].fields) == t.width {
+			t = d.sound(t)
+		}
 		if t.failed {
 			t = d.retry(t)
 		}
@@ -71,7 +75,8 @@ func unclearDelimiter(a, b string) error {
 // doubtDelimiter refuses a delimiter that may be part of a longer one, or of the values of a single column.
 func (d *detector) doubtDelimiter(t trial, named bool) error {
 	delimiter := t.dialect.Delimiter
-	if flank := t.flank(); flank != "" {
+	sound := d.sound(t)
+	if flank := sound.flank(); flank != "" {
 		return unclearDelimiter(delimiter, flank+delimiter+flank)
 	}
 	if named || d.target != nil || d.options.Fields != nil || len(t.records) < 2 || len(t.records[0].fields) > 1 {
@@ -138,7 +143,7 @@ func (d *detector) weigh(t *trial) (e evidence) {
 		}
 		e[0], e[1] = matches, score(t.width == want || d.options.TrailingDelimiter && t.width == want+1)
 		if matches == 0 && d.options.Fields == nil && t.width == want {
-			e[4] = score(d.target.typesFit(t.records[min(1, len(t.records)-1):]))
+			e[4] = score(d.typesMostlyFit(t.records[min(1, len(t.records)-1):]))
 		}
 	}
 	if t.width > 1 && 2*t.agree > len(t.records) {

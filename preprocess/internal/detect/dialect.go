@@ -111,13 +111,13 @@ func (d *detector) chooseQuote(dialect delimited.Dialect) (byte, error) {
 		return d.try(other)
 	}
 	double := d.try(dialect)
-	if !dialect.Padded && double.spacesBeforeQuotes() {
+	if sound := d.sound(double); !dialect.Padded && (double.spacesBeforeQuotes() || sound.spacesBeforeQuotes()) {
 		return 0, fault.New(fault.BadFormat, "cannot tell whether quotes that follow a delimiter and a space are part of the values").
 			WithHint("Set option trim to remove the spaces and the quotes, or option quote to a double quote to keep both.")
 	}
 	// Some programs that write tabs quote nothing, and then a leading quote is data.
 	if dialect.Delimiter == "\t" && (double.failed || double.quotedRecords() > 0) {
-		none := with(0)
+		double, none := d.withoutSharedFaults(double, with(0))
 		switch {
 		case !none.uniform() || none.width == 1 || double.quotedRecords() > 0 && double.records[0].quoted == len(double.records[0].fields):
 		case !double.uniform() && !double.showsQuoting():
@@ -130,7 +130,7 @@ func (d *detector) chooseQuote(dialect delimited.Dialect) (byte, error) {
 	if double.quotedRecords() > 0 || !bytes.Contains(d.sample, []byte{'\''}) {
 		return dialect.Quote, nil
 	}
-	single := with('\'')
+	single := d.sound(with('\''))
 	switch {
 	case single.failed || single.quotedRecords() == 0:
 	case single.width > 1 && single.records[0].quoted == single.width:

@@ -30,7 +30,7 @@ func (d *detector) format() string {
 	case ".json", ".jsonl", ".ndjson", ".ldjson", ".geojson":
 		return JSON
 	}
-	if o.Delimiter == "" && looksLikeJSON(d.sample) {
+	if o.Delimiter == "" && (looksLikeJSON(d.sample) || d.jsonBelowBadLine()) {
 		return JSON
 	}
 	return ""

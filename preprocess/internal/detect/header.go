@@ -44,7 +44,7 @@ func (d *detector) locateHeader(records []record) (int, error) {
 		}
 		return noHeader, nil
 	case d.target != nil:
-		return noHeader, d.doubtData(records)
+		return noHeader, d.doubtData(d.fromFirstRow(records))
 	}
 	first := d.countTitles(records)
 	switch heads, data := d.vote(records[first:]); {

@@ -26,6 +26,10 @@ func (d *detector) planJSON() (err error) {
 		Array:      o.Root == "" && d.isArrayOfRecords(),
 		ReplaceBad: o.ReplacesBadBytes(), DropTail: o.DropsTail(), MaxRecord: o.RecordLimit(),
 	}
+	if o.Tolerant && o.Root == "" {
+		d.allowBadLines(config)
+	}
+	config.Tolerant = o.Tolerant
 	if d.target == nil {
 		err = d.columnsFromKeys(config)
 	} else {

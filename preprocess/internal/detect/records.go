@@ -11,8 +11,9 @@ import (
 func (d *detector) planRecords() error {
 	dialect := d.layout.Dialect
 	var records []record
+	var bad []unreadable
 	err := d.look(func(body io.Reader) (err error) {
-		records, err = readRecords(body, *dialect, d.layout.Preamble+1)
+		records, bad, err = d.readRecords(body, *dialect, d.layout.Preamble+1)
 		return err
 	})
 	// Further down, a bad record is left to the load, which can name its column.
@@ -20,24 +21,25 @@ func (d *detector) planRecords() error {
 		return err
 	}
 	if dialect.Strict && len(records) > 0 {
-		dialect.LineEnd = records[0].lineEnd
+		dialect.LineEnd = d.lineEnd(records)
 	}
-	d.layout.Empty = len(records) == 0
+	d.layout.Empty = len(records)+len(bad) == 0
 	at, err := d.locateHeader(records)
-	if err != nil {
+	if hidden := d.doubtUnreadable(bad, records, at); hidden != nil {
+		return hidden
+	} else if err != nil {
 		return err
 	}
 	if at == noHeader {
 		d.layout.Titles = d.layout.Preamble
-		err = d.match(nil, records)
+		err = d.match(nil, d.soundRecords(records))
 	} else {
 		err = d.takeHeader(records[at], records[at+1:], at > 0)
 	}
 	if err != nil || dialect.Strict {
 		return err
 	}
-	if dialect.Null == "" && d.options.NullIf == nil &&
-		slices.ContainsFunc(records, func(r record) bool { return slices.Contains(r.fields, `\N`) }) {
+	if dialect.Null == "" && d.options.NullIf == nil && showsNullMarker(records) {
 		d.notice(`\N is read as text; if it means NULL, set option null_if, or option format to text or mysql`)
 	}
 	return d.doubtFooter()
@@ -54,6 +56,7 @@ func (d *detector) takeHeader(header record, rows []record, titled bool) error {
 		d.notice("skipped the dashes under the header, on line %d", lineOf(rows[0]))
 		next, rows = rows[0].nextLine, rows[1:]
 	}
+	rows = d.soundRecords(rows)
 	err := d.match(&header, rows)
 	if err == nil && lenient {
 		err = d.doubtRowNames(header, rows)

@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
+	"github.com/pgchute/pgchute/preprocess/internal/fault"
 	"github.com/pgchute/pgchute/preprocess/internal/format/delimited"
 )
 
@@ -70,16 +72,26 @@ func (r record) filled() (n int) {
 
 func isBlank(field string) bool { return strings.TrimSpace(field) == "" }
 
+// unreadable is a record whose fields could not be told apart, which only a tolerant reading passes over.
+type unreadable struct {
+	line int // as in record
+	raw  string
+	err  *fault.Error
+}
+
 // readRecords returns the first records of src, and the error that cut them short, if any.
 // It reads on past the first batch only until it has a few.
-func readRecords(src io.Reader, dialect delimited.Dialect, firstLine int) (records []record, err error) {
+func (d *detector) readRecords(src io.Reader, dialect delimited.Dialect, firstLine int) (records []record, bad []unreadable, err error) {
 	reader := delimited.NewReader(src, int64(firstLine), dialect, nil)
-	var b batch.Batch
-	for len(records) < 2 {
+	b := batch.Batch{Tolerant: d.options.Tolerant}
+	for len(records) < 2 && len(bad) < sampleRecords {
 		if err := reader.Read(&b); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return records, err
+			return records, bad, err
+		}
+		for _, r := range b.Rejects {
+			bad = append(bad, unreadable{int(r.Err.Line) - firstLine, string(b.Data[r.Start:r.End]), r.Err})
 		}
 		for i, row := range b.Rows {
 			r := record{line: int(b.LineAt(row.Start)) - firstLine, lineEnd: reader.LineEnd(&b, i)}
@@ -94,30 +106,36 @@ func readRecords(src io.Reader, dialect delimited.Dialect, firstLine int) (recor
 				records = append(records, r)
 			}
 			if len(records) == sampleRecords {
-				return records, nil
+				return records, slices.DeleteFunc(bad, func(u unreadable) bool { return u.line > r.line }), nil
 			}
 		}
 		if b.Fault != nil {
-			return records, b.Fault
+			return records, bad, b.Fault
 		}
 	}
-	return records, nil
+	return records, bad, nil
 }
 
 // trial is the sample as read by one dialect.
 type trial struct {
 	dialect delimited.Dialect
 	records []record
-	failed  bool
-	width   int // the commonest number of fields
-	agree   int // how many records have it
+	bad     []unreadable
+	stopped bool // by an error
+	failed  bool // it stopped, or has bad records
+	width   int  // the commonest number of fields
+	agree   int  // how many records have it
 }
 
 func (d *detector) try(dialect delimited.Dialect) trial {
-	t := trial{dialect: dialect}
-	dialect.DropTail = dialect.DropTail || !d.complete
-	records, err := readRecords(bytes.NewReader(d.sample), dialect, 1)
-	t.records, t.failed = records, err != nil
+	cut := dialect
+	cut.DropTail = cut.DropTail || !d.complete
+	records, bad, err := d.readRecords(bytes.NewReader(d.sample), cut, 1)
+	return newTrial(dialect, records, bad, err != nil)
+}
+
+func newTrial(dialect delimited.Dialect, records []record, bad []unreadable, stopped bool) trial {
+	t := trial{dialect: dialect, records: records, bad: bad, stopped: stopped, failed: stopped || len(bad) > 0}
 	t.width, t.agree = commonWidth(records)
 	return t
 }

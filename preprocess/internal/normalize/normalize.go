@@ -67,11 +67,12 @@ type Normalizer struct {
 	columns []batch.Column
 	active  []column // those that some rule concerns
 	// idle is set when no option is in play, so that ISO dates are all there is to look for.
-	idle    bool
-	numbers *NumberFormat
-	order   orderState
-	zone    string // what is appended to a value that has no zone
-	element []byte // an array element without its escapes
+	idle     bool
+	numbers  *NumberFormat
+	order    orderState
+	zone     string // what is appended to a value that has no zone
+	tolerant bool   // as the batch is
+	element  []byte // an array element without its escapes
 }
 
 // column is what New decided about one column.
@@ -114,6 +115,7 @@ func New(rules Rules, columns []batch.Column) *Normalizer {
 // before it kept, so the fault left in b is that of the earliest bad row,
 // and no row is rejected twice.
 func (n *Normalizer) Apply(b *batch.Batch) {
+	n.tolerant = b.Tolerant
 	if !b.Clean {
 		n.checkText(b)
 		b.Sweep()

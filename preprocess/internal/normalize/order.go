@@ -56,6 +56,8 @@ func (n *Normalizer) resolve(s *stamp) (civil, *fault.Error) {
 			return s.reading(proves), nil
 		case ambiguous:
 			order, err = n.fileOrder(s)
+		case proves != "" && n.tolerant && n.askOrder().file == Mixed:
+			err = mixedOrders() // even if the other order is in another chunk
 		case proves != "":
 			order, err = proves, n.order.note(proves)
 		case s.shortYear && s.sep == 0 && s.asYearFirst.valid():
@@ -80,11 +82,7 @@ func (n *Normalizer) fileOrder(s *stamp) (string, *fault.Error) {
 	if s.needsOption() || n.rules.ProveOrder == nil {
 		return "", ambiguousDate(s)
 	}
-	o := &n.order
-	if !o.asked {
-		o.asked = true
-		o.file, o.err = n.rules.ProveOrder()
-	}
+	o := n.askOrder()
 	switch {
 	case o.err != nil:
 		err := *fault.From(o.err) // a copy, since the location is about to be filled in
@@ -95,6 +93,16 @@ func (n *Normalizer) fileOrder(s *stamp) (string, *fault.Error) {
 		return "", ambiguousDate(s)
 	}
 	return o.file, o.note(o.file)
+}
+
+// askOrder calls ProveOrder, once.
+func (n *Normalizer) askOrder() *orderState {
+	o := &n.order
+	if !o.asked && n.rules.ProveOrder != nil {
+		o.asked = true
+		o.file, o.err = n.rules.ProveOrder()
+	}
+	return o
 }
 
 func (o *orderState) note(order string) *fault.Error {

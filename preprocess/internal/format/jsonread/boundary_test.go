@@ -12,7 +12,7 @@ func TestBoundary(t *testing.T) {
 	// | marks the cut.
 	for _, marked := range (list{
 		"", "}", "}\n", "\n{", "}{", "} {", "},\n{", "]\n{", "}\n[", "}\n\x1e{",
-		"}\n|{", "}\r|{", "} \r\n|\t{", "}\n\r\n|{", "x\"}}\n|{}\n{", "}\n}{}\n|{",
+		"}\n|{", "}\r|{", "} \r\n|{", "}\n\t{", "}\n\r\n|{", "x\"}}\n|{}\n{", "}\n}{}\n|{",
 	}) {
 		if got, want := Boundary([]byte(strings.ReplaceAll(marked, "|", ""))), strings.Index(marked, "|"); got != want {
 			t.Errorf("%q: got %d", marked, got)

@@ -35,6 +35,8 @@ func columns(list string) (all []batch.Column) {
 type result struct {
 	rows, raw []string
 	lines     []int64
+	rejects   []string // each as line:raw
+	reasons   []fault.Error
 	skipped   int64
 	fault     fault.Error
 }
@@ -74,6 +76,10 @@ func drain(t testing.TB, r batch.Reader) (res result) {
 			res.raw = append(res.raw, string(b.Data[row.Start:row.End]))
 			res.lines = append(res.lines, b.LineAt(row.Start))
 		}
+		for _, r := range b.Rejects {
+			res.rejects = append(res.rejects, fmt.Sprintf("%d:%s", r.Err.Line, b.Data[r.Start:r.End]))
+			res.reasons = append(res.reasons, *r.Err)
+		}
 		res.skipped += b.Skipped
 		if b.Fault != nil {
 			res.fault = *b.Fault
@@ -84,7 +90,14 @@ func drain(t testing.TB, r batch.Reader) (res result) {
 
 func read(t testing.TB, input string, c Config) result {
 	t.Helper()
-	return drain(t, NewReader(strings.NewReader(input), 1, c))
+	return readFrom(t, input, 1, c)
+}
+
+func readFrom(t testing.TB, input string, line int64, c Config) result {
+	t.Helper()
+	spare.Tolerant = c.Tolerant
+	defer func() { spare.Tolerant = false }()
+	return drain(t, NewReader(strings.NewReader(input), line, c))
 }
 
 var padding = strings.Repeat(" ", batch.Size)
@@ -92,6 +105,8 @@ var padding = strings.Repeat(" ", batch.Size)
 // readCut reads input so that the first buffer ends cut bytes into it.
 func readCut(t testing.TB, input string, c Config, cut int) result {
 	t.Helper()
+	spare.Tolerant = c.Tolerant
+	defer func() { spare.Tolerant = false }()
 	r := newReader(io.MultiReader(strings.NewReader(padding[cut:]), strings.NewReader(input)), 1, c)
 	if r.invalid == nil && r.stream.fill(&spare) == nil {
 		r.stream.pos = len(padding) - cut // scanning the padding would take most of a fuzzer's time

@@ -13,6 +13,9 @@ import (
 // maxBatchFields ends a batch early, since the two bytes {} can stand for any number of fields.
 const maxBatchFields = 1 << 17
 
+// maxBatchRejects does the same for bad records, which may be as short.
+const maxBatchRejects = 1 << 14
+
 // Config says where the records are and how their keys fill columns.
 type Config struct {
 	// Columns gives each row its fields, in this order whatever their Field says. A missing key is Null.
@@ -38,6 +41,11 @@ type Config struct {
 	DropTail bool
 	// MaxRecord is the longest record in bytes; 0 means batch.MaxRecord.
 	MaxRecord int
+	// Lines says that a record normally has a line to itself, so that a tolerant
+	// batch can take up again after bad syntax. Array and Root override it.
+	Lines bool
+	// Tolerant has Keys and UsedColumns pass over the records that a tolerant batch would reject for syntax or kind.
+	Tolerant bool
 }
 
 type reader struct {
@@ -64,7 +72,7 @@ func newReader(src io.Reader, line int64, c Config) *reader {
 		stream:      s,
 		binder:      newBinder(&s.scanner, m),
 		converter:   converter{scanner: &s.scanner, replaceBad: c.ReplaceBad},
-		simd:        simdPath{usable: !s.framer.wrapped && simdSupported()},
+		simd:        simdPath{usable: !s.framer.wrapped && !s.lines.on && simdSupported()},
 		ignoreExtra: c.IgnoreExtra || c.Whole != "",
 	}
 	for _, col := range c.Columns {
@@ -101,13 +109,13 @@ func (r *reader) Read(b *batch.Batch) error {
 }
 
 func (r *reader) hasRoom(b *batch.Batch) bool {
-	return b.Fault == nil && len(b.Fields) < maxBatchFields
+	return b.Fault == nil && len(b.Fields) < maxBatchFields && len(b.Rejects) < maxBatchRejects
 }
 
-// addRow adds the record that the binder holds to b, or fails b.
+// addRow adds the record that the binder holds to b, or refuses it.
 func (r *reader) addRow(b *batch.Batch, record span) {
 	if at, err := r.mismatch(record); err != nil {
-		r.stream.abort(b, at, err)
+		r.stream.refuse(b, record, at, err)
 		return
 	}
 	data, slots, first := r.stream.data, r.binder.slots, len(b.Fields)
@@ -124,6 +132,7 @@ func (r *reader) addRow(b *batch.Batch, record span) {
 		case v.end != 0 && isDigit(c) && (!v.marked || col.class != integerClass):
 			f.Off, f.Len, f.Kind = uint32(v.start), uint32(v.end-v.start), batch.Typed
 		case !r.convert(b, f, col, *v, record):
+			b.Fields = b.Fields[:first]
 			return
 		}
 	}
@@ -133,7 +142,7 @@ func (r *reader) addRow(b *batch.Batch, record span) {
 	})
 }
 
-// convert sets f to v, or with no v to the whole record. If it cannot, it fails b.
+// convert sets f to v, or with no v to the whole record. If it cannot, it refuses the record.
 func (r *reader) convert(b *batch.Batch, f *batch.Field, col *column, v, record span) bool {
 	c := &r.converter
 	if v.end != 0 {
@@ -145,8 +154,10 @@ func (r *reader) convert(b *batch.Batch, f *batch.Field, col *column, v, record 
 	if uint64(len(b.Data)) > math.MaxUint32 {
 		c.refuse(v.start, fault.New(fault.LimitExceeded, "record and its values take more than 4 GB"))
 	}
-	if c.err != nil {
-		r.stream.abort(b, c.errAt, c.err.InColumn(col.name, c.data[v.start:v.end]))
+	if c.err == nil {
+		return true
 	}
-	return c.err == nil
+	r.stream.refuse(b, record, c.errAt, c.err.InColumn(col.name, c.data[v.start:v.end]))
+	c.err = nil
+	return false
 }

@@ -3,6 +3,7 @@ package jsonread
 import (
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
@@ -15,6 +16,7 @@ type stream struct {
 	feed     *batch.Feed
 	limit    int
 	dropTail bool
+	lines    lineState
 
 	pos     int  // the first byte of data that is still to read
 	pending bool // data may hold more records
@@ -31,6 +33,7 @@ func newStream(src io.Reader, line int64, c Config) *stream {
 		feed:     batch.NewFeed(src, line, limit),
 		limit:    limit,
 		dropTail: c.DropTail,
+		lines:    lineState{on: c.Lines && !c.Array && c.Root == ""},
 	}
 }
 
@@ -42,8 +45,10 @@ func (s *stream) fill(b *batch.Batch) error {
 	if s.pending {
 		// The feed would add to what is left, faster than we are taking it.
 		b.Data, b.Rows, b.Fields, b.Skipped = b.Data[:len(s.data)], b.Rows[:0], b.Fields[:0], 0
+		b.Rejects = b.Rejects[:0]
 		return nil
 	}
+	s.lines.shift(s.data[:s.pos])
 	s.feed.Consume(s.pos, batch.CountLines(s.data[:s.pos], false))
 	if err := s.feed.Fill(b); err != nil {
 		return err
@@ -55,6 +60,14 @@ func (s *stream) fill(b *batch.Batch) error {
 // next returns the next whole record, having run scan on it. scan works like a
 // method of the scanner. next returns false when b has no more, or has failed.
 func (s *stream) next(b *batch.Batch, scan func(start int) int) (record span, ok bool) {
+	if s.lines.on && b.Tolerant {
+		return s.nextInLines(b, scan)
+	}
+	return s.nextAnywhere(b, scan)
+}
+
+// nextAnywhere is next for records in any layout. Bad syntax ends the stream.
+func (s *stream) nextAnywhere(b *batch.Batch, scan func(start int) int) (record span, ok bool) {
 	start, saw, err := s.framer.next(&s.scanner, s.pos)
 	s.pos = start
 	if saw == sawRecord {
@@ -73,7 +86,10 @@ func (s *stream) next(b *batch.Batch, scan func(start int) int) (record span, ok
 	case err != nil:
 		s.abort(b, start, err)
 	case saw != sawEnd && !s.ranOut():
-		s.abort(b, s.at, s.syntaxError(b, saw == sawRecord))
+		if err = s.syntaxError(b, saw == sawRecord); b.Tolerant && err.Code == fault.BadFormat {
+			err.Hint = strings.TrimSpace(err.Hint + " Bad syntax can be set aside only in a file with one record on each line.")
+		}
+		s.abort(b, s.at, err)
 	case s.feed.AtEnd():
 		s.finish(b, saw)
 	case saw == sawEnd && start > 0 && s.data[start-1] == '\r':
@@ -123,6 +139,13 @@ func (s *stream) finish(b *batch.Batch, saw event) {
 	err := fault.New(fault.BadFormat, "%s", message).
 		WithHint("The file seems truncated. If it is still being written, set option partial_tail to ignore.")
 	s.abort(b, at, err)
+}
+
+// refuse sets a record aside, or else aborts.
+func (s *stream) refuse(b *batch.Batch, record span, at int, err *fault.Error) {
+	if !b.SetAside(uint32(record.start), uint32(record.end), err) {
+		s.abort(b, at, err)
+	}
 }
 
 // abort ends the stream with a fault at an offset.

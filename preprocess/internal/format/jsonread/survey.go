@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
@@ -22,16 +23,19 @@ type Key struct {
 }
 
 // Keys reads all of src and returns the top-level keys of its records in the
-// order first seen. Of c it uses Root, Array, DropTail and MaxRecord.
+// order first seen. Of c it uses all but what concerns columns.
 func Keys(src io.Reader, c Config) ([]Key, error) {
 	var keys []Key
 	var name []byte
 	index, size := map[string]int{}, 0
 	s := newStream(src, 1, c)
 	scan := func(start int) int { return s.value(start, 0) }
-	err := s.survey(scan, func(record span) (bool, *fault.Error) {
+	err := s.survey(c.Tolerant, scan, func(record span) (bool, *fault.Error) {
 		if first := s.data[record.start]; first != '{' {
 			return false, notAnObject(first)
+		}
+		if c.Tolerant && !c.ReplaceBad && !utf8.Valid(s.data[record.start:record.end]) {
+			return true, nil
 		}
 		next := 0
 		for written, v := range s.members(record.start) {
@@ -102,7 +106,7 @@ func UsedColumns(src io.Reader, c Config, wanted []int) (used []bool, err error)
 	}
 	s := newStream(src, 1, c)
 	b := newBinder(&s.scanner, m)
-	err = s.survey(b.scan, func(record span) (bool, *fault.Error) {
+	err = s.survey(c.Tolerant, b.scan, func(record span) (bool, *fault.Error) {
 		if first := s.data[record.start]; first != '{' && m.whole == noColumn {
 			return false, notAnObject(first)
 		}
@@ -118,8 +122,8 @@ func UsedColumns(src io.Reader, c Config, wanted []int) (used []bool, err error)
 }
 
 // survey runs scan and then visit on each record, until visit wants no more or refuses one.
-func (s *stream) survey(scan func(int) int, visit func(record span) (more bool, err *fault.Error)) error {
-	var b batch.Batch
+func (s *stream) survey(tolerant bool, scan func(int) int, visit func(record span) (more bool, err *fault.Error)) error {
+	b := batch.Batch{Tolerant: tolerant}
 	for b.Fault == nil {
 		if err := s.fill(&b); errors.Is(err, io.EOF) {
 			return nil
@@ -127,9 +131,10 @@ func (s *stream) survey(scan func(int) int, visit func(record span) (more bool, 
 			return err
 		}
 		for record, ok := s.next(&b, scan); ok; record, ok = s.next(&b, scan) {
-			if more, err := visit(record); err != nil {
+			switch more, err := visit(record); {
+			case err != nil && !b.Tolerates(err):
 				return err.AtLine(b.LineAt(uint32(record.start)))
-			} else if !more {
+			case err == nil && !more:
 				return nil
 			}
 		}
