@@ -3,46 +3,121 @@ package copyout
 import (
 	"slices"
 
+	"github.com/pgchute/pgchute/preprocess/internal/batch"
 	"github.com/pgchute/pgchute/preprocess/internal/pgtype"
 )
 
-// The quick kernel writes the plainest spellings of the commonest types, a run
-// of columns in one call. It stops at anything else, which is left to the
-// column's encoder. The encoders are its plain twin: both give the same bytes.
+// The quick kernel writes the plainest spellings of the commonest types, a whole
+// batch in one call. It stops at anything else, which is left to the column's
+// encoder. The encoders are its plain twin: both give the same bytes.
+//
+// Each column is a step with a routine of its own, which jumps to that of the next step.
 
-// What the kernel can do for a column.
+// The routines, in the order of their table in the assembly.
 const (
-	stepNone = iota
+	stepStop = iota
+	stepNextRow
+	stepNull
 	stepText
-	stepNumeric
-	stepDate
+	stepBool
+	stepUUID
 	stepInt2
 	stepInt4
 	stepInt8
+	stepNumeric
+	stepFloat4
+	stepFloat8
+	stepDate
+	stepTimestamp
+	stepTimestamptz
+	stepKinds
 )
 
+var stepOfType = map[string]int{
+	"text": stepText, "varchar": stepText, "bpchar": stepText, "json": stepText, "bool": stepBool, "uuid": stepUUID,
+	"int2": stepInt2, "int4": stepInt4, "int8": stepInt8, "numeric": stepNumeric, "float4": stepFloat4, "float8": stepFloat8,
+	"date": stepDate, "timestamp": stepTimestamp, "timestamptz": stepTimestamptz,
+}
+
 const (
-	// quickText is the longest text that the kernel takes, and how far past a field's start it may read.
-	quickText = 64
-	// quickRoom is the most that it writes for one column.
-	quickRoom = 4 + quickText
+	// quickSlack is how far past a field's end the kernel may read.
+	quickSlack = 64
+	// quickRoom is the most that it writes for one column without looking for room.
+	quickRoom = 4 + quickSlack
+	// quickText is the longest text that it takes, since assembly cannot be preempted.
+	quickText = 8192
 )
 
 // step is the kernel's view of a column.
 type step struct {
-	kind  uint32
-	field uint32
+	routine uintptr // which may put a more general one in its place
+	field   uint32  // in bytes from the row's first
+	kind    uint32
 }
 
-func newStep(field int, t pgtype.Type) step {
-	if field == NoField {
-		return step{}
+// run is the kernel's input and state.
+type run struct {
+	dst    []byte // the kernel extends it
+	data   []byte
+	fields []batch.Field
+	rows   []batch.Row
+	steps  []step // one for each column, and then stepNextRow
+
+	room   int    // the most that a row takes, apart from long text
+	width  int    // the fields of a row that steps use
+	header uint16 // of a row, with its bytes swapped
+	// A timestamptz with no zone is east seconds ahead of UTC, if it is within these bounds.
+	steadyFrom, steadyTo, east int64
+
+	// The next step to take, the row that it belongs to, and that row's start in dst.
+	step, row, rowStart int
+	// Bounds that the kernel works out for itself.
+	lastRow, lastFirst uintptr
+}
+
+// newRun returns nil if the CPU has no kernel.
+func newRun(columns []batch.Column, zone *pgtype.Zone) *run {
+	if !useQuick {
+		return nil
 	}
-	s := step{field: uint32(field)}
-	if t.Enum || slices.Contains([]string{"text", "varchar", "bpchar"}, t.Name) {
-		s.kind = stepText
-	} else if i := slices.Index([]string{"numeric", "date", "int2", "int4", "int8"}, t.Name); i >= 0 {
-		s.kind = stepNumeric + uint32(i)
+	n := len(columns)
+	r := &run{room: 2 + n*quickRoom, header: uint16(n<<8 | n>>8)}
+	r.steadyFrom, r.steadyTo, r.east = zone.Steady()
+	for _, c := range columns {
+		kind := stepOfType[c.Type.Name]
+		if c.Field == NoField {
+			kind = stepNull
+		} else if c.Type.Enum {
+			kind = stepText
+		}
+		r.steps, r.width = append(r.steps, newStep(kind, c.Field)), max(r.width, c.Field+1)
 	}
-	return s
+	r.steps = append(r.steps, newStep(stepNextRow, 0))
+	return r
+}
+
+// appendQuickly is Append with the kernel.
+func (w *binaryWriter) appendQuickly(dst []byte, b *batch.Batch) ([]byte, int, batch.Column) {
+	b.Data = slices.Grow(b.Data, quickSlack)
+	r, last := w.quick, len(w.plan)
+	r.dst, r.data, r.fields, r.rows, r.step, r.row = dst, b.Data, b.Fields, b.Rows, last, -1
+	for r.step < last || r.row+1 < len(b.Rows) {
+		if r.steps[r.step].kind != stepStop {
+			if cap(r.dst)-len(r.dst) < r.room {
+				r.dst = slices.Grow(r.dst, r.room+len(r.dst))
+			}
+			if quickRows(r); r.step == last {
+				if next := r.row + 1; next < len(b.Rows) && int(b.Rows[next].First)+r.width > len(b.Fields) {
+					panic("copyout: a row has too few fields")
+				}
+				continue
+			}
+		}
+		var ok bool
+		if r.dst, ok = w.plan[r.step].append(r.dst, b, r.row); !ok {
+			return r.dst[:r.rowStart], r.row, w.columns[r.step]
+		}
+		r.step++
+	}
+	return r.dst, len(b.Rows), batch.Column{}
 }

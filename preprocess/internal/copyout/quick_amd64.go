@@ -10,75 +10,43 @@ import (
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
 )
 
-var useQuick = cpu.X86.HasAVX2 && cpu.X86.HasBMI1
+var useQuick = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2
 
-// quickColumns encodes leading steps of one row. It requires useQuick, at least one
-// step, quickRoom bytes at dst for each, their fields to exist, and quickText
-// readable bytes from the start of each of those in data.
+// quickRows takes steps until one declines its value, or a row cannot be begun:
+// there is none, or it lacks room or fields. It requires useQuick, r.room bytes
+// free in r.dst, and quickSlack readable bytes after each field in r.data.
 //
 //go:noescape
-func quickColumns(dst, data *byte, fields *batch.Field, steps []step) (taken, written int)
+func quickRows(r *run)
 
-// The layout of a field, for the assembly.
+// routine returns the address of a kind of step.
+func routine(kind int) uintptr
+
+// Only the assembly may jump to these.
+func quickStop()
+func quickInt2()
+func quickInt4()
+func quickInt8()
+func quickNumeric()
+func quickFloat4()
+func quickFloat8()
+func quickDate()
+func quickTimestamp()
+
+func newStep(kind, field int) step {
+	return step{routine: routine(kind), field: uint32(field) * uint32(fieldSize), kind: uint32(kind)}
+}
+
+// The layout of a batch, for the assembly.
 const (
 	fieldSize = unsafe.Sizeof(batch.Field{})
 	fieldOff  = unsafe.Offsetof(batch.Field{}.Off)
 	fieldLen  = unsafe.Offsetof(batch.Field{}.Len)
 	fieldKind = unsafe.Offsetof(batch.Field{}.Kind)
 	kindNull  = uint8(batch.Null)
+	rowSize   = unsafe.Sizeof(batch.Row{})
+	rowFirst  = unsafe.Offsetof(batch.Row{}.First)
 )
 
-// The assembly multiplies by 12 with one LEA and a scale.
-var _ = [1]int{}[fieldSize-12]
-
-// In a shuffle, this index gives a zero.
-const none = 0x80
-
-type tables struct {
-	zeros, nines, points, tens, hundreds, myriads [16]byte
-	dateForm, dateLimits, dateDigits, groups      [16]byte
-	// The 16 bytes from offset n move the first n bytes to the end; those of keep from 16-n keep the first n.
-	align, keep [32]byte
-	// aroundPoint[p] gathers eight digits on each side of byte p.
-	aroundPoint [9][16]byte
-	// months describes a year that starts in March. late is 1 for the months in the next calendar year.
-	months [13]month
-}
-
-type month struct {
-	start        uint16
-	length, late uint8
-}
-
-var (
-	quickTables = newTables()
-	_           = quickTables // only the assembly reads it
-)
-
-func newTables() *tables {
-	t := &tables{
-		dateForm:   [16]byte([]byte("0000-00-00......")),
-		dateLimits: [16]byte{9, 9, 9, 9, 0, 9, 9, 0, 9, 9, 255, 255, 255, 255, 255, 255},
-		dateDigits: [16]byte{0, 1, 2, 3, 5, 6, 8, 9},
-		groups:     [16]byte{12, 13, 8, 9, 4, 5, 0, 1},
-	}
-	for i := range 16 {
-		t.zeros[i], t.nines[i], t.points[i] = '0', 9, '.'
-		t.tens[i] = [2]byte{10, 1}[i%2]
-		t.hundreds[i] = [4]byte{100, 0, 1, 0}[i%4]
-		t.myriads[i] = [4]byte{10000 & 0xff, 10000 >> 8, 1, 0}[i%4]
-		t.align[i], t.align[16+i], t.keep[i] = none, byte(i), 0xff
-		for p := range t.aroundPoint {
-			t.aroundPoint[p][i] = none
-			if at := p - 8 + i + i/8; at >= 0 && at < 16 {
-				t.aroundPoint[p][i] = byte(at)
-			}
-		}
-	}
-	var start uint16
-	for i, length := range []uint8{31, 30, 31, 30, 31, 31, 30, 31, 30, 31, 31, 28} {
-		t.months[(i+2)%12+1] = month{start, length, uint8(i / 10)}
-		start += uint16(length)
-	}
-	return t
-}
+// The assembly multiplies by these sizes with shifts and scales.
+var _ = [1]int{}[(fieldSize^12)|(rowSize^16)|(unsafe.Sizeof(step{})^16)]

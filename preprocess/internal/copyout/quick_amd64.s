@@ -2,221 +2,230 @@
 
 #include "go_asm.h"
 #include "textflag.h"
+#include "quick_amd64.h"
 
-// SIGN sets DX to 1 and drops the first byte if that is a minus. It then
-// requires 1 to 16 bytes, and loads them.
-#define SIGN \
-	XORL    DX, DX;      \
-	CMPB    (BX), $0x2d; \
-	SETEQ   DX;          \
-	ADDQ    DX, BX;      \
-	SUBQ    DX, CX;      \
-	LEAQ    -1(CX), AX;  \
-	CMPQ    AX, $15;     \
-	JA      stop;        \
-	VMOVDQU (BX), X0
+#define ROUTINE(kind, name) DATA routines<>+(8*kind)(SB)/8, $name(SB)
 
-// QUADS requires that X0 holds 16 digit values, and turns them into four numbers below 10,000.
-#define QUADS \
-	VPSUBUSB   tables_nines(R12), X0, X1; \
-	VPTEST     X1, X1;                    \
-	JNZ        stop;                      \
-	VPMADDUBSW tables_tens(R12), X0, X0;  \
-	VPMADDWD   tables_hundreds(R12), X0, X0
+ROUTINE(const_stepStop, ·quickStop)
+ROUTINE(const_stepNextRow, nextRow<>)
+ROUTINE(const_stepNull, alwaysNull<>)
+ROUTINE(const_stepText, text<>)
+ROUTINE(const_stepBool, boolean<>)
+ROUTINE(const_stepUUID, uuid<>)
+ROUTINE(const_stepInt2, ·quickInt2)
+ROUTINE(const_stepInt4, ·quickInt4)
+ROUTINE(const_stepInt8, ·quickInt8)
+ROUTINE(const_stepNumeric, ·quickNumeric)
+ROUTINE(const_stepFloat4, ·quickFloat4)
+ROUTINE(const_stepFloat8, ·quickFloat8)
+ROUTINE(const_stepDate, ·quickDate)
+ROUTINE(const_stepTimestamp, ·quickTimestamp)
+ROUTINE(const_stepTimestamptz, ·quickTimestamp)
+GLOBL routines<>(SB), RODATA, $(8*const_stepKinds)
 
-// DI is the output, R9 the step, R11 its kind, and BX and CX its value and length.
-// Nothing that a step writes counts until it moves DI.
-//
-// Requires: AVX2, BMI1.
-TEXT ·quickColumns(SB), NOSPLIT, $0-64
-	MOVQ dst+0(FP), DI
-	MOVQ data+8(FP), SI
-	MOVQ fields+16(FP), R8
-	MOVQ steps_base+24(FP), R9
-	MOVQ steps_len+32(FP), R10
-	LEAQ (R9)(R10*8), R10
+TEXT ·routine(SB), NOSPLIT, $0-16
+	MOVQ kind+0(FP), AX
+	LEAQ routines<>(SB), BX
+	MOVQ (BX)(AX*8), AX
+	MOVQ AX, ret+8(FP)
+	RET
+
+// Requires: AVX2, BMI1, BMI2.
+TEXT ·quickRows(SB), NOSPLIT, $0-8
+	MOVQ r+0(FP), R13
 	MOVQ ·quickTables(SB), R12
+	MOVQ run_data(R13), SI
+	MOVQ run_dst(R13), DI
+	MOVQ run_dst+16(R13), R14
+	ADDQ DI, R14
+	SUBQ run_room(R13), R14
+	ADDQ DI, run_rowStart(R13)
+	ADDQ run_dst+8(R13), DI
 
-column:
-	MOVL  step_kind(R9), R11
-	TESTL R11, R11
-	JZ    stop
-	MOVL  step_field(R9), AX
-	LEAQ  (AX)(AX*2), AX
-	CMPB  const_fieldKind(R8)(AX*4), $const_kindNull
-	JEQ   null
-	MOVL  const_fieldOff(R8)(AX*4), BX
-	MOVL  const_fieldLen(R8)(AX*4), CX
-	ADDQ  SI, BX
-	CMPL  R11, $const_stepDate
-	JA    integer
-	JEQ   date
-	CMPL  R11, $const_stepNumeric
-	JEQ   numeric
+	VMOVDQU tables_zeros(R12), Y8
+	VMOVDQU tables_nines(R12), Y9
+	VMOVDQU tables_tens(R12), Y10
+	VMOVDQU tables_hundreds(R12), Y11
+	VMOVDQU tables_myriads(R12), Y12
+	VMOVDQU tables_points(R12), Y13
 
-	CMPL    CX, $const_quickText
-	JA      stop
-	VMOVDQU (BX), Y0
-	VMOVDQU 32(BX), Y1
-	VMOVDQU Y0, 4(DI)
-	VMOVDQU Y1, 36(DI)
+	MOVQ run_rows+8(R13), AX
+	DECQ AX
+	SHLQ $4, AX
+	ADDQ run_rows(R13), AX
+	MOVQ AX, run_lastRow(R13)
+	MOVQ run_fields+8(R13), AX
+	SUBQ run_width(R13), AX
+	MOVQ AX, run_lastFirst(R13)
 
-	// CX is the length of the value, which is in place.
-close:
-	MOVL CX, AX
-	SHLL $24, AX
-	MOVL AX, (DI)
-	LEAQ 4(DI)(CX*1), DI
+	MOVQ run_step(R13), R9
+	SHLQ $4, R9
+	ADDQ run_steps(R13), R9
+	MOVQ run_row(R13), R10
+	SHLQ $4, R10
+	JS   before
+	MOVQ run_rows(R13), AX
+	MOVL const_rowFirst(AX)(R10*1), AX
+	LEAQ (AX)(AX*2), AX
+	MOVQ run_fields(R13), R8
+	LEAQ (R8)(AX*4), R8
 
-next:
-	ADDQ $step__size, R9
-	CMPQ R9, R10
-	JB   column
+before:
+	ADDQ run_rows(R13), R10
+	JMP  step_routine(R9)
 
-stop:
-	SUBQ steps_base+24(FP), R9
-	SHRQ $3, R9
-	MOVQ R9, taken+48(FP)
-	SUBQ dst+0(FP), DI
-	MOVQ DI, written+56(FP)
+// quickStop returns from quickRows.
+TEXT ·quickStop(SB), NOSPLIT, $0
+	SUBQ run_steps(R13), R9
+	SHRQ $4, R9
+	MOVQ R9, run_step(R13)
+	SUBQ run_rows(R13), R10
+	SARQ $4, R10
+	MOVQ R10, run_row(R13)
+	MOVQ run_dst(R13), AX
+	SUBQ AX, run_rowStart(R13)
+	SUBQ AX, DI
+	MOVQ DI, run_dst+8(R13)
 	VZEROUPPER
 	RET
 
-null:
+TEXT nextRow<>(SB), NOSPLIT, $0
+	CMPQ    R10, run_lastRow(R13)
+	JEQ     stop
+	CMPQ    DI, R14
+	JA      stop
+	MOVL    (const_rowSize+const_rowFirst)(R10), AX
+	CMPQ    AX, run_lastFirst(R13)
+	JGT     stop
+	ADDQ    $const_rowSize, R10
+	LEAQ    (AX)(AX*2), AX
+	MOVQ    run_fields(R13), R8
+	LEAQ    (R8)(AX*4), R8
+	MOVQ    DI, run_rowStart(R13)
+	MOVWLZX run_header(R13), AX
+	MOVW    AX, (DI)
+	ADDQ    $2, DI
+	MOVQ    run_steps(R13), R9
+	JMP     step_routine(R9)
+
+stop:
+	JMP ·quickStop(SB)
+
+TEXT alwaysNull<>(SB), NOSPLIT, $0
 	MOVL $-1, (DI)
 	ADDQ $4, DI
-	JMP  next
+	NEXT
 
-integer:
-	SIGN
-	VPSUBB    tables_zeros(R12), X0, X0
-	VPSHUFB   tables_align(R12)(CX*1), X0, X0
-	QUADS
-	VPACKUSDW X0, X0, X0
-	VPMADDWD  tables_myriads(R12), X0, X0
-	VMOVQ     X0, BX
-	MOVL      BX, AX
-	SHRQ      $32, BX
-	IMULQ     $100000000, AX
-	ADDQ      BX, AX
-	NEGQ      DX
-	XORQ      DX, AX
-	SUBQ      DX, AX
-	CMPL      R11, $const_stepInt4
-	JEQ       int4
-	JB        int2
-	BSWAPQ    AX
-	MOVQ      AX, 4(DI)
-	MOVL      $8, CX
-	JMP       close
+// CLOSE ends a step whose value, of CX bytes, is in place.
+#define CLOSE \
+	MOVL   CX, AX;          \
+	BSWAPL AX;              \
+	MOVL   AX, (DI);        \
+	LEAQ   4(DI)(CX*1), DI; \
+	NEXT
 
-int2:
-	MOVWQSX AX, BX
-	CMPQ    AX, BX
-	JNE     stop
-	BSWAPL  AX
-	SHRL    $16, AX
-	MOVL    AX, 4(DI)
-	MOVL    $2, CX
-	JMP     close
+// text serves a column until it has a value of more than 16 bytes.
+TEXT text<>(SB), NOSPLIT, $0
+	FIELD
+	CMPL    CX, $16
+	JA      long
+	VMOVDQU (SI)(BX*1), X0
+	VMOVDQU X0, 4(DI)
+	CLOSE
 
-int4:
-	MOVLQSX AX, BX
-	CMPQ    AX, BX
-	JNE     stop
+long:
+	BECOME(longText<>)
+	EXITS
+
+TEXT longText<>(SB), NOSPLIT, $0
+	FIELD
+	VMOVDQU (SI)(BX*1), Y0
+	VMOVDQU 32(SI)(BX*1), Y1
+	VMOVDQU Y0, 4(DI)
+	VMOVDQU Y1, 36(DI)
+	CMPL    CX, $64
+	JA      more
+	CLOSE
+
+more:
+	CMPL CX, $const_quickText
+	JA   stop
+	LEAQ (DI)(CX*1), AX
+	CMPQ AX, R14
+	JA   stop
+	ADDQ SI, BX
+	MOVL $64, AX
+
+copy:
+	VMOVDQU (BX)(AX*1), Y0
+	VMOVDQU 32(BX)(AX*1), Y1
+	VMOVDQU Y0, 4(DI)(AX*1)
+	VMOVDQU Y1, 36(DI)(AX*1)
+	ADDL    $64, AX
+	CMPL    AX, CX
+	JB      copy
+	CLOSE
+	EXITS
+
+// One letter or digit, or true or false in any case.
+TEXT boolean<>(SB), NOSPLIT, $0
+	FIELD
+	MOVBLZX (SI)(BX*1), AX
+	MOVBLZX tables_boolLetters(R12)(AX*1), DX
+	DECL    DX
+	JS      stop
+	CMPL    CX, $1
+	JNE     word
+
+known:
+	MOVB DX, 4(DI)
+	FIXED(1)
 
 word:
-	BSWAPL AX
-	MOVL   AX, 4(DI)
-	MOVL   $4, CX
-	JMP    close
+	CMPL  CX, $5
+	JA    stop
+	MOVQ  (SI)(BX*1), AX
+	ORQ   tables_caseBits(R12), AX
+	SHLL  $3, CX
+	BZHIQ CX, AX, AX
+	CMPQ  AX, tables_boolWords+8(R12)(DX*8)
+	JEQ   known
+	JMP   stop
+	EXITS
 
-	// YYYY-MM-DD, but not the 29th of February.
-date:
-	CMPL       CX, $10
-	JNE        stop
-	VMOVDQU    (BX), X0
-	VPXOR      tables_dateForm(R12), X0, X0
-	VPSUBUSB   tables_dateLimits(R12), X0, X1
-	VPTEST     X1, X1
-	JNZ        stop
-	VPSHUFB    tables_dateDigits(R12), X0, X0
-	VPMADDUBSW tables_tens(R12), X0, X0
-	VPEXTRW    $2, X0, BX                    // month
-	VPEXTRW    $3, X0, CX                    // day
-	VPMADDWD   tables_hundreds(R12), X0, X0
-	VMOVD      X0, AX                        // year
-	TESTL      AX, AX
-	JZ         stop
-	CMPL       BX, $12
-	JA         stop
-	DECL       CX
-	MOVBLZX    tables_months+month_length(R12)(BX*4), DX
-	CMPL       CX, DX
-	JAE        stop
-	MOVWLZX    tables_months+month_start(R12)(BX*4), DX
-	ADDL       DX, CX
-	MOVBLZX    tables_months+month_late(R12)(BX*4), DX
-	SUBL       DX, AX
-	IMUL3L     $5243, AX, DX
-	SHRL       $19, DX                       // centuries
-	IMUL3L     $1461, AX, AX
-	SHRL       $2, AX
-	SUBL       DX, AX
-	SHRL       $2, DX
-	ADDL       DX, AX
-	LEAL       -730425(AX)(CX*1), AX         // the days from March of the year 0 to 2000
-	JMP        word
-
-	// One to eight digits, and perhaps a point and up to eight more.
-numeric:
-	SIGN
-	VPCMPEQB  tables_points(R12), X0, X1
-	VPMOVMSKB X1, BX
-	BTSL      CX, BX
-	TZCNTL    BX, BX                         // the point, or the end
-	LEAL      -1(BX), AX
-	CMPL      AX, $7
-	JA        stop
-	MOVL      CX, R11
-	SUBL      BX, R11
-	CMPL      R11, $1
-	ADCL      $-1, R11                       // the scale
-	CMPL      R11, $8
-	JA        stop
-	NEGQ      CX
-	SHLL      $4, BX
-	VPSUBB    tables_zeros(R12), X0, X0
-	VPAND     tables_keep+16(R12)(CX*1), X0, X0
-	VPSHUFB   tables_aroundPoint(R12)(BX*1), X0, X0
-	QUADS
-	VPSHUFB   tables_groups(R12), X0, X0
-	VMOVQ     X0, AX                         // four digits in base 10,000, the first highest
-	XORL      BX, BX
-	BSRQ      AX, CX
-	JZ        header
-	TZCNTQ    AX, R13
-	SHRL      $4, R13
-	SHRL      $4, CX
-	LEAL      1(CX), BX
-	SUBL      R13, BX                        // the count, without zeros at either end
-	LEAL      -2(CX), R13
-	MOVWLZX   R13, R13                       // the weight
-	XORL      $3, CX
-	SHLL      $4, CX
-	SHLQ      CX, AX
-	BSWAPQ    AX
-	MOVQ      AX, 12(DI)
-	MOVL      BX, AX
-	SHLL      $16, AX
-	ORQ       R13, AX
-	SHLQ      $32, AX
-	SHLL      $30, DX                        // the sign
-	ORQ       AX, R11
-	ORQ       DX, R11
-
-header:
-	BSWAPQ R11
-	MOVQ   R11, 4(DI)
-	LEAL   8(BX)(BX*1), CX
-	JMP    close
+// 32 hexadecimal digits with the usual four hyphens.
+TEXT uuid<>(SB), NOSPLIT, $0
+	FIELD
+	CMPL         CX, $36
+	JNE          stop
+	ADDQ         SI, BX
+	CMPB         8(BX), $0x2d
+	JNE          stop
+	CMPB         13(BX), $0x2d
+	JNE          stop
+	CMPB         18(BX), $0x2d
+	JNE          stop
+	CMPB         23(BX), $0x2d
+	JNE          stop
+	VMOVQ        (BX), X0
+	VPINSRD      $2, 9(BX), X0, X0
+	VPINSRD      $3, 14(BX), X0, X0
+	VMOVDQU      20(BX), X1
+	VPINSRD      $0, 19(BX), X1, X1
+	VINSERTI128  $1, X1, Y0, Y0
+	VPOR         tables_caseBits(R12), Y0, Y1
+	VPSUBB       Y8, Y0, Y0                   // as digits
+	VPSUBB       tables_letters(R12), Y1, Y1  // as letters
+	VPSUBUSB     Y9, Y0, Y2
+	VPSUBUSB     tables_fives(R12), Y1, Y3
+	VPMINUB      Y2, Y3, Y2
+	VPTEST       Y2, Y2
+	JNZ          stop
+	VPADDB       tables_tenMore(R12), Y1, Y1
+	VPMINUB      Y0, Y1, Y0
+	VPMADDUBSW   tables_sixteens(R12), Y0, Y0
+	VEXTRACTI128 $1, Y0, X1
+	VPACKUSWB    X1, X0, X0
+	VMOVDQU      X0, 4(DI)
+	FIXED(16)
+	EXITS

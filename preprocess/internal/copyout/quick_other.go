@@ -2,8 +2,8 @@
 
 package copyout
 
-import "github.com/pgchute/pgchute/preprocess/internal/batch"
-
 const useQuick = false
 
-func quickColumns(*byte, *byte, *batch.Field, []step) (taken, written int) { return 0, 0 }
+func newStep(kind, field int) step { return step{field: uint32(field), kind: uint32(kind)} }
+
+func quickRows(*run) { panic("copyout: there is no kernel") }

@@ -1,82 +1,191 @@
+//go:build unix
+
 package copyout
 
 import (
 	"bytes"
 	"fmt"
+	"math"
+	"math/big"
 	"math/rand/v2"
+	"strconv"
+	"strings"
 	"testing"
 
+	"github.com/pgchute/pgchute/internal/guard"
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
 	"github.com/pgchute/pgchute/preprocess/internal/pgtype"
 )
 
-var quickTypes = []string{"text", "numeric", "date", "smallint", "integer", "bigint"}
+var (
+	quickTypes = []string{"text", "boolean", "uuid", "smallint", "integer", "bigint", "numeric", "real", "float8", "date", "timestamp", "timestamptz"}
+	steadyZone = &pgtype.Zone{From: 0, To: 4e9, Offset: -3 * 3600}
+)
 
-// quickTakes checks the kernel against the encoder on one value, which other digits and marks surround.
-func quickTakes(t *testing.T, sql, value string) bool {
-	if !useQuick {
+// bench runs the kernel on single values, in buffers that end at guard pages.
+type bench struct {
+	data, dst []byte
+	fields    []batch.Field
+	rows      []batch.Row
+	types     map[string]pgtype.Type
+}
+
+func newBench(tb testing.TB) *bench {
+	b := &bench{guard.Pages(tb, 2*quickText), guard.Pages(tb, 2*quickText), guard.Slice[batch.Field](tb, 2), guard.Slice[batch.Row](tb, 1), map[string]pgtype.Type{}}
+	for _, sql := range quickTypes {
+		b.types[sql] = pgtype.ParseType(sql)
+	}
+	return b
+}
+
+// takes checks the kernel against the encoder on one value, which starts at the given offset among other digits and marks.
+func (b *bench) takes(t *testing.T, sql, value string, offset int) bool {
+	r := newRun([]batch.Column{{Field: 1, Type: b.types[sql]}}, steadyZone)
+	if r == nil || len(value) > quickText {
 		return false
 	}
-	typ := pgtype.ParseType(sql)
-	data := []byte("9" + value + string(bytes.Repeat([]byte("-1.2"[len(value)%4:]), quickText)))
-	dst := bytes.Repeat([]byte{0xAA}, quickRoom+8)
-	fields := []batch.Field{{}, {Off: 1, Len: uint32(len(value))}}
-	taken, written := quickColumns(&dst[0], &data[0], &fields[0], []step{newStep(1, typ)})
-	want, ok := pgtype.For(typ, nil)(nil, []byte(value))
-	if taken == 1 && (!ok || !bytes.Equal(dst[:written], want)) || taken == 0 && written != 0 || bytes.Count(dst[quickRoom:], []byte{0xAA}) != 8 {
-		t.Fatalf("%s %q: the kernel took %d and wrote %x; the encoder gives %x, %t", sql, value, taken, dst[:written], want, ok)
+	want, ok := pgtype.For(b.types[sql], steadyZone)([]byte{0, 1}, []byte(value))
+	filler := strings.Repeat("-1.2:t"[len(value)%6:], quickSlack)
+	text := filler[:offset] + value + filler[:quickSlack]
+	b.fields[1] = batch.Field{Off: uint32(offset), Len: uint32(len(value))}
+	r.fields, r.rows = b.fields, b.rows
+	taken := false
+	// The second turn also meets any routine that the first has put in the step.
+	for _, r.data = range [][]byte{b.data, b.data[len(b.data)-len(text):]} {
+		copy(r.data, text)
+		r.dst, r.step, r.row = b.dst[len(b.dst)-r.room:][:0], 1, -1
+		if len(value) > quickSlack {
+			r.dst = b.dst[len(b.dst)-r.room-len(value)-2:][:0]
+		}
+		quickRows(r)
+		if taken = r.step == 1; r.row != 0 || taken && (!ok || !bytes.Equal(r.dst, want)) || !taken && len(r.dst) != 2 {
+			t.Fatalf("%s %q: the kernel reached step %d and wrote %x; the encoder gives %x, %t", sql, value, r.step, r.dst, want, ok)
+		}
 	}
-	return taken == 1
+	return taken
 }
 
 func TestQuickKernelTakesPlainValues(t *testing.T) {
+	b := newBench(t)
+	moments := []string{
+		"2021-03-04 10:20:30", "1971-01-01T00:00:00Z", "2021-03-04 23:59:59.999999-15:59", "0001-01-01 00:00:00.1+05",
+		"2021-03-04 10:20:30.12", "2021-03-04 10:20:30.12345", "9999-12-31 10:20:30+05:30",
+	}
 	for sql, values := range map[string][]string{
-		"text":     {"", "a", string(bytes.Repeat([]byte("é"), 32))},
-		"numeric":  {"0", "-0.00", "5.", "12.50", "-0.0001", "99999999.9999999", "1.00000001", "10000000"},
-		"date":     {"0001-01-01", "2000-01-01", "2024-02-28", "9999-12-31"},
-		"smallint": {"0", "32767", "-32768"},
-		"integer":  {"007", "2147483647", "-2147483648"},
-		"bigint":   {"-0", "9999999999999999", "-9999999999999999"},
+		"text":        {"", "a", strings.Repeat("é", 32), strings.Repeat("x", 65), strings.Repeat("y", quickText)},
+		"boolean":     {"t", "F", "0", "y", "true", "FALSE"},
+		"uuid":        {"01234567-89ab-cdef-ABCD-EF0123456789"},
+		"smallint":    {"0", "32767", "-32768"},
+		"integer":     {"007", "2147483647", "-2147483648"},
+		"bigint":      {"-0", "12345678", "9999999999999999", "-9999999999999999"},
+		"numeric":     {"0", "-0.00", "5.", "12.50", "-0.0001", "99999999.9999999", "1.00000001", "10000000"},
+		"real":        {"0", "-0.0", "0.1", "3.4028235", "-.000000000000000000000000000001"},
+		"float8":      {"0", "-0.0", ".5", "5.", "-1234.5678", "0.0012345678901234567", "9999999999999999999"},
+		"date":        {"0001-01-01", "2000-01-01", "2024-02-28", "9999-12-31"},
+		"timestamp":   moments,
+		"timestamptz": moments,
 	} {
 		for _, value := range values {
-			if quickTakes(t, sql, value) != useQuick {
+			if b.takes(t, sql, value, 40) != useQuick {
 				t.Errorf("%s %q was left to the encoder", sql, value)
 			}
 		}
 	}
 }
 
-func TestQuickKernelMatchesTheEncoders(t *testing.T) {
-	r := rand.New(rand.NewPCG(1, 2))
+func randomValue(r *rand.Rand) string {
+	pick := func(from ...string) string { return from[r.IntN(len(from))] }
 	digits := func(most int) (s string) {
 		for range r.IntN(most + 1) {
 			s += string("00001234567899"[r.IntN(14)])
 		}
 		return s
 	}
+	date := fmt.Sprintf("%04d-%02d-%02d", r.IntN(10000)/[]int{1, 1, 1, 100}[r.IntN(4)]*[]int{1, 1, 1, 100}[r.IntN(4)], r.IntN(14), r.IntN(33))
+	switch r.IntN(10) {
+	case 0:
+		return pick("", "-") + digits(21)
+	case 1:
+		return pick("", "-") + digits(9) + "." + digits(10)
+	case 2:
+		return pick("", "-") + digits(3) + "." + strings.Repeat("0", r.IntN(20)) + digits(20)
+	case 3:
+		return fmt.Sprint(r.IntN(5) - 2 + []int{1 << 15, -1 << 15, 1 << 31, -1 << 31, 1 << 16, 1 << 32, 1 << 24, 1 << 53}[r.IntN(8)])
+	case 4: // near the middle between two floats
+		low := math.Ldexp(1+r.Float64(), r.IntN(80)-20)
+		high := math.Nextafter(low, math.Inf(1))
+		if r.IntN(2) == 0 {
+			low, high = float64(float32(low)), float64(math.Nextafter32(float32(low), math.MaxFloat32))
+		}
+		sum := new(big.Float).SetPrec(60).Add(big.NewFloat(low), big.NewFloat(high))
+		return sum.SetMantExp(sum, -1).Text('f', max(0, 15+r.IntN(4)-int(math.Log10(low))))
+	case 5:
+		return strconv.FormatFloat(r.NormFloat64()*100, 'f', -1, 64)
+	case 6:
+		return date
+	case 7:
+		return pick("t", "f", "1", "N", "true", "False", "yes", "on", "tru", "truee", "nalse", strings.Repeat("ab", r.IntN(100)),
+			fmt.Sprintf("%08x-%04X-%04x-%04x-%012x", r.Uint32(), r.IntN(1<<16), r.IntN(1<<16), r.IntN(1<<16), r.Int64N(1<<48)))
+	}
+	zone := fmt.Sprintf("%s%02d", pick("+", "-"), r.IntN(18))
+	return fmt.Sprintf("%s%s%02d:%02d:%02d", date, pick(" ", "T"), r.IntN(26), r.IntN(62), r.IntN(62)) +
+		pick("", "."+digits(8)) + pick("", "Z", zone, fmt.Sprintf("%s%s%02d", zone, pick(":", ":", ""), r.IntN(62)))
+}
+
+func TestQuickKernelMatchesTheEncoders(t *testing.T) {
+	b, r := newBench(t), rand.New(rand.NewPCG(1, 2))
 	for range 30_000 {
-		value := []byte([]string{
-			"-"[r.IntN(2):] + digits(18),
-			"-"[r.IntN(2):] + digits(9) + "." + digits(10),
-			fmt.Sprint(r.IntN(5) - 2 + []int{1 << 15, -1 << 15, 1 << 31, -1 << 31, 1 << 16, 1 << 32}[r.IntN(6)]),
-			fmt.Sprintf("%04d-%02d-%02d", r.IntN(10000)/[]int{1, 100}[r.IntN(2)]*[]int{1, 1, 100}[r.IntN(3)], r.IntN(15), r.IntN(34)),
-		}[r.IntN(4)])
+		value := []byte(randomValue(r))
 		if len(value) > 0 && r.IntN(3) == 0 {
-			value[r.IntN(len(value))] = "-+./: e_\x7f\x01"[r.IntN(10)]
+			const marks = "-+,./: e_ZT@`Gg\x7f\x01\x10"
+			value[r.IntN(len(value))] = marks[r.IntN(len(marks))]
 		}
 		for _, sql := range quickTypes {
-			quickTakes(t, sql, string(value))
+			b.takes(t, sql, string(value), r.IntN(quickSlack))
+		}
+	}
+}
+
+// Rows mix what the kernel takes, leaves to an encoder, and declines, and buffers fill up at any point.
+func TestQuickWriterMatchesThePlainOne(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 4))
+	types := append([]string{"jsonb", "interval"}, quickTypes...)
+	for range 300 {
+		columns, b := make([]batch.Column, r.IntN(6)), &batch.Batch{}
+		for i := range columns {
+			columns[i] = batch.Column{Name: fmt.Sprint(i), Field: i, Type: pgtype.ParseType(types[r.IntN(len(types))])}
+		}
+		for range r.IntN(20) {
+			b.Rows = append(b.Rows, batch.Row{First: uint32(len(b.Fields)), Count: uint32(len(columns))})
+			for _, c := range columns {
+				var value string
+				for ok := false; !ok; ok = ok || r.IntN(2000) == 0 {
+					value = randomValue(r)
+					_, ok = pgtype.For(c.Type, steadyZone)(nil, []byte(value))
+					ok = ok && r.IntN(2) == 0
+				}
+				b.Fields = append(b.Fields, b.Adopt(append(b.Data, value...), []batch.Kind{batch.Bare, batch.Quoted, batch.Null}[r.IntN(3)]))
+			}
+		}
+		columns = append(columns, batch.Column{Field: NoField})[:len(columns)+r.IntN(2)]
+		plain := NewBinary(columns, steadyZone).(*binaryWriter)
+		plain.quick = nil
+		want, wantRows, wantColumn := plain.Append([]byte("x"), b)
+		got, rows, column := NewBinary(columns, steadyZone).Append(append(make([]byte, 0, r.IntN(999)), 'x'), b)
+		if !bytes.Equal(got, want) || rows != wantRows || column.Name != wantColumn.Name {
+			t.Fatalf("%v in %q: got %d rows, %x; want %d, %x", columns, b.Data, rows, got, wantRows, want)
 		}
 	}
 }
 
 func FuzzQuickKernel(f *testing.F) {
-	for _, seed := range []string{"-12345.6780", "2021-03-04", "32768"} {
-		f.Add(seed)
+	for _, seed := range []string{"-12345.6780", "2021-03-04", "32768", "2021-03-04T10:20:30.123+05:30", "true", "01234567-89ab-cdef-0123-456789abcdef"} {
+		f.Add(seed, uint8(40))
 	}
-	f.Fuzz(func(t *testing.T, value string) {
+	b := newBench(f)
+	f.Fuzz(func(t *testing.T, value string, offset uint8) {
 		for _, sql := range quickTypes {
-			quickTakes(t, sql, value)
+			b.takes(t, sql, value, int(offset)%quickSlack)
 		}
 	})
 }

@@ -34,6 +34,11 @@ func init() {
 	}
 }
 
+// PowerOfTen returns the leading 64 bits of 10^power, rounded down, and the binary exponent of the first.
+func PowerOfTen(power int) (leading uint64, exponent int) {
+	return powers[power-minPower], power * 217706 >> 16 // 217706 / 2^16 is log2(10)
+}
+
 // nearestFloat returns the bits of the float nearest to digits * 10^exponent,
 // in the format with that many fraction bits and that exponent bias. It fails
 // outside the normal range, and for about one float8 in 400, which lies too
@@ -49,7 +54,8 @@ func nearestFloat(digits uint64, exponent, fractionBits, bias int) (uint64, bool
 		return 0, false
 	}
 	shift := bits.LeadingZeros64(digits)
-	product, _ := bits.Mul64(digits<<(shift&63), powers[exponent-minPower])
+	power, scale := PowerOfTen(exponent)
+	product, _ := bits.Mul64(digits<<(shift&63), power)
 	top := int(product >> 63)
 
 	// The exact product is at least this one and less than three above it.
@@ -58,8 +64,7 @@ func nearestFloat(digits uint64, exponent, fractionBits, bias int) (uint64, bool
 	if half-product&(2*half-1) <= 2 {
 		return 0, false
 	}
-	// 217706 / 2^16 is log2(10).
-	biased := exponent*217706>>16 + 63 + top - shift + bias
+	biased := scale + 63 + top - shift + bias
 	if biased < 1 || biased >= 2*bias {
 		return 0, false
 	}

@@ -45,6 +45,15 @@ func ZoneOf(loc *time.Location) *Zone {
 	}
 }
 
+// Steady returns the readings of the local clock, in seconds from 2000, that
+// surely have z.Offset. There are none if z is nil or its offset ever changes.
+func (z *Zone) Steady() (from, to, offset int64) {
+	if z == nil || len(z.Changes) > 0 {
+		return 1, 0, 0
+	}
+	return z.From + 2*secondsPerDay - unixOf2000, z.To - 2*secondsPerDay - unixOf2000, z.Offset
+}
+
 // zoneIndex finds changes without a binary search, whose branches would cost
 // more than parsing the timestamp.
 type zoneIndex struct {

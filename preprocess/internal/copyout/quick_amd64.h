@@ -1,0 +1,85 @@
+// What the routines of the quick kernel share. They have no frames, and only jump to each other.
+//
+//	DI   the output; nothing that a step writes counts until it moves DI
+//	SI   run.data
+//	R8   the first field of the row
+//	R9   the step
+//	R10  the row
+//	R12  the tables
+//	R13  the run
+//	R14  the last DI at which a row has room
+//
+// AX, BX, CX, DX, R11, R15 and Y0 to Y3 are free.
+
+#define ZEROS    X8
+#define NINES    X9
+#define TENS     X10
+#define HUNDREDS X11
+#define MYRIADS  X12
+#define POINTS   X13
+
+// FIELD sets BX and CX to the offset and length of the step's value, unless that is NULL.
+#define FIELD \
+	MOVL step_field(R9), AX;                         \
+	CMPB const_fieldKind(R8)(AX*1), $const_kindNull; \
+	JEQ  null;                                       \
+	MOVL const_fieldOff(R8)(AX*1), BX;               \
+	MOVL const_fieldLen(R8)(AX*1), CX
+
+#define NEXT \
+	ADDQ $step__size, R9; \
+	JMP  step_routine(R9)
+
+// FIXED ends a step whose value, of a constant size, is in place.
+#define FIXED(size) \
+	MOVL $(size<<24), (DI); \
+	ADDQ $(4+size), DI;     \
+	NEXT
+
+// PUT4 and PUT8 end a step whose value is in AX.
+#define PUT4 \
+	BSWAPL AX;        \
+	MOVL   AX, 4(DI); \
+	FIXED(4)
+
+#define PUT8 \
+	BSWAPQ AX;        \
+	MOVQ   AX, 4(DI); \
+	FIXED(8)
+
+// BECOME hands the step to a more general routine for good, which spares a column of mixed values an unpredictable branch.
+#define BECOME(name) \
+	LEAQ name(SB), AX;         \
+	MOVQ AX, step_routine(R9); \
+	JMP  AX
+
+// EXITS ends every routine that uses FIELD.
+#define EXITS \
+null:                 \
+	MOVL $-1, (DI);   \
+	ADDQ $4, DI;      \
+	NEXT;             \
+stop:                 \
+	JMP ·quickStop(SB)
+
+// SIGN sets DX to 1 and drops the first byte if that is a minus.
+#define SIGN \
+	XORL  DX, DX;            \
+	CMPB  (SI)(BX*1), $0x2d; \
+	SETEQ DX;                \
+	ADDQ  DX, BX;            \
+	SUBQ  DX, CX
+
+// WITHIN goes to other unless value is from low to high. It clobbers AX.
+#define WITHIN(value, low, high, other) \
+	LEAL -low(value), AX; \
+	CMPL AX, $(high-low); \
+	JA   other
+
+// QUADS turns the 16 digit values of X0 into four numbers below 10,000, or goes to other.
+#define QUADS(other) \
+	VPSUBUSB   NINES, X0, X1; \
+	VPTEST     X1, X1;        \
+	JNZ        other;         \
+	VPMADDUBSW TENS, X0, X0;  \
+	VPMADDWD   HUNDREDS, X0, X0

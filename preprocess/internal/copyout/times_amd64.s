@@ -1,0 +1,148 @@
+//go:build !purego
+
+#include "go_asm.h"
+#include "textflag.h"
+#include "quick_amd64.h"
+
+// DAYS sets AX to the days from 2000 to the YYYY-MM-DD at BX, which may not be
+// the 29th of February. It follows pgtype's civilDays, and clobbers DX, R11 and R15.
+// 5243 / 2^19 is a hundredth, and 730,425 days lie between March of the year 0 and 2000.
+#define DAYS \
+	VMOVDQU    (SI)(BX*1), X0;                             \
+	VPXOR      tables_dateForm(R12), X0, X0;               \
+	VPSUBUSB   tables_dateLimits(R12), X0, X1;             \
+	VPTEST     X1, X1;                                     \
+	JNZ        stop;                                       \
+	VPSHUFB    tables_dateDigits(R12), X0, X0;             \
+	VPMADDUBSW TENS, X0, X0;                               \
+	VPMADDWD   tables_dateWeights(R12), X0, X0;            \
+	VMOVQ      X0, R11;                                    \
+	MOVWLZX    R11, AX;                                    \
+	SHRQ       $32, R11;                                   \
+	MOVBLZX    R11, R15;                                   \
+	SHRL       $8, R11;                                    \
+	TESTL      AX, AX;                                     \
+	JZ         stop;                                       \
+	CMPL       R11, $12;                                   \
+	JA         stop;                                       \
+	DECL       R15;                                        \
+	CMPL       R15, tables_monthLengths(R12)(R11*4);       \
+	JAE        stop;                                       \
+	ADDL       tables_monthStarts(R12)(R11*4), R15;        \
+	CMPL       R11, $3;                                    \
+	SBBL       $0, AX;                                     \
+	IMUL3L     $5243, AX, DX;                              \
+	SHRL       $19, DX;                                    \
+	IMUL3L     $1461, AX, AX;                              \
+	SHRL       $2, AX;                                     \
+	SUBL       DX, AX;                                     \
+	SHRL       $2, DX;                                     \
+	ADDL       DX, AX;                                     \
+	LEAQ       -730425(AX)(R15*1), AX
+
+TEXT ·quickDate(SB), NOSPLIT, $0
+	FIELD
+	CMPL CX, $10
+	JNE  stop
+	DAYS
+	PUT4
+	EXITS
+
+// PAIR sets out to the value of two digits, which must not exceed most. It clobbers AX.
+#define PAIR(at, most, out) \
+	MOVBLZX at(BX)(CX*1), out;     \
+	MOVBLZX (at+1)(BX)(CX*1), AX;  \
+	SUBL    $0x30, out;            \
+	SUBL    $0x30, AX;             \
+	CMPL    AX, $9;                \
+	JA      stop;                  \
+	LEAL    (out)(out*4), out;     \
+	LEAL    (AX)(out*2), out;      \
+	CMPL    out, $most;            \
+	JA      stop
+
+// YYYY-MM-DD HH:MM:SS, perhaps with T for the space, with up to six decimals, and with Z, +HH or +HH:MM.
+TEXT ·quickTimestamp(SB), NOSPLIT, $0
+	FIELD
+	WITHIN(CX, 19, 32, stop)
+	DAYS
+	IMUL3Q $86400, AX, R15
+	ADDQ   SI, BX
+	CMPB   10(BX), $0x20
+	JEQ    zone
+	CMPB   10(BX), $0x54
+	JNE    stop
+
+	// This drops the zone from CX, and sets R11 to its seconds east.
+zone:
+	XORL    R11, R11
+	CMPB    -1(BX)(CX*1), $0x5a
+	JEQ     zulu
+	CMPB    -3(BX)(CX*1), $0x2e
+	JB      hours
+	CMPB    -6(BX)(CX*1), $0x2e
+	JAE     local
+	PAIR(-2, 59, R11)
+	SUBL    $3, CX
+	CMPB    (BX)(CX*1), $0x3a
+	JNE     stop
+
+hours:
+	PAIR(-2, 15, DX)
+	SUBL    $3, CX
+	IMUL3L  $60, DX, DX
+	ADDL    DX, R11
+	MOVBLZX (BX)(CX*1), DX
+	NEGQ    DX
+	ADDQ    $0x2c, DX                      // 1 for a plus, and -1 for a minus
+	LEAL    1(DX), AX
+	TESTL   $~2, AX
+	JNZ     stop
+	IMUL3Q  $60, DX, DX
+	IMULQ   DX, R11
+	JMP     clock
+
+local:
+	CMPL step_kind(R9), $const_stepTimestamp
+	JEQ  clock
+	CMPQ R15, run_steadyFrom(R13)
+	JLT  stop
+	LEAQ 86400(R15), AX
+	CMPQ AX, run_steadyTo(R13)
+	JGT  stop
+	MOVQ run_east(R13), R11
+	JMP  clock
+
+zulu:
+	DECL CX
+
+clock:
+	WITHIN(CX, 19, 26, stop)
+	CMPL       CX, $20
+	JEQ        stop
+	NEGQ       CX
+	VMOVDQU    11(BX), X0
+	VPXOR      tables_clockForm(R12), X0, X0
+	VPAND      tables_keep+27(R12)(CX*1), X0, X0
+	VPSUBUSB   tables_clockLimits(R12), X0, X1
+	VPTEST     X1, X1
+	JNZ        stop
+	VPSHUFB    tables_clockDigits(R12), X0, X0
+	VPMADDUBSW TENS, X0, X0
+	VPMADDWD   tables_clockWeights(R12), X0, X0
+	VPSRLQ     $32, X0, X1
+	VPADDD     X1, X0, X0
+	VMOVD      X0, AX                      // seconds
+	VPEXTRD    $2, X0, BX                  // microseconds
+	CMPL       AX, $86400
+	JAE        stop
+	ADDQ       R15, AX
+	CMPL       step_kind(R9), $const_stepTimestamp
+	JEQ        micros
+	SUBQ       R11, AX
+
+micros:
+	IMULQ $1000000, AX
+	ADDQ  BX, AX
+	PUT8
+	EXITS
