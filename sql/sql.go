@@ -27,7 +27,7 @@ var merging = []string{"errors", "tally", "stage", "judge", "sift", "keyed", "ap
 // order lists the other files of the script. Each can be run again without losing data.
 var order = []string{
 	"history", "sidecar", "facts", "plan", "task", "explain", "here",
-	"dblink", "connect", "clerk", "watchdog", "dispatch", "commit", "parallel", "run", "load", "describe",
+	"dblink", "connect", "clerk", "watchdog", "dispatch", "commit", "parallel", "run", "load", "describe", "attach", "adopt",
 	"privileges",
 }
 

@@ -28,6 +28,8 @@ func main() {
 		widenPipe()
 		yieldToServer()
 		err = sidecar.Run(os.Args[2:], os.Stdin, stdout)
+	} else if len(os.Args) > 1 && os.Args[1] == "attached" {
+		err = runAttached(os.Args[2:])
 	} else {
 		app := newApp()
 		err = app.Run(flagsFirst(app, os.Args))

@@ -36,6 +36,27 @@ func AppendTextAbort(dst []byte, columns []batch.Column, message, brief string) 
 	return append(dst, strings.Repeat("\t", tooManyFields)+"\n"...)
 }
 
+// AppendScanAbort appends rows that fail a scan of a foreign table, which
+// converts only the columns that its query uses. The first row offers message
+// to each of those, and lacks its last field so that no query can receive it.
+// If no column repeats message, the server shows its first 100 bytes.
+func AppendScanAbort(dst []byte, columns []batch.Column, message string) []byte {
+	message = strings.NewReplacer("\\", "/", "\n", " ", "\r", " ", "\t", " ").Replace(message)
+	if len(columns) > 1 {
+		dst = append(dst, message...)
+		for _, c := range columns[1 : len(columns)-1] {
+			// These could fail for the length alone, and so hide a later column's fuller error.
+			if c.Type.Name == "varchar" || c.Type.Name == "bpchar" {
+				dst = append(dst, '\t')
+			} else {
+				dst = append(append(dst, '\t'), message...)
+			}
+		}
+		dst = append(dst, '\n')
+	}
+	return AppendTextAbort(dst, nil, message, message)
+}
+
 // AppendBinaryAbort appends a row that fails a binary COPY. The server shows
 // message if there is an enum, json or jsonb column to carry it.
 func AppendBinaryAbort(dst []byte, columns []batch.Column, message string) []byte {
