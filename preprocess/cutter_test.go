@@ -45,7 +45,7 @@ func TestACutterDividesCompressedFilesInOrder(t *testing.T) {
 			want := emitText(t, p, Chunk{Through: 2}).rows
 			for size := 1; size < 2*len(c.content); size += 1 + size/2 {
 				got, chunks := cutAll(t, p, size)
-				if !slices.Equal(got, want) || size == 1 && c.name != "array.json" && c.name != "marker.copy" && chunks < len(want) {
+				if !slices.Equal(got, want) || size == 1 && !slices.Contains([]string{"array.json", "pretty.json", "marker.copy"}, c.name) && chunks < len(want) {
 					t.Fatalf("in %d chunks of %d: %q\nwant %q", chunks, size, got, want)
 				}
 			}

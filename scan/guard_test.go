@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pgchute/pgchute/internal/guard"
+	"github.com/pgchute/pgchute/tests/guard"
 )
 
 func TestEveryOffsetAndLengthAgainstGuardPages(t *testing.T) {

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pgchute/pgchute/internal/guard"
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
 	"github.com/pgchute/pgchute/preprocess/internal/pgtype"
+	"github.com/pgchute/pgchute/tests/guard"
 )
 
 var (

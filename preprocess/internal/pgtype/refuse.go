@@ -50,8 +50,9 @@ func mayBeNumber(text, characters string) bool {
 // refusesDate knows text with no digit, and an ISO date that is not in the calendar.
 func refusesDate(text string) bool {
 	if !strings.ContainsAny(text, "0123456789") {
+		words := strings.FieldsFunc(text, func(r rune) bool { return r < 'a' || r > 'z' })
 		return !slices.ContainsFunc([]string{"epoch", "infinity", "now", "today", "tomorrow", "yesterday"},
-			func(word string) bool { return strings.Contains(text, word) })
+			func(word string) bool { return slices.Contains(words, word) })
 	}
 	// With a letter it could be BC, whose leap years differ, or name its month.
 	const n = len(time.DateOnly)
