@@ -126,20 +126,6 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION pgchute._set_rows IS 'Internal: tells the planner how many rows a foreign table has.';
 
-CREATE OR REPLACE FUNCTION pgchute._qualify(schema text, name text) RETURNS text[]
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    words text[] := parse_ident(name);
-BEGIN
-    IF cardinality(words) > 2 THEN
-        RAISE invalid_name USING MESSAGE = format('improper qualified name (too many dotted names): %s', name);
-    ELSIF cardinality(words) = 1 AND schema IS NULL THEN
-        RAISE invalid_schema_name USING MESSAGE = 'no schema has been selected to create in';
-    END IF;
-    RETURN CASE cardinality(words) WHEN 1 THEN schema || words ELSE words END;
-END $$;
-COMMENT ON FUNCTION pgchute._qualify IS 'Internal: the schema and the name of a new table, written as in SQL.';
-
 CREATE OR REPLACE FUNCTION pgchute._columns_like(template regclass) RETURNS text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT string_agg(concat(quote_ident(attname), ' ', format_type(atttypid, atttypmod),

@@ -42,7 +42,7 @@ BEGIN
     IF current_database() <> caller ->> 'database' OR pg_postmaster_start_time() <> (caller ->> 'server_start')::timestamptz THEN
         RAISE EXCEPTION 'it leads to another server or database';
     END IF;
-    PERFORM set_config(key, value, false) FROM jsonb_each_text(caller -> 'settings')
+    PERFORM set_config(key, value, false) FROM jsonb_each_text(nullif(caller -> 'settings', 'null'))
     WHERE current_setting(key, true) IS DISTINCT FROM value;
     -- The caller's timeout covers the load, and a finished worker must wait for the others.
     PERFORM set_config(key, value, false)
@@ -57,17 +57,17 @@ BEGIN
         PERFORM set_config('role', caller ->> 'role', false);
     END IF;
     id := coalesce(id, nextval('pgchute._load_id'));
-    PERFORM pg_advisory_lock_shared(pgchute._lock_class(), id);
+    PERFORM pg_advisory_lock_shared(pgchute._lock_class(), id) WHERE id <> 0;
     RETURN id;
 END $$;
-COMMENT ON FUNCTION pgchute._enlist IS 'Internal: makes a new session act as the caller and join its load. Returns the load''s id, which the first session draws.';
+COMMENT ON FUNCTION pgchute._enlist IS 'Internal: makes a new session act as the caller and join its load. Returns the load''s id, which the first session draws. Id 0 joins no load.';
 
 CREATE OR REPLACE FUNCTION pgchute._connect(job jsonb, sessions integer) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     caller jsonb := jsonb_build_object(
         'id', job -> 'id', 'database', current_database(), 'server_start', pg_postmaster_start_time(),
-        'session_user', session_user, 'role', current_user, 'settings', pgchute._settings((job ->> 'target')::regclass));
+        'session_user', session_user, 'role', current_user, 'settings', job -> 'settings');
     routes text[] := pgchute._routes();
     opened integer := 0;
     link text;

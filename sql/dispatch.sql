@@ -14,14 +14,33 @@ EXCEPTION WHEN query_canceled OR OTHERS THEN
 END $$;
 COMMENT ON FUNCTION pgchute._collect IS 'Internal: the outcome, or the error, of a worker that is no longer busy.';
 
-CREATE OR REPLACE FUNCTION pgchute._dispatch(job jsonb, links text[]) RETURNS jsonb
+CREATE OR REPLACE FUNCTION pgchute._send_query(job jsonb, link text, statement text) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF pgchute._dblink(job, 'dblink_send_query', link, statement) <> '1' THEN
+        RAISE connection_failure USING MESSAGE = 'a worker''s session has ended';
+    END IF;
+END $$;
+COMMENT ON FUNCTION pgchute._send_query IS 'Internal: starts a statement in a worker.';
+
+CREATE OR REPLACE FUNCTION pgchute._accept(job jsonb, link text, tally jsonb) RETURNS jsonb
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    job := pgchute._tally(job, tally);
+    job := pgchute._fail(job, pgchute._overrun(job, false));
+    -- A worker that committed by itself could take the load past its cap, or commit after its caller has gone.
+    IF job -> 'stepwise' = 'true' AND NOT job ? 'error' THEN
+        PERFORM pgchute._dblink(job, 'dblink_exec', link,
+            format('SELECT pgchute._drop_stages(%s); COMMIT AND CHAIN; SET CONSTRAINTS ALL IMMEDIATE', job -> 'id'));
+    END IF;
+    RETURN job;
+END $$;
+COMMENT ON FUNCTION pgchute._accept IS 'Internal: counts a worker''s task, and commits it if the load is not atomic. The job fails if it has too many rejects.';
+
+CREATE OR REPLACE FUNCTION pgchute._dispatch(job jsonb, queue jsonb, links text[]) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    queue jsonb := job -> 'queue';
-    brief jsonb := jsonb_build_object('target', job -> 'target', 'folder', job -> 'folder', 'search_path', job -> 'search_path');
-    routine text := CASE getdatabaseencoding() WHEN 'UTF8' THEN '_run_task' ELSE '_run_task_recoding' END;
     running jsonb[] := array_fill(NULL::jsonb, ARRAY[cardinality(links)]);
-    task jsonb;
     outcome jsonb;
     -- After a failure, only earlier tasks go on, so that the error reported is the first in the file.
     failed jsonb;
@@ -30,12 +49,10 @@ DECLARE
     busy text[];
     started timestamptz := clock_timestamp();
     watched timestamptz := started;
-    verdict jsonb;
 BEGIN
     LOOP
         busy := '{}';
         FOR w IN 1 .. cardinality(links) LOOP
-            task := NULL;
             IF running[w] IS NOT NULL THEN
                 CONTINUE WHEN (running[w] -> 'number')::bigint >= cutoff;
                 IF pgchute._dblink(job, 'dblink_is_busy', links[w]) = '1' THEN
@@ -46,33 +63,32 @@ BEGIN
                 IF outcome #>> '{error,code}' = '40P01' THEN
                     RETURN job || '{"serial_reason": "its workers ran into a deadlock, as they do over duplicate keys, and were rolled back"}';
                 ELSIF outcome #>> '{error,code}' ^@ '57' OR outcome #>> '{error,code}' ^@ '08' THEN
-                    RETURN job || jsonb_build_object('state', 'failed', 'error', (outcome -> 'error') - 'context');
+                    RETURN pgchute._fail(job, (outcome -> 'error') - 'context');
                 ELSIF outcome ? 'error' THEN
                     failed := running[w];
                     error := outcome -> 'error';
                     cutoff := failed -> 'number';
                     CONTINUE;
                 END IF;
-                job := pgchute._tally(job, running[w], outcome);
-                task := outcome -> 'rest';
-            END IF;
-            IF task IS NULL AND failed IS NULL THEN
-                queue := pgchute._refill(job, queue);
-                task := queue #> '{tasks,0}';
-                queue := queue #- '{tasks,0}';
-            END IF;
-            running[w] := task;
-            IF task IS NOT NULL THEN
-                busy := busy || links[w];
-                IF pgchute._dblink(job, 'dblink_send_query', links[w], format('SELECT pgchute.%I(%L, %L)', routine, brief, task)) <> '1' THEN
-                    RAISE connection_failure USING MESSAGE = 'a worker''s session has ended';
+                job := pgchute._accept(job, links[w], outcome);
+                IF job ? 'error' THEN
+                    RETURN job;
                 END IF;
+                running[w] := NULL;
+            END IF;
+            CONTINUE WHEN failed IS NOT NULL;
+            queue := pgchute._refill(job, queue);
+            running[w] := queue #> '{tasks,0}';
+            queue := queue #- '{tasks,0}';
+            IF running[w] IS NOT NULL THEN
+                busy := busy || links[w];
+                PERFORM pgchute._send_query(job, links[w], format('SELECT pgchute._run_task(%L, %L)', pgchute._brief(job) || '{"worker": true}', running[w]));
             END IF;
         END LOOP;
         EXIT WHEN busy = '{}';
         IF clock_timestamp() > watched + '100 ms' THEN
-            verdict := pgchute._watch(job);
-            EXIT WHEN verdict IS NOT NULL;
+            job := pgchute._announce(pgchute._watch_remote(job || coalesce(pgchute._watch(job), '{}')));
+            EXIT WHEN job ?| '{serial_reason, error}';
             watched := clock_timestamp();
         END IF;
         -- Cut the next tasks while the workers are busy.
@@ -84,8 +100,8 @@ BEGIN
     END LOOP;
     IF failed IS NOT NULL THEN
         PERFORM pgchute._dismiss(job, links);
-        RETURN job || jsonb_build_object('state', 'failed', 'error', pgchute._explain(job, failed, error));
+        RETURN pgchute._fail(job - 'serial_reason', pgchute._explain(job, failed, error));
     END IF;
-    RETURN job || coalesce(verdict, '{"state": "committing"}');
+    RETURN job;
 END $$;
-COMMENT ON FUNCTION pgchute._dispatch IS 'Internal: runs every task. The job comes back committing, failed, or with a serial_reason.';
+COMMENT ON FUNCTION pgchute._dispatch IS 'Internal: runs every task of a queue. The job comes back with their tallies, or with an error or a serial_reason.';

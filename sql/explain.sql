@@ -7,6 +7,9 @@ DECLARE
     tree oid[] := ARRAY(SELECT pgchute._tree(target));
     blamed jsonb;
 BEGIN
+    IF task ? 'runs' THEN
+        RETURN error - 'context';
+    END IF;
     -- dblink drops an error's column and constraint fields, so find their names in its message.
     IF error ->> 'code' LIKE '23%' THEN
         SELECT jsonb_build_object('constraint', CASE WHEN NOT is_column THEN name END, 'column', a.attname) INTO blamed
@@ -24,7 +27,8 @@ BEGIN
         ORDER BY place LIMIT 1;
     END IF;
     PERFORM pgchute._send(job ->> 'folder', 'failure', error || coalesce(blamed, '{}') || jsonb_build_object(
-        'task', task, 'table', (SELECT relname FROM pg_class WHERE oid = target)));
+        'task', task - 'paths', 'tolerant', job -> 'tolerant',
+        'table', CASE WHEN job ? 'key' THEN pgchute._stage_name(job, task ->> 'run') ELSE (SELECT relname FROM pg_class WHERE oid = target) END));
     RETURN pgchute._ask(job ->> 'folder', 'explain');
 EXCEPTION WHEN OTHERS THEN
     RETURN error - 'context';

@@ -44,7 +44,7 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION pgchute._reads_session IS 'Internal: whether a default or check, or a function that it calls directly, may give another result in a worker.';
 
-CREATE OR REPLACE FUNCTION pgchute._serial_reason(target regclass, nested boolean) RETURNS text
+CREATE OR REPLACE FUNCTION pgchute._serial_reason(target regclass, nested boolean, keyed boolean) RETURNS text
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     tree oid[] := ARRAY(SELECT pgchute._tree(target));
@@ -54,6 +54,8 @@ DECLARE
 BEGIN
     IF reason IS NOT NULL THEN
         RETURN reason;
+    ELSIF keyed AND EXISTS (SELECT FROM pg_trigger WHERE tgrelid = ANY (tree) AND NOT tgisinternal AND tgenabled <> 'D' AND tgtype & 16 <> 0) THEN
+        RETURN 'the table has update triggers; disable them for a parallel load';
     ELSIF nested AND EXISTS (SELECT FROM pg_constraint WHERE contype = 'f' AND condeferrable AND conrelid = ANY (tree)) THEN
         RETURN 'the calling procedure could still satisfy the table''s deferrable foreign key; CALL at top level for a parallel load';
     ELSIF pgchute._reads_session(tree) THEN

@@ -31,7 +31,7 @@ BEGIN
     END IF;
     RETURN pgchute._count_reject(merge, tally || jsonb_build_object('clashed', tally -> 'clashed' = 'true' OR result #>> '{error,code}' IN ('23505', '23P01')),
         bad._pgchute_row, bad._pgchute_file, bad._pgchute_line, bad._pgchute_raw,
-        result -> 'error' || jsonb_strip_nulls(jsonb_build_object('value', left(bad.value, 100))));
+        result -> 'error' || jsonb_strip_nulls(jsonb_build_object('value', to_json(left(bad.value, 100))::text)));
 END $$;
 COMMENT ON FUNCTION pgchute._merge_piece IS 'Internal: stores some staged rows, halving them until each bad one is alone.';
 

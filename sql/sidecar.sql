@@ -10,6 +10,10 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION pgchute._new_folder IS 'Internal: a name for the private folder of one call, under base/pgsql_tmp.';
 
+CREATE OR REPLACE FUNCTION pgchute._quote(word text) RETURNS text
+LANGUAGE sql IMMUTABLE RETURN pg_catalog.format('''%s''', pg_catalog.replace(word, '''', E'''\\'''''));
+COMMENT ON FUNCTION pgchute._quote IS 'Internal: a word quoted for the shell.';
+
 CREATE OR REPLACE FUNCTION pgchute._shell(VARIADIC words text[]) RETURNS text
 LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -17,7 +21,7 @@ DECLARE
     word text;
 BEGIN
     FOREACH word IN ARRAY words LOOP
-        command := command || ' ''' || replace(word, '''', E'''\\''''') || '''';
+        command := command || ' ' || pgchute._quote(word);
     END LOOP;
     RETURN command;
 END $$;
@@ -30,21 +34,18 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION pgchute._command IS 'Internal: the shell command for one step of the binary.';
 
+-- Hex is safe from COPY's escapes, and from every encoding.
+CREATE OR REPLACE FUNCTION pgchute._hex(content jsonb) RETURNS text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN encode(convert_to(content::text, CASE getdatabaseencoding() WHEN 'SQL_ASCII' THEN 'SQL_ASCII' ELSE 'UTF8' END), 'hex');
+END $$;
+COMMENT ON FUNCTION pgchute._hex IS 'Internal: content as the binary takes it.';
+
 CREATE OR REPLACE FUNCTION pgchute._send(folder text, name text, content jsonb) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    detail text;
 BEGIN
-    -- A command line is too short for a wide table's facts, and hex is safe from COPY's escapes.
-    EXECUTE format('COPY (SELECT %L) TO PROGRAM %L',
-        encode(convert_to(content::text, CASE getdatabaseencoding() WHEN 'SQL_ASCII' THEN 'SQL_ASCII' ELSE 'UTF8' END), 'hex'),
-        pgchute._command(folder, 'put', name));
-EXCEPTION WHEN external_routine_exception THEN
-    GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
-    RAISE external_routine_exception USING
-        MESSAGE = format('the server could not run "%s", or that could not write to base/pgsql_tmp', pgchute._program()),
-        DETAIL = detail,
-        HINT = 'The server''s OS user must be able to run the file; "pgchute install --program" sets its path. The server log has its message.';
+    EXECUTE format('COPY (SELECT %L) TO PROGRAM %L', pgchute._hex(content), pgchute._command(folder, 'put', name));
 END $$;
 COMMENT ON FUNCTION pgchute._send IS 'Internal: stores content in the folder, for the next _ask.';
 
@@ -76,11 +77,37 @@ CREATE OR REPLACE FUNCTION pgchute._ask(folder text, verb text, argument text DE
 LANGUAGE sql RETURN pgchute._answer(pgchute._command(folder, verb, argument));
 COMMENT ON FUNCTION pgchute._ask IS 'Internal: the binary''s answer for one step.';
 
+CREATE OR REPLACE FUNCTION pgchute._request(folder text, verb text, request jsonb) RETURNS jsonb
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    argument text := pgchute._hex(request);
+    detail text;
+BEGIN
+    -- A command line holds 128 kB.
+    IF length(argument) > 100000 THEN
+        PERFORM pgchute._send(folder, 'request', request);
+        argument := '';
+    END IF;
+    RETURN pgchute._ask(folder, verb, argument);
+EXCEPTION WHEN external_routine_exception THEN
+    GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
+    RAISE external_routine_exception USING
+        MESSAGE = format('the server could not run "%s", or that ended with no answer', pgchute._program()),
+        DETAIL = coalesce(nullif(detail, ''), SQLERRM),
+        HINT = 'The server''s OS user must be able to run the file and to write to base/pgsql_tmp; "pgchute install --program" sets the file''s path. The server log has any message.';
+END $$;
+COMMENT ON FUNCTION pgchute._request IS 'Internal: the binary''s answer for the first step of a call.';
+
+-- cat starts several times faster than the binary.
+CREATE OR REPLACE FUNCTION pgchute._take(folder text, name text) RETURNS jsonb
+LANGUAGE sql RETURN pgchute._answer(pgchute._shell('cat', pg_catalog.format('base/pgsql_tmp/%s/%s', folder, name)));
+COMMENT ON FUNCTION pgchute._take IS 'Internal: an answer that an emitter has left in the folder.';
+
 CREATE OR REPLACE FUNCTION pgchute._clean(folder text) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     BEGIN
-        PERFORM pgchute._ask(folder, 'clean');
+        PERFORM pgchute._answer('echo {}; ' || pgchute._shell('rm', '-rf', 'base/pgsql_tmp/' || folder)) WHERE folder ^@ 'pgsql_tmp_pgchute.';
     EXCEPTION WHEN OTHERS THEN
         -- This must not hide the call's own result. A later load removes the folder once this session has ended.
         RAISE LOG 'pgchute: could not remove %: %', folder, SQLERRM;
@@ -102,11 +129,7 @@ COMMENT ON FUNCTION pgchute._tell IS 'Internal: passes the binary''s notices on.
 
 CREATE OR REPLACE FUNCTION pgchute._check_program() RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    folder text := pgchute._new_folder();
 BEGIN
-    PERFORM pgchute._send(folder, 'request', '{}');
-    PERFORM pgchute._ask(folder, 'clean');
-    PERFORM pgchute._ask(folder, 'hello');
+    PERFORM pgchute._request(pgchute._new_folder(), 'hello', '{}');
 END $$;
 COMMENT ON FUNCTION pgchute._check_program IS 'Internal: fails unless the server can run a binary of the helpers'' version.';

@@ -1,10 +1,10 @@
 // Package sql holds the source of the SQL helpers, one job a file.
 //
-//	load, copy --> run --> plan (sidecar) --> here:     task by task in the caller's session
-//	                                      \-> parallel: tasks dealt to dblink workers, then commit
+//	load, copy, resume --> run --> plan (sidecar) --> here:     task by task in the caller's session
+//	                                              \-> parallel: tasks dealt to dblink workers, then commit
 //
 // A job is a jsonb object that passes through these steps. Its keys include the
-// columns of the history table. A task is one COPY, as described by the sidecar.
+// columns of the history table. A task is one chunk, as described by the sidecar, or the merge of a keyed load.
 // The files under queries/ also serve the command line.
 package sql
 
@@ -26,8 +26,9 @@ var merging = []string{"errors", "tally", "stage", "judge", "sift", "keyed", "ap
 
 // order lists the other files of the script. Each can be run again without losing data.
 var order = []string{
-	"history", "sidecar", "facts", "plan", "task", "explain", "here",
-	"dblink", "connect", "clerk", "watchdog", "dispatch", "commit", "parallel", "run", "load", "describe", "attach", "adopt",
+	"version", "tables", "views", "history", "files", "sidecar", "rejects", "limits", "progress", "facts", "job", "plan", "stages", "task", "explain",
+	"here", "dblink", "connect", "clerk", "watchdog", "dispatch", "commit", "prepared", "orphans", "parallel", "run", "resume", "load",
+	"check", "prune", "describe", "attach", "adopt",
 	"privileges",
 }
 

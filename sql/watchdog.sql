@@ -26,3 +26,19 @@ BEGIN
     RETURN NULL;
 END $$;
 COMMENT ON FUNCTION pgchute._watch IS 'Internal: if the load must give way, the keys to add to its job. Otherwise null.';
+
+CREATE OR REPLACE FUNCTION pgchute._watch_remote(job jsonb) RETURNS jsonb
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    position text;
+BEGIN
+    IF job -> 'foreign' = 'false' OR clock_timestamp() < (job ->> 'probed_at')::timestamptz + '5 s' THEN
+        RETURN job;
+    END IF;
+    position := concat_ws(' ', (pgchute._own_progress(job)).rows_read, job -> 'chunks');
+    IF position = job ->> 'probed' THEN
+        RETURN job || '{"serial_reason": "its workers stood still on a foreign server, as they do over a duplicate key, and were rolled back"}';
+    END IF;
+    RETURN job || jsonb_build_object('probed', position, 'probed_at', clock_timestamp());
+END $$;
+COMMENT ON FUNCTION pgchute._watch_remote IS 'Internal: the job, with a serial_reason if it has stalled. Waits on another server cannot be seen from here.';

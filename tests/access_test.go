@@ -25,7 +25,7 @@ func TestEveryObjectHasAComment(t *testing.T) {
 func TestPublicCanRunNoProgram(t *testing.T) {
 	s := newDatabase(t, itemsTable+"; GRANT ALL ON t TO PUBLIC")
 	s.want(`SELECT proname FROM pg_proc WHERE pronamespace = 'pgchute'::regnamespace
-		AND (prosecdef OR has_function_privilege('public', oid, 'EXECUTE')) ORDER BY 1`, "_lock_class", "last_load")
+		AND (prosecdef OR has_function_privilege('public', oid, 'EXECUTE')) ORDER BY 1`, "_legible", "_lock_class", "last_load", "schema_version")
 	path := itemsFile(t)
 	s.mustLoad("t", path, "{}", 0)
 	s.exec("SET ROLE " + newRole(s, ""))

@@ -25,7 +25,7 @@ func (s *session) startLoad(path, options string, workers int) <-chan error {
 
 // loadUpToGate starts a load and returns once it waits at the gate, which the returned session holds.
 func (s *session) loadUpToGate(path, options string, workers int) (keeper *session, result <-chan error) {
-	keeper = connect(s.t, s.database)
+	keeper = s.another()
 	keeper.exec("SELECT pg_advisory_lock(7)")
 	result = s.startLoad(path, options, workers)
 	keeper.await("SELECT count(*) > 0 " + atGate)
@@ -254,7 +254,7 @@ const slowCommits = `CREATE TABLE side (n int);
 
 // loadUpToCommit returns once one worker has committed, and the other waits to.
 func (s *session) loadUpToCommit() (keeper *session, result <-chan error) {
-	keeper = connect(s.t, s.database)
+	keeper = s.another()
 	keeper.exec("SELECT pg_advisory_lock(8)")
 	result = s.startLoad(itemsFile(s.t), smallChunks, 2)
 	keeper.await("SELECT count(*) > 0 FROM t")

@@ -30,7 +30,7 @@ func (s *session) sidecars() (pids []int) {
 	commands, _ := filepath.Glob("/proc/[0-9]*/cmdline")
 	for _, path := range commands {
 		command, _ := os.ReadFile(path)
-		if strings.HasPrefix(string(command), server.Binary+"\x00") && strings.Contains(string(command), "pgsql_tmp_pgchute."+s.pid()+".") {
+		if strings.HasPrefix(string(command), s.server.Binary+"\x00") && strings.Contains(string(command), "pgsql_tmp_pgchute."+s.pid()+".") {
 			pid, _ := strconv.Atoi(filepath.Base(filepath.Dir(path)))
 			pids = append(pids, pid)
 		}
@@ -39,18 +39,19 @@ func (s *session) sidecars() (pids []int) {
 }
 
 func (s *session) folders() []string {
-	folders, _ := filepath.Glob(filepath.Join(server.DataDir, "base/pgsql_tmp/pgsql_tmp_pgchute."+s.pid()+".*"))
+	folders, _ := filepath.Glob(filepath.Join(s.server.DataDir, "base/pgsql_tmp/pgsql_tmp_pgchute."+s.pid()+".*"))
 	return folders
 }
 
 const noWorkers = "SELECT count(*) = 0 FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'pgchute'"
 
-// wantNothingLeft checks that no link, session, lock, process or file outlived this session's loads.
+// wantNothingLeft checks that no link, session, lock, prepared transaction, stage, process or file outlived this session's loads.
 func (s *session) wantNothingLeft() {
 	s.t.Helper()
 	s.want("SELECT public.dblink_get_connections()", "<null>")
 	s.await(noWorkers)
 	s.want("SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()", "0")
+	s.want("SELECT gid FROM pg_prepared_xacts UNION ALL SELECT relname FROM pg_class WHERE relnamespace = 'pgchute_stage'::regnamespace")
 	if pids, folders := s.sidecars(), s.folders(); pids != nil || folders != nil {
 		s.t.Fatalf("left behind: processes %v, folders %v", pids, folders)
 	}

@@ -50,6 +50,7 @@ func execOnce(database, sql string) error {
 // session is a superuser's connection. Its methods fail the test on any error that they do not return.
 type session struct {
 	t        *testing.T
+	server   *cluster.Cluster
 	conn     *pgx.Conn
 	database string
 	notices  *[]string
@@ -78,11 +79,34 @@ func createDatabase(t *testing.T, with string, setup ...string) *session {
 
 func connect(t *testing.T, database string) *session {
 	t.Helper()
+	return connectTo(t, server, database)
+}
+
+// another returns a second session in the same database.
+func (s *session) another() *session { return connectTo(s.t, s.server, s.database) }
+
+// newServer returns a session in a server of the test's own, for server-wide settings and crashes.
+func newServer(t *testing.T, settings map[string]string, setup ...string) *session {
+	t.Helper()
+	own, err := cluster.Start(cluster.Config{Settings: settings})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(own.Stop)
+	s := connectTo(t, own, "postgres")
+	for _, sql := range append([]string{"CREATE EXTENSION pgchute CASCADE"}, setup...) {
+		s.exec(sql)
+	}
+	return s
+}
+
+func connectTo(t *testing.T, server *cluster.Cluster, database string) *session {
+	t.Helper()
 	config, err := pgx.ParseConfig(server.DSN(database) + " client_encoding=UTF8")
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := &session{t: t, database: database, notices: new([]string)}
+	s := &session{t: t, server: server, database: database, notices: new([]string)}
 	config.DefaultQueryExecMode = pgx.QueryExecModeExec
 	config.OnNotice = func(_ *pgconn.PgConn, n *pgconn.Notice) { *s.notices = append(*s.notices, n.Message) }
 	if s.conn, err = pgx.ConnectConfig(context.Background(), config); err != nil {

@@ -5,8 +5,12 @@ WITH tree (relid) AS (
 SELECT CASE
     WHEN EXISTS (SELECT FROM pg_catalog.pg_class WHERE oid = $1::pg_catalog.regclass AND relpersistence = 't')
     THEN 'other sessions cannot see a temporary table; an unlogged table can be loaded in parallel'
-    WHEN EXISTS (SELECT FROM pg_catalog.pg_class WHERE oid IN (TABLE tree) AND relkind NOT IN ('r', 'p'))
-    THEN 'the target is a view or a foreign table, or has a foreign partition; a plain table can be loaded in parallel'
+    WHEN EXISTS (
+        SELECT FROM pg_catalog.pg_class c WHERE oid IN (TABLE tree) AND relkind NOT IN ('r', 'p') AND NOT EXISTS (
+            SELECT FROM pg_catalog.pg_foreign_table JOIN pg_catalog.pg_foreign_server s ON s.oid = ftserver
+            JOIN pg_catalog.pg_foreign_data_wrapper w ON w.oid = srvfdw JOIN pg_catalog.pg_proc p ON p.oid = fdwhandler
+            WHERE ftrelid = c.oid AND prosrc = 'postgres_fdw_handler'))
+    THEN 'the target is a view, or has a foreign table of a wrapper other than postgres_fdw; a plain table can be loaded in parallel'
     WHEN EXISTS (SELECT FROM pg_catalog.pg_trigger WHERE tgrelid IN (TABLE tree) AND NOT tgisinternal AND tgenabled <> 'D' AND tgtype & 4 <> 0)
     THEN 'the table has insert triggers; disable them for a parallel load'
     WHEN EXISTS (SELECT FROM pg_catalog.pg_constraint WHERE contype = 'f' AND conrelid IN (TABLE tree) AND confrelid IN (TABLE tree))

@@ -3,8 +3,11 @@ package aside
 
 import (
 	"encoding/hex"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pgchute/pgchute/preprocess"
 )
@@ -31,33 +34,65 @@ type Record struct {
 type Page struct {
 	// Columns are those of the chunk.
 	Columns []string
-	Records []Record
+	// Encoding is the database's.
+	Encoding string
+	// Room is how many more rejects the load allows, or nil for any number.
+	Room *int64
+
+	records []Record
 	bytes   int
+	errors  int64
 }
+
+var errOverflow = errors.New("too many bad records")
+
+// Overflows reports whether the records so far are certain to fail the load.
+func (p *Page) Overflows() bool { return p.Room != nil && p.errors > *p.Room }
 
 var quoter = strings.NewReplacer(`\`, `\\`, `"`, `""`)
 
-// Add copies a into p, and reports whether p is now full.
-func (p *Page) Add(a *preprocess.Aside) (full bool) {
+// Add copies a into p, and reports whether p is now full. It fails once p Overflows.
+func (p *Page) Add(a *preprocess.Aside) (full bool, err error) {
 	r := Record{Ordinal: a.Ordinal, File: a.File, Line: a.Line, Raw: hex.EncodeToString(a.Raw), Hint: a.Hint}
 	if r.Doubted = slices.Index(p.Columns, a.Column) + 1; a.Error != nil {
 		r.Error = new(*a.Error)
 	}
-	for _, value := range a.Values {
+	for i, value := range a.Values {
 		field := ""
 		if value != nil {
 			field = `"` + quoter.Replace(string(value)) + `"`
 		}
+		if r.Error = p.check(field); r.Error != nil {
+			r.Error.InColumn(p.Columns[i], value)
+			r.Fields = nil
+			break
+		}
 		r.Fields = append(r.Fields, field)
 	}
 	const perRecord, perField = 200, 8
-	p.Records, p.bytes = append(p.Records, r), p.bytes+3*len(a.Raw)+perRecord+perField*len(r.Fields)
-	return p.bytes >= pageBytes
+	p.records, p.bytes = append(p.records, r), p.bytes+3*len(a.Raw)+perRecord+perField*len(r.Fields)
+	if r.Error != nil {
+		if p.errors++; p.Overflows() {
+			return true, errOverflow
+		}
+	}
+	return p.bytes >= pageBytes, nil
+}
+
+// check refuses what COPY would, and what a page could not carry unchanged.
+func (p *Page) check(field string) *preprocess.Error {
+	switch {
+	case !utf8.ValidString(field) || strings.Contains(field, "\x00"):
+		return &preprocess.Error{Code: "22021", Message: `invalid byte sequence for encoding "UTF8"`}
+	case preprocess.Storable(field, p.Encoding) != field:
+		return &preprocess.Error{Code: "22P05", Message: fmt.Sprintf("a character has no equivalent in encoding %q", p.Encoding)}
+	}
+	return nil
 }
 
 // Take empties p, and returns what it held.
 func (p *Page) Take() []Record {
-	records := p.Records
-	p.Records, p.bytes = nil, 0
+	records := p.records
+	p.records, p.bytes = nil, 0
 	return records
 }

@@ -14,6 +14,8 @@ type failure struct {
 	Context string `json:"context"`
 	Table   string `json:"table"`
 	Task    task   `json:"task"`
+	// Tolerant says that rows were set aside, so that COPY's row number leads nowhere.
+	Tolerant bool `json:"tolerant"`
 }
 
 // explain returns the failure as the user should see it.
@@ -27,6 +29,8 @@ func explain(dir folder) (*report, error) {
 		return nil, err
 	}
 	row, column := blame.PlaceInContext(f.Context, f.Table, f.Task.Columns)
+	lane := progress{Chunk: f.Task.Chunk}
+	_ = dir.load(f.Task.file("progress"), &lane) // missing if no emitter started
 	var refusal report
 	refused := dir.load(f.Task.file("refusal"), &refusal) == nil
 	// We never write a malformed stream, so the server can only have met the end of one too early.
@@ -41,7 +45,10 @@ func explain(dir folder) (*report, error) {
 	case row == 0 && !blame.IsAboutRows(f.Code):
 		return &f.report, nil
 	}
-	e := p.Locate(f.Task.Chunk, row, cmp.Or(column, f.Column))
+	if f.Tolerant {
+		row = -1
+	}
+	e := p.Locate(lane.Chunk, row, cmp.Or(column, f.Column))
 	return f.at(e), nil
 }
 

@@ -47,7 +47,23 @@ func (f folder) put(name string, stdin io.Reader) error {
 	if err := os.MkdirAll(string(f), 0o700); err != nil {
 		return err
 	}
-	return os.WriteFile(f.path(name), content, 0o600)
+	return f.write(name, content)
+}
+
+// write replaces a file in one step, as another process may be reading it.
+func (f folder) write(name string, content []byte) error {
+	draft := f.path("new." + name)
+	if err := os.WriteFile(draft, content, 0o600); err != nil {
+		return unwritable(err)
+	}
+	return os.Rename(draft, f.path(name))
+}
+
+func unwritable(err error) error {
+	return &preprocess.Error{
+		Code: "58030", Message: fmt.Sprintf("could not write to the server's temporary folder: %v", err),
+		Hint: tempDir + " in the data directory must be writable by the server's OS user, and have free space.",
+	}
 }
 
 func (f folder) save(name string, value any) error {
@@ -55,7 +71,7 @@ func (f folder) save(name string, value any) error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(f.path(name), content, 0o600)
+	return f.write(name, content)
 }
 
 func (f folder) load(name string, value any) error {
@@ -85,9 +101,26 @@ func (f folder) loadPlan() (*preprocess.Plan, error) {
 	return &p, p.SetZone(zone)
 }
 
-// remove deletes f, and the folders of sessions that were terminated before they could delete theirs.
-func (f folder) remove() error {
-	entries, _ := os.ReadDir(tempDir) // the sweep is a courtesy
+// renew creates f, or clears it of the tasks of an earlier try. A spooled pipe stays.
+func (f folder) renew() error {
+	sweep()
+	if err := os.MkdirAll(string(f), 0o700); err != nil {
+		return unwritable(err)
+	}
+	entries, err := os.ReadDir(string(f))
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), "progress.") || strings.HasPrefix(entry.Name(), "rejects.") {
+			err = errors.Join(err, os.Remove(f.path(entry.Name())))
+		}
+	}
+	return err
+}
+
+func (f folder) remove() error { return os.RemoveAll(string(f)) }
+
+// sweep deletes the folders of sessions that were terminated before they could delete theirs.
+func sweep() {
+	entries, _ := os.ReadDir(tempDir) // this is a courtesy
 	for _, entry := range entries {
 		if rest, ours := strings.CutPrefix(entry.Name(), folderPrefix); ours {
 			owner, _, _ := strings.Cut(rest, ".")
@@ -96,7 +129,6 @@ func (f folder) remove() error {
 			}
 		}
 	}
-	return os.RemoveAll(string(f))
 }
 
 func hasEnded(pid int) bool {

@@ -1,12 +1,10 @@
 package sidecar
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"path/filepath"
 	"runtime"
+	"time"
 
 	"github.com/pgchute/pgchute/preprocess"
 )
@@ -19,87 +17,115 @@ const (
 	tinyLoad = 64 << 10
 )
 
-type request struct {
-	Source  string          `json:"source"`
-	Options json.RawMessage `json:"options"`
-	Target  json.RawMessage `json:"target"`
-	// Workers is 0 if the caller left it open.
-	Workers         int `json:"workers"`
-	FreeConnections int `json:"free_connections"`
-
-	given   map[string]any
-	options preprocess.Options
-}
-
-func loadRequest(dir folder) (r request, err error) {
-	if err := dir.load("request", &r); err != nil {
-		return r, err
-	}
-	decoder := json.NewDecoder(bytes.NewReader(r.Options))
-	decoder.UseNumber()
-	if decoder.Decode(&r.given) != nil {
-		return r, &preprocess.Error{Code: "22023", Message: "options must be a JSON object", Hint: `Write them like '{"delimiter": ";"}'.`}
-	}
-	if r.options, err = preprocess.ParseOptions(r.given); err != nil {
-		return r, err
-	}
-	if !filepath.IsAbs(r.Source) {
-		return r, &preprocess.Error{Code: "42602", Message: fmt.Sprintf("source must be an absolute path on the server, not %q", r.Source)}
-	}
-	return r, nil
-}
-
-// onServer makes clear whose files were looked for.
-func onServer(err error) error {
-	var e *preprocess.Error
-	if errors.As(err, &e) && (e.Code == "58P01" || e.Code == "42501") {
-		e.Message += "; it is the database server that looked"
-		e.Hint = `The path must be on the server's machine, and readable by its OS user. For a file on the client, use psql's \copy with "pgchute emit".`
-	}
-	return err
-}
-
 // job holds the keys that the plan adds to the SQL helpers' job.
 type job struct {
 	Files        int    `json:"files"`
+	FilesSkipped int    `json:"files_skipped"`
 	Bytes        int64  `json:"bytes"`
 	Workers      int    `json:"workers"`
 	SerialReason string `json:"serial_reason,omitempty"`
+	// Linked says that the load goes through workers. Then Plan is set, for resume to reuse.
+	Linked bool   `json:"linked"`
+	Plan   []byte `json:"plan,omitempty"`
+	Runs   []run  `json:"runs,omitempty"`
+	Queue  queue  `json:"queue"`
+}
+
+// run is a series of files that share a stage. Path is that of the first.
+type run struct {
+	Columns []string `json:"columns"`
+	Path    string   `json:"path"`
 }
 
 type planAnswer struct {
 	Job        job      `json:"job"`
-	Queue      queue    `json:"queue"`
 	ZoneWanted string   `json:"zone_wanted,omitempty"`
 	Notices    []string `json:"notices,omitempty"`
 }
 
-func plan(dir folder) (*planAnswer, error) {
-	r, err := loadRequest(dir)
+func plan(dir folder, argument string) (*planAnswer, error) {
+	r, err := readRequest(dir, argument)
+	if err == nil {
+		err = dir.renew()
+	}
 	if err != nil {
 		return nil, err
 	}
-	target, err := preprocess.ParseTarget(r.Target)
-	if err != nil {
-		return nil, err
-	}
-	p, err := preprocess.NewPlan([]string{r.Source}, r.options, target, preprocess.Selection{Spool: string(dir)})
+	p, err := r.plan(dir)
 	if err != nil {
 		return nil, onServer(err)
 	}
 	defer p.Close()
 	a := &planAnswer{Notices: p.Notices(), ZoneWanted: p.ZoneWanted()}
-	a.Job.Files, a.Job.Bytes = p.Size()
-	a.Job.Workers, a.Job.SerialReason = r.chooseWorkers(p)
-	if a.Queue, err = fill(p, position{Workers: a.Job.Workers}); err != nil {
+	if err := a.Job.lay(p, &r); err != nil {
 		return nil, err
 	}
-	if tasks := len(a.Queue.Tasks); a.Queue.Next == nil && tasks < a.Job.Workers {
-		if a.Job.Workers = tasks; tasks == 1 {
-			a.Job.SerialReason = "the input makes a single chunk: it is small, or one file that cannot be split (compressed, UTF-16 or a JSON array)"
+	stored, err := json.Marshal(p)
+	if err != nil {
+		return nil, err
+	}
+	if a.Job.Linked && r.Stored == nil {
+		a.Job.Plan = stored
+	}
+	s := summary{Label: r.Label, Started: time.Now(), Bytes: a.Job.Bytes, Idle: len(a.Job.Queue.Tasks) == 0}
+	for _, e := range r.Ledger {
+		s.Earlier.add(progress{Rows: e.Rows, Bytes: p.Weight(e.Chunk), Sums: e.Sums})
+	}
+	return a, errors.Join(dir.write("plan", stored), dir.save("summary", s))
+}
+
+// plan makes a plan, or reopens the stored one.
+func (r *request) plan(dir folder) (*preprocess.Plan, error) {
+	if r.Stored == nil {
+		target, err := preprocess.ParseTarget(r.Target)
+		if err != nil {
+			return nil, err
+		}
+		return preprocess.NewPlan([]string{r.Source}, r.options, target, preprocess.Selection{Spool: string(dir), AllowEmpty: r.AllowEmpty, Loaded: r.Loaded})
+	}
+	p := &preprocess.Plan{}
+	if err := json.Unmarshal(r.Stored, p); err != nil {
+		return nil, err
+	}
+	var done []preprocess.Chunk
+	for _, e := range r.Ledger {
+		done = append(done, e.Chunk)
+	}
+	if p.Exclude(done); p.Done(preprocess.Cursor{}) {
+		return p, nil
+	}
+	return p, p.Verify()
+}
+
+// lay chooses the workers, and cuts their first tasks.
+func (j *job) lay(p *preprocess.Plan, r *request) (err error) {
+	j.Files, j.Bytes = p.Size()
+	j.FilesSkipped = p.LeftOut()
+	j.Workers, j.SerialReason = r.chooseWorkers(p)
+	at := position{Workers: j.Workers, Placed: r.Tolerant || r.Keyed}
+	for _, e := range r.Ledger {
+		at.Number = max(at.Number, e.Number+1)
+	}
+	if j.Queue, err = fill(p, at); err != nil {
+		return err
+	}
+	tasks := len(j.Queue.Tasks)
+	if j.Queue.Next == nil && tasks < j.Workers {
+		if j.Workers = max(tasks, 1); tasks == 1 {
+			j.SerialReason = "the input makes a single chunk: it is small, or one file that cannot be split (compressed, UTF-16 or a JSON array)"
 		}
 	}
-	return a, dir.save("plan", p)
+	j.Linked = j.Workers > 1 || r.Stepwise && r.FreeConnections >= 2 && (tasks > 1 || j.Queue.Next != nil)
+	if j.Linked || tasks == 0 {
+		j.SerialReason = ""
+	}
+	if r.Keyed && tasks > 0 {
+		inputs := p.Inputs()
+		for _, each := range p.Runs() {
+			j.Runs = append(j.Runs, run{Columns: each.Columns, Path: inputs[each.First].Path})
+		}
+	}
+	return nil
 }
 
 func (r *request) chooseWorkers(p *preprocess.Plan) (workers int, serialReason string) {
@@ -123,14 +149,4 @@ func (r *request) chooseWorkers(p *preprocess.Plan) (workers int, serialReason s
 		return 1, "too few connections are free; a parallel load needs one for each worker and one more"
 	}
 	return min(wanted, r.FreeConnections-1), ""
-}
-
-// describe needs no clean-up step, as it removes the folder before it starts to read.
-func describe(dir folder) (*preprocess.Description, error) {
-	r, err := loadRequest(dir)
-	if err := errors.Join(err, dir.remove()); err != nil {
-		return nil, err
-	}
-	description, err := preprocess.Describe([]string{r.Source}, r.options)
-	return description, onServer(err)
 }

@@ -1,6 +1,6 @@
 // Package sidecar is the binary's end of the conversation with the SQL helpers.
 //
-//	put request -> plan -> (split, emit)... -> [put failure -> explain] -> clean
+//	[put] -> plan -> (split, emit)... -> finish or explain
 //
 // Each step is a process of its own, and they share only a folder. Answers are
 // one line of JSON in COPY text. None of this is a promise: the helpers and the
@@ -47,8 +47,6 @@ func Run(args []string, stdin io.Reader, stdout io.Writer) error {
 	switch {
 	case verb == "put":
 		return dir.put(argument, stdin)
-	case verb == "clean":
-		answer, err = struct{}{}, dir.remove()
 	case version != sql.Version:
 		err = &preprocess.Error{
 			Code:    "55000",
@@ -78,15 +76,19 @@ func answerLine(answer any, encoding string) ([]byte, error) {
 func ask(dir folder, verb, argument string) (any, error) {
 	switch verb {
 	case "hello":
-		return struct{}{}, nil
+		return struct{}{}, errors.Join(dir.renew(), dir.remove())
 	case "plan":
-		return plan(dir)
+		return plan(dir, argument)
 	case "split":
 		return split(dir, argument)
+	case "finish":
+		return finish(dir)
+	case "progress":
+		return survey(), nil
 	case "explain":
 		return explain(dir)
 	case "describe":
-		return describe(dir)
+		return describe(dir, argument)
 	}
 	return nil, fmt.Errorf("unknown step %q", verb)
 }

@@ -4,24 +4,31 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"os"
+	"slices"
 
 	"github.com/pgchute/pgchute/preprocess"
 )
 
-// task is one COPY. Numbers rise in the order of the input.
+// task is one chunk to load. Within a call, numbers rise in the order of the input.
 type task struct {
 	Number  int              `json:"number"`
 	Chunk   preprocess.Chunk `json:"chunk"`
 	Columns []string         `json:"columns"`
+	Bytes   int64            `json:"bytes"`
+	// Run is the position of the chunk's run, and Paths has its files by their position. Only a placed task has them.
+	Run   int            `json:"run"`
+	Paths map[int]string `json:"paths,omitempty"`
 }
+
+// file names one of a task's files. Each emit for the task replaces them.
+func (t *task) file(kind string) string { return fmt.Sprintf("%s.%d", kind, t.Number) }
 
 // position is where the next queue starts.
 type position struct {
 	Cursor  preprocess.Cursor `json:"cursor"`
 	Number  int               `json:"number"`
 	Workers int               `json:"workers"`
+	Placed  bool              `json:"placed"`
 }
 
 type queue struct {
@@ -36,8 +43,8 @@ const (
 )
 
 // fill cuts a task for each worker, and after the first time more if they are small.
-func fill(p *preprocess.Plan, at position) (q queue, err error) {
-	first := at.Number == 0
+func fill(p *preprocess.Plan, at position) (queue, error) {
+	q, first := queue{Tasks: []task{}}, at.Cursor == preprocess.Cursor{}
 	for ahead := int64(0); !p.Done(at.Cursor); at.Number++ {
 		if len(q.Tasks) >= at.Workers && (first || ahead >= queueBytes || len(q.Tasks) >= queueTasks) {
 			q.Next = &at
@@ -47,10 +54,24 @@ func fill(p *preprocess.Plan, at position) (q queue, err error) {
 		if err != nil {
 			return q, err
 		}
-		q.Tasks = append(q.Tasks, task{Number: at.Number, Chunk: chunk, Columns: p.Columns(chunk)})
+		q.Tasks = append(q.Tasks, task{Number: at.Number, Chunk: chunk, Columns: p.Columns(chunk), Bytes: p.Weight(chunk)})
 		ahead += chunk.End - chunk.Start
 	}
+	if at.Placed {
+		q.place(p)
+	}
 	return q, nil
+}
+
+func (q queue) place(p *preprocess.Plan) {
+	runs, inputs := p.Runs(), p.Inputs()
+	for i := range q.Tasks {
+		t := &q.Tasks[i]
+		t.Run, t.Paths = slices.IndexFunc(runs, func(r preprocess.Run) bool { return t.Chunk.File <= r.Last }), map[int]string{}
+		for file := t.Chunk.File; file <= t.Chunk.Through; file++ {
+			t.Paths[file] = inputs[file].Path
+		}
+	}
 }
 
 func split(dir folder, argument string) (queue, error) {
@@ -60,38 +81,4 @@ func split(dir folder, argument string) (queue, error) {
 		return queue{}, err
 	}
 	return fill(p, at)
-}
-
-// outcome is how an emit ended. Its absence means that the process did not get that far.
-type outcome struct {
-	Rows    int64    `json:"rows"`
-	Skipped int64    `json:"skipped"`
-	Rest    *task    `json:"rest,omitempty"`
-	Notices []string `json:"notices,omitempty"`
-}
-
-// file names one of a task's files. The two lanes of a chunk share its number.
-func (t *task) file(kind string) string { return fmt.Sprintf("%s.%d.%t", kind, t.Number, t.Chunk.Text) }
-
-// emit returns an error whenever the data is incomplete, since only the exit status can fail the COPY.
-// It leaves its outcome as a ready answer, which SQL reads without starting this binary again.
-func emit(dir folder, argument, encoding string, stdout io.Writer) error {
-	var t task
-	p, err := dir.loadPlan()
-	if err := errors.Join(err, json.Unmarshal([]byte(argument), &t)); err != nil {
-		return err
-	}
-	result := p.Emit(stdout, t.Chunk, preprocess.Manner{})
-	if result.Error != nil {
-		return errors.Join(result.Error, dir.save(t.file("refusal"), newReport(result.Error)))
-	}
-	o := outcome{Rows: result.Rows, Skipped: result.Skipped, Notices: result.Notices}
-	if result.Rest != nil {
-		o.Rest = &task{Number: t.Number, Chunk: *result.Rest, Columns: p.Columns(t.Chunk)}
-	}
-	line, err := answerLine(o, encoding)
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(dir.path(t.file("outcome")), line, 0o600)
 }

@@ -1,0 +1,32 @@
+package sidecar
+
+import "github.com/pgchute/pgchute/preprocess"
+
+// input is a row of the view pgchute.files.
+type input struct {
+	preprocess.Input
+	Checksum int64 `json:"checksum"`
+}
+
+// finish runs once every chunk is read. It fails if a file has changed since it was planned.
+func finish(dir folder) (map[string][]input, error) {
+	p, err := dir.loadPlan()
+	if err != nil {
+		return nil, err
+	}
+	s, total, err := dir.total()
+	if err == nil && !s.Idle {
+		err = p.Verify()
+	}
+	if err != nil {
+		return nil, err
+	}
+	inputs := []input{}
+	for _, each := range p.Inputs() {
+		inputs = append(inputs, input{Input: each})
+	}
+	for _, sum := range total.Sums {
+		inputs[sum.File].Checksum ^= sum.Value
+	}
+	return map[string][]input{"inputs": inputs}, nil
+}
