@@ -19,7 +19,7 @@ import (
 // errReported is a failure whose message is already on stderr.
 var errReported = errors.New("reported")
 
-// No signal is caught. Dying of SIGINT or SIGTERM fails the server's COPY, where
+// Only load catches a signal. Dying of SIGINT or SIGTERM fails the server's COPY, where
 // a clean exit could commit half of it, and the server forgives only SIGPIPE.
 func main() {
 	var err error
@@ -34,7 +34,9 @@ func main() {
 		app := newApp()
 		err = app.Run(flagsFirst(app, os.Args))
 	}
-	if err != nil {
+	if errors.Is(err, errRejects) {
+		os.Exit(2)
+	} else if err != nil {
 		if !errors.Is(err, errReported) {
 			printError(os.Stderr, err)
 		}
@@ -51,8 +53,9 @@ func newApp() *cli.App {
    pgchute install --dsn dbname=shop
    psql shop -c "CALL pgchute.load('orders', '/data/orders.csv')"
    psql shop -c "\copy orders FROM PROGRAM 'pgchute emit --dsn dbname=shop --table orders orders.csv.gz'"
+   pgchute load --dsn dbname=shop --table orders orders.csv.gz
    pgchute describe orders.csv`,
-		Commands:                  []*cli.Command{emitCommand(), describeCommand(), installCommand(), completionCommand(), manualCommand(), extensionFilesCommand()},
+		Commands:                  []*cli.Command{loadCommand(), emitCommand(), describeCommand(), installCommand(), completionCommand(), manualCommand(), extensionFilesCommand()},
 		DisableSliceFlagSeparator: true,
 		OnUsageError:              usageError,
 		ExitErrHandler:            func(*cli.Context, error) {},

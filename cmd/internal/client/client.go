@@ -23,6 +23,7 @@ func connect(ctx context.Context, dsn string) (*pgx.Conn, error) {
 	if config.RuntimeParams["application_name"] == "" {
 		config.RuntimeParams["application_name"] = "pgchute"
 	}
+	config.DefaultQueryExecMode = pgx.QueryExecModeExec // prepared statements would not survive a pooler
 	conn, err := pgx.ConnectConfig(ctx, config)
 	if err != nil {
 		return nil, &preprocess.Error{Code: "08001", Message: err.Error(), Hint: "Say where the server is with --dsn, or with PGHOST, PGPORT, PGUSER and PGDATABASE."}
@@ -66,8 +67,10 @@ func Target(ctx context.Context, dsn, table string) (*preprocess.Target, error) 
 
 // fromServer keeps a server error's code, detail and hint.
 func fromServer(err error) *preprocess.Error {
-	var e *pgconn.PgError
-	if errors.As(err, &e) {
+	if e, ok := errors.AsType[*preprocess.Error](err); ok {
+		return e
+	}
+	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return &preprocess.Error{Code: e.Code, Message: e.Message, Detail: e.Detail, Hint: e.Hint}
 	}
 	return preprocess.AsError(err)

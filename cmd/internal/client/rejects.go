@@ -1,0 +1,195 @@
+package client
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pgchute/pgchute/preprocess"
+)
+
+type reject struct {
+	file int
+	line int64
+	raw  []byte
+	why  preprocess.Error
+}
+
+// rejects gathers bad records in the order of the input. Files that differ in form get a file of rejects each.
+type rejects struct {
+	request *Request
+	plan    *preprocess.Plan
+	inputs  []preprocess.Input
+	forms   map[preprocess.Form]*rejectFile
+	used    []*rejectFile
+	log     scratch
+
+	next    int // the chunk whose turn it is
+	waiting map[int][]reject
+}
+
+type rejectFile struct {
+	path    string
+	excerpt *preprocess.Excerpt
+	content scratch
+}
+
+// newRejects must be called before the plan is cut.
+func newRejects(request *Request, p *preprocess.Plan) (*rejects, error) {
+	r := &rejects{request: request, plan: p, inputs: p.Inputs(), forms: map[preprocess.Form]*rejectFile{}, waiting: map[int][]reject{}}
+	if request.Rejects == "" || !request.tolerant() {
+		return r, nil
+	}
+	for file := range r.inputs {
+		if r.forms[p.FormOf(file)] != nil {
+			continue
+		}
+		excerpt, err := p.NewExcerpt(file)
+		if err == nil {
+			err = r.checkPath(r.path(len(r.forms)))
+		}
+		if err != nil {
+			return nil, err
+		}
+		r.forms[p.FormOf(file)] = &rejectFile{excerpt: excerpt}
+	}
+	return r, r.checkPath(r.logPath())
+}
+
+// path returns x.csv for the first file, then x.2.csv and so on.
+func (r *rejects) path(n int) string {
+	path := r.request.Rejects
+	if n == 0 || r.toDevice() {
+		return path
+	}
+	return fmt.Sprintf("%s.%d%s", strings.TrimSuffix(path, filepath.Ext(path)), n+1, filepath.Ext(path))
+}
+
+func (r *rejects) logPath() string {
+	if r.toDevice() {
+		return os.DevNull
+	}
+	return r.request.Rejects + ".log"
+}
+
+func (r *rejects) toDevice() bool {
+	info, err := os.Stat(r.request.Rejects)
+	return err == nil && !info.Mode().IsRegular() && !info.IsDir()
+}
+
+// checkPath finds out before the load, and not after, that a file must not or cannot be written.
+func (r *rejects) checkPath(path string) error {
+	info, err := os.Stat(path)
+	if err == nil && info.Mode()&fs.ModeNamedPipe != 0 {
+		return nil
+	}
+	for _, input := range r.inputs {
+		if other, statErr := os.Stat(input.Path); err == nil && statErr == nil && os.SameFile(info, other) {
+			return &preprocess.Error{Code: "22023", Message: fmt.Sprintf("the rejects would replace %q, which is being loaded", path), Hint: "Give --rejects another name."}
+		}
+	}
+	file, openErr := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
+	if openErr != nil {
+		return fmt.Errorf("cannot write the rejects: %w", openErr)
+	}
+	if _ = file.Close(); errors.Is(err, fs.ErrNotExist) {
+		return os.Remove(path)
+	}
+	return nil
+}
+
+// addChunk must be called for every chunk, in any order.
+func (r *rejects) addChunk(number int, rejects []reject) error {
+	r.waiting[number] = rejects
+	for ; ; r.next++ {
+		if _, arrived := r.waiting[r.next]; !arrived {
+			return nil
+		}
+		if err := r.release(r.next); err != nil {
+			return err
+		}
+	}
+}
+
+func (r *rejects) release(number int) error {
+	defer delete(r.waiting, number)
+	for _, each := range r.waiting[number] {
+		if err := r.add(each); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *rejects) add(bad reject) error {
+	bad.why.File, bad.why.Line = r.inputs[bad.file].Path, bad.line
+	why := fmt.Sprintf("%s (SQLSTATE %s)", bad.why.Error(), bad.why.Code)
+	why = strings.ReplaceAll(strings.Join(slices.DeleteFunc([]string{why, bad.why.Detail, bad.why.Hint}, func(s string) bool { return s == "" }), " "), "\n", `\n`)
+	f := r.forms[r.plan.FormOf(bad.file)]
+	if f == nil {
+		r.request.Notify(fmt.Sprintf("rejected %q: %s", bad.raw, why))
+		return nil
+	}
+	if f.path == "" {
+		f.path, r.used = r.path(len(r.used)), append(r.used, f)
+	}
+	text, line := f.excerpt.Append(nil, bad.raw)
+	_, err := f.content.Write(text)
+	if err == nil {
+		_, err = fmt.Fprintf(&r.log, "%s:%d: %s\n", f.path, line, why)
+	}
+	return err
+}
+
+// save writes the files, if there are rejects, and returns their paths.
+func (r *rejects) save() (paths []string, err error) {
+	for _, number := range slices.Sorted(maps.Keys(r.waiting)) {
+		err = errors.Join(err, r.release(number))
+	}
+	for _, f := range r.used {
+		_, endErr := f.content.Write(f.excerpt.End(nil))
+		err, paths = errors.Join(err, endErr, writeDurably(f.path, f.content.reader())), append(paths, f.path)
+		if r.toDevice() {
+			continue
+		}
+		for _, pair := range f.excerpt.Needs(f.path) {
+			r.request.Notify(fmt.Sprintf("to load %s, add --%s %q", f.path, pair[0], pair[1]))
+		}
+	}
+	if r.used != nil {
+		err = errors.Join(err, writeDurably(r.logPath(), r.log.reader()))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot write the rejects: %w", err)
+	}
+	return paths, nil
+}
+
+func writeDurably(path string, content io.Reader) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, content)
+	if info, statErr := file.Stat(); err == nil && statErr == nil && info.Mode().IsRegular() {
+		err = file.Sync()
+	}
+	return errors.Join(err, file.Close())
+}
+
+// close accepts a nil r.
+func (r *rejects) close() {
+	if r == nil {
+		return
+	}
+	for _, f := range r.used {
+		f.content.close()
+	}
+	r.log.close()
+}

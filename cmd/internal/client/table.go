@@ -1,0 +1,92 @@
+package client
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/pgchute/pgchute/preprocess"
+	"github.com/pgchute/pgchute/sql"
+)
+
+// table is what a load knows about its target, and about the session.
+type table struct {
+	name, bare, kind     string // name is qualified and quoted
+	searchPath, encoding string
+	hasForeign, canLock  bool
+	serialReason         string
+	target               *preprocess.Target
+}
+
+const tableQuery = `
+	SELECT pg_catalog.format('%I.%I', nspname, relname), relname::text, relkind::text,
+		pg_catalog.current_setting('search_path'), pg_catalog.current_setting('server_encoding'),
+		EXISTS (SELECT FROM pg_catalog.pg_foreign_table WHERE ftrelid = c.oid OR ftrelid IN (SELECT relid FROM pg_catalog.pg_partition_tree(c.oid))),
+		relkind IN ('r', 'p') AND pg_catalog.has_table_privilege(c.oid, 'INSERT')
+	FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace WHERE c.oid = $1::pg_catalog.text::pg_catalog.regclass`
+
+// lockTable keeps the table's columns as they are until conn's transaction ends, since binary COPY carries no types.
+func lockTable(ctx context.Context, conn *pgx.Conn, name, mode string) (t table, err error) {
+	err = conn.QueryRow(ctx, tableQuery, name).Scan(&t.name, &t.bare, &t.kind, &t.searchPath, &t.encoding, &t.hasForeign, &t.canLock)
+	if err != nil {
+		e := fromServer(err)
+		if e.Code == "42P01" {
+			e.Message += fmt.Sprintf(" in database %q", conn.Config().Database)
+			e.Hint = "Name the database with --dsn, or give --create to make the table."
+		}
+		return t, e
+	}
+	// EXPLAIN takes the same lock where LOCK is refused: a foreign table, or grants on columns only.
+	lock := "EXPLAIN INSERT INTO " + t.name + " DEFAULT VALUES"
+	if t.canLock && mode == "truncate" {
+		lock = "LOCK ONLY " + t.name + " IN SHARE ROW EXCLUSIVE MODE" // two that shared a lock would deadlock
+	} else if t.canLock {
+		lock = "LOCK ONLY " + t.name + " IN ROW EXCLUSIVE MODE"
+	}
+	var facts []byte
+	var reason *string
+	if _, err = conn.Exec(ctx, lock); err == nil {
+		err = conn.QueryRow(ctx, "SELECT ("+sql.TargetQuery()+"), ("+sql.SerialQuery()+")", t.name).Scan(&facts, &reason)
+	}
+	if err != nil {
+		return t, err
+	}
+	if reason != nil {
+		t.serialReason = *reason
+	}
+	t.target, err = preprocess.ParseTarget(facts)
+	return t, err
+}
+
+// truncate empties the table and its partitions, and no other.
+func (t *table) truncate(ctx context.Context, conn *pgx.Conn) error {
+	only := "ONLY "
+	if t.kind == "p" {
+		only = ""
+	}
+	_, err := conn.Exec(ctx, "TRUNCATE "+only+t.name)
+	return err
+}
+
+// setZone gives p the offsets that it wants, by the server's own zone data.
+func setZone(ctx context.Context, conn *pgx.Conn, p *preprocess.Plan) error {
+	if p.ZoneWanted() == "" {
+		return nil
+	}
+	var offsets []byte
+	_, err := conn.Exec(ctx, "SAVEPOINT zone")
+	if err == nil {
+		_, err = conn.Exec(ctx, "SELECT pg_catalog.set_config('TimeZone', $1, true)", p.ZoneWanted())
+	}
+	if err == nil {
+		err = conn.QueryRow(ctx, sql.ZoneQuery()).Scan(&offsets)
+	}
+	if err == nil {
+		_, err = conn.Exec(ctx, "ROLLBACK TO zone; RELEASE zone")
+	}
+	if err != nil {
+		return err
+	}
+	return p.SetZone(offsets)
+}

@@ -1,0 +1,137 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/pgchute/pgchute/cmd/internal/client"
+	"github.com/pgchute/pgchute/preprocess"
+)
+
+// errRejects is a load that has committed, but set rows aside.
+var errRejects = errors.New("committed with rejects")
+
+func loadCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "load",
+		Usage:     "load local files over several connections, all or nothing",
+		ArgsUsage: "FILE...",
+		Description: `FILE is a file, a directory, a glob, or - for stdin. It needs no superuser, and nothing installed in the database.
+The exit status is 0 when clean, 2 when committed with rejects, and 1 on failure.
+
+Examples:
+   pgchute load --dsn dbname=shop --table orders orders.csv.gz
+   pgchute load --table orders --mode upsert --max-errors 100 --rejects bad.csv 'orders-*.csv'
+   curl -s https://example.com/events.ndjson | pgchute load --table events --create -`,
+		Flags: append([]cli.Flag{
+			&cli.StringFlag{Name: "table", Usage: "the `table` to load, as in SQL"},
+			&cli.IntFlag{Name: "workers", Usage: "load over `N` connections", DefaultText: "from cores and size, at most 8"},
+			&cli.BoolFlag{Name: "create", Usage: "if the table is missing, create it with inferred types", DisableDefaultText: true},
+			&cli.StringFlag{Name: "mode", Value: "append", Usage: "the `mode`: append, truncate, upsert or insert_new"},
+			&cli.StringSliceFlag{Name: "key", Usage: "the conflict `columns` of upsert and insert_new", DefaultText: "the primary key"},
+			&cli.Int64Flag{Name: "max-errors", Usage: "set up to `N` bad rows aside, or any number with -1"},
+			&cli.Float64Flag{Name: "max-error-percent", Usage: "set bad rows aside, unless they exceed this `percent` of all", DefaultText: "none"},
+			&cli.StringFlag{Name: "rejects", Usage: "write bad rows to this `file`, and their errors to the same with .log", DefaultText: "stderr"},
+			&cli.BoolFlag{Name: "allow-empty", Usage: "succeed if no file matches", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "json", Usage: "print the result as JSON", DisableDefaultText: true},
+			dsnFlag(),
+		}, readFlags()...),
+		Action: load,
+	}
+}
+
+func load(c *cli.Context) error {
+	started := time.Now()
+	result := client.Result{Table: c.String("table")}
+	request, err := loadRequest(c)
+	if err == nil {
+		ctx, stop := signal.NotifyContext(c.Context, os.Interrupt, syscall.SIGTERM)
+		defer stop()
+		bar := startBar(os.Stderr, request.Meter)
+		request.Notify = func(notice string) { bar.above(func() { printNotice(notice) }) }
+		result, err = client.Load(ctx, request)
+		bar.stop()
+	}
+	if c.Bool("json") {
+		printResult(c.App.Writer, result, time.Since(started), err)
+	} else if err == nil {
+		fmt.Fprintln(c.App.Writer, summary(result, time.Since(started)))
+	} else if result.RejectFiles != nil {
+		printNotice("the rejects so far are in " + strings.Join(result.RejectFiles, ", "))
+	}
+	if err == nil && result.RowsRejected > 0 {
+		return errRejects
+	}
+	return err
+}
+
+func loadRequest(c *cli.Context) (r client.Request, err error) {
+	r = client.Request{
+		DSN: c.String("dsn"), Table: c.String("table"), Sources: c.Args().Slice(), Workers: c.Int("workers"), Sized: c.IsSet("chunk-size"),
+		Create: c.Bool("create"), AllowEmpty: c.Bool("allow-empty"), Mode: c.String("mode"),
+		MaxErrors: c.Int64("max-errors"), Rejects: c.String("rejects"), Meter: &client.Meter{},
+	}
+	if c.IsSet("key") {
+		for name := range strings.SplitSeq(strings.Join(c.StringSlice("key"), ","), ",") {
+			r.Key = append(r.Key, strings.TrimSpace(name))
+		}
+	}
+	if c.IsSet("max-error-percent") {
+		r.MaxErrorPercent = new(c.Float64("max-error-percent"))
+	}
+	switch {
+	case r.Table == "":
+		return r, errors.New("name the table with --table")
+	case len(r.Sources) == 0:
+		return r, errors.New("name a file to read, or - for stdin")
+	case c.IsSet("workers") && r.Workers < 1:
+		return r, errors.New("--workers must be at least 1")
+	}
+	r.Options, err = readOptions(c)
+	return r, err
+}
+
+func summary(r client.Result, took time.Duration) string {
+	var notes []string
+	if r.RowsUpdated > 0 {
+		notes = append(notes, fmt.Sprintf("%d of them updated", r.RowsUpdated))
+	}
+	if r.RowsSkipped > 0 {
+		notes = append(notes, fmt.Sprintf("%d skipped", r.RowsSkipped))
+	}
+	if r.RowsRejected > 0 {
+		notes = append(notes, strings.TrimSuffix(fmt.Sprintf("%d rejected: see %s", r.RowsRejected, strings.Join(r.RejectFiles, ", ")), ": see "))
+	}
+	line := fmt.Sprintf("loaded %d rows into %s in %.2f s over %d connections", r.RowsLoaded, r.Table, took.Seconds(), r.Workers)
+	if r.Workers == 1 {
+		line = strings.TrimSuffix(line, "s")
+	}
+	if notes != nil {
+		line += " (" + strings.Join(notes, ", ") + ")"
+	}
+	return line
+}
+
+func printResult(w io.Writer, r client.Result, took time.Duration, err error) {
+	report := struct {
+		State string `json:"state"`
+		client.Result
+		Seconds float64           `json:"seconds"`
+		Error   *preprocess.Error `json:"error,omitempty"`
+	}{State: "done", Result: r, Seconds: took.Round(time.Millisecond).Seconds()}
+	if err != nil {
+		if report.State, report.Error = "failed", preprocess.AsError(err); report.Error.Code == client.Interrupted {
+			report.State = "interrupted"
+		}
+	}
+	_ = json.NewEncoder(w).Encode(report) // the exit status must tell of the load
+}
