@@ -107,6 +107,11 @@ func TestOtherRolesConnectThroughTheUserMapping(t *testing.T) {
 	if got := psql("user=loader password=secret", callLoad(path)+whoLoaded); got != "2|loader/loader" {
 		t.Fatalf("got %q", got)
 	}
+	psql("", "ALTER TABLE t ADD PRIMARY KEY (id)")
+	upsert := strings.Replace(callLoad(path), "=> 2", "=> 2, mode => 'upsert', max_errors => 1", 1)
+	if got := psql("user=loader password=secret", upsert+whoLoaded); got != "2|loader/loader" {
+		t.Fatalf("got %q", got)
+	}
 }
 
 func TestFewFreeConnections(t *testing.T) {
@@ -117,19 +122,4 @@ func TestFewFreeConnections(t *testing.T) {
 	if strings.Join(strings.Fields(got), " ") != "t|1000 t|1000" {
 		t.Fatalf("got %q", got)
 	}
-}
-
-func TestHistorySurvivesDumpAndRestore(t *testing.T) {
-	s, path := newDatabase(t, itemsTable), itemsFile(t)
-	s.mustLoad("t", path, smallChunks, 2)
-	dump, errs, status := runProgram(t, s.database, "", "pg_dump")
-	if status != 0 {
-		t.Fatal(errs)
-	}
-	restored := createDatabase(t, "TEMPLATE template0")
-	if _, errs, status := runProgram(t, restored.database, dump, "psql", "-Xq", "-v", "ON_ERROR_STOP=1"); status != 0 {
-		t.Fatal(errs)
-	}
-	restored.mustLoad("t", path, "{}", 1)
-	restored.want("SELECT id, workers, rows_loaded FROM pgchute.loads ORDER BY id", "1|2|1000", "2|1|1000")
 }

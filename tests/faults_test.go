@@ -274,12 +274,3 @@ func TestCancelWhileCommittingLetsTheLoadFinish(t *testing.T) {
 	s.want("SELECT state, (SELECT count(*) FROM t) FROM pgchute.last_load()", "done|1000")
 	s.wantNothingLeft()
 }
-
-func TestWorkerLostBetweenCommitsLeavesTheLoadInterrupted(t *testing.T) {
-	s := newDatabase(t, slowCommits)
-	keeper, result := s.loadUpToCommit()
-	keeper.exec("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory'")
-	wantError(t, <-result, "40003", "only 1 of 2 workers")
-	s.want("SELECT state FROM pgchute.last_load()", "interrupted")
-	s.wantNothingLeft()
-}

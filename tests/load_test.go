@@ -33,6 +33,16 @@ func itemsCSV(change func(id int, row string) string) string {
 	return csv.String()
 }
 
+// plainItems is a file for itemsTable with one line a row.
+func plainItems(first, last int) string {
+	var csv strings.Builder
+	csv.WriteString("id,note\n")
+	for id := first; id <= last; id++ {
+		fmt.Fprintf(&csv, "%d,note %d\n", id, id)
+	}
+	return csv.String()
+}
+
 func itemLine(id int) string { return fmt.Sprintf("line %d", 1+id+(id-1)/10) }
 
 func itemsFile(t *testing.T) string { return writeFile(t, "items.csv", itemsCSV(nil)) }
