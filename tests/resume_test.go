@@ -61,8 +61,8 @@ func TestResumeLoadsEachRowAndRejectOnce(t *testing.T) {
 
 func TestResumeReusesTheSettings(t *testing.T) {
 	t.Parallel()
-	s := newDatabase(t, gatedTable+"; ALTER TABLE t ADD tenant text DEFAULT current_setting('app.tenant'), ADD zone text DEFAULT current_setting('TimeZone')",
-		"SET app.tenant = 'acme'; SET TimeZone = 'Asia/Tokyo'")
+	s := newDatabase(t, "SET app.tenant = 'acme'; SET TimeZone = 'Asia/Tokyo'",
+		gatedTable+"; ALTER TABLE t ADD tenant text DEFAULT current_setting('app.tenant'), ADD zone text DEFAULT current_setting('TimeZone')")
 	s.stopAtGate(itemsFile(t), "workers => 1")
 	other := s.another()
 	other.exec("BEGIN; CALL pgchute.resume(1)")
@@ -104,7 +104,7 @@ func TestResumeRefusesWhatCouldLoseRows(t *testing.T) {
 }
 
 func TestStepwiseLoadGoesOnWithOneWorkerAfterAWait(t *testing.T) {
-	s := newDatabase(t, "CREATE TABLE t (id int UNIQUE CHECK (id <> 9 OR pg_sleep(0.5) IS NOT NULL), note text)")
+	s := newDatabase(t, "CREATE TABLE t (id int UNIQUE CHECK (id <> 9 OR pg_sleep(0.5) IS NOT NULL), note text, unbuffered float8 DEFAULT random())")
 	s.mustLoadWith(itemsWith(t, map[int]string{500: "3,again"}), "workers => 2, atomic => false, max_errors => 1")
 	s.wantNotice("going on with one worker")
 	s.want("SELECT state, rows_loaded, rows_rejected, (SELECT count(*) FROM t) FROM pgchute.last_load()", "done|999|1|999")
