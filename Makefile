@@ -3,12 +3,13 @@
 # make test       run every test as built, then without assembly and under the race detector: [RUN=TestName]
 # make test-arm64 run the scanner's and encoders' tests for arm64, emulated on other CPUs
 # make matrix     run the server tests on several servers: [VERSIONS=14,15,18] [RUN=TestName]
-# make bench      [SCALE=1] [ROUNDS=3] [WORKERS=2,4] [WORKLOADS=orders,events] [CONTENDERS=pgchute,ceiling]
+# make bench      [SCALE=1] [ROUNDS=3] [WORKERS=2,4] [WORKLOADS=orders,events] [CONTENDERS=pgchute,ceiling] [CHART=x.svg]
+# make chaos      deal random faults to loads, and resume them: [ROUNDS=500] [SEED=0]
 # make lint       check formatting, vet and lint
 # make dist       write archives and Debian packages for amd64 and arm64 to [DIST=build/dist]
 # make install    [PREFIX=/usr/local] [DESTDIR=]; also install-client (no extension), uninstall and clean
 #
-# PG_CONFIG picks the server. demo, test, matrix and bench use throwaway clusters only.
+# PG_CONFIG picks the server. demo, test, matrix, bench and chaos use throwaway clusters only.
 
 PREFIX ?= /usr/local
 VERSIONS ?= 14,15,18
@@ -37,7 +38,7 @@ INSTALLED = bin/pgchute share/doc/pgchute share/man/man1/pgchute.1 share/bash-co
 	share/zsh/site-functions/_pgchute share/fish/vendor_completions.d/pgchute.fish
 EMULATOR = $(if $(filter arm64,$(shell go env GOHOSTARCH)),,qemu-aarch64)
 
-.PHONY: build demo test test-arm64 matrix bench lint dist install install-client uninstall clean
+.PHONY: build demo test test-arm64 matrix bench chaos lint dist install install-client uninstall clean
 
 build: build/pgchute
 
@@ -78,7 +79,11 @@ matrix:
 bench:
 	@.ci/need postgresql
 	@go run ./tests/bench $(if $(SCALE),-scale '$(SCALE)') $(if $(ROUNDS),-rounds '$(ROUNDS)') \
-		$(if $(WORKERS),-workers '$(WORKERS)') -workloads '$(WORKLOADS)' -contenders '$(CONTENDERS)'
+		$(if $(WORKERS),-workers '$(WORKERS)') -workloads '$(WORKLOADS)' -contenders '$(CONTENDERS)' -chart '$(CHART)'
+
+chaos:
+	@.ci/need postgresql
+	go test ./tests -count=1 -timeout=0 -run TestRandomFaults -chaos.rounds '$(or $(ROUNDS),500)' -chaos.seed '$(or $(SEED),0)'
 
 lint: build/pgchute
 	@.ci/lint

@@ -41,9 +41,11 @@ func (s *Stream) Write(sources []string, o Options, target *Target) error {
 		return err
 	}
 	e := emitter{plan: p, out: s.Out, columns: p.outputOf}
-	for file := range p.c.Files {
-		if err = s.writeFile(&e, file); err != nil {
-			break
+	if runners := p.runners(); runners > 1 && s.Parts <= 1 {
+		err = e.relay(runners, !s.Binary)
+	} else {
+		for file := 0; file < len(p.c.Files) && err == nil; file++ {
+			err = s.writeFile(&e, file)
 		}
 	}
 	if errors.Is(err, errStop) {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"encoding/xml"
 	"os"
 	"strings"
 	"testing"
@@ -31,6 +32,19 @@ func TestContendersAgreeInEveryFormat(t *testing.T) {
 		if err != nil || len(entries) != 4 {
 			t.Errorf("%s: %d entries, %v", w.Name, len(entries), err)
 		}
+	}
+}
+
+func TestFeaturesEndWithCopysRows(t *testing.T) {
+	b := startSmallBench(t, "pgchute,client,bad-values,violations,on-conflict,upsert,file_fdw,attach")
+	orders, _ := workload.Named(featureWorkload)
+	entries, err := b.measure(t.Context(), orders)
+	if err != nil || len(entries) != 9 || entries[4].note != "12 rejects" {
+		t.Fatalf("%d entries, %v", len(entries), err)
+	}
+	chart := drawChart("a & b", [][]*entry{entries})
+	if err := xml.Unmarshal([]byte(chart), new(any)); err != nil || !strings.Contains(chart, "pgchute (2)") || strings.Contains(chart, "upsert") {
+		t.Errorf("%v in:\n%s", err, chart)
 	}
 }
 

@@ -20,6 +20,9 @@ type contender struct {
 	// peer marks another project's loader: it may be missing, reads no JSON,
 	// and its failure is reported without ending the benchmark.
 	peer bool
+	// versus names the contender whose time this one's is compared with, if not plain COPY.
+	versus  string
+	feature bool
 	// prepare does the untimed work, once for all runs.
 	prepare func(ctx context.Context, in *input, workers int) (job, error)
 }
@@ -29,6 +32,12 @@ type contender struct {
 type job struct {
 	scripts []string
 	command []string
+	// setup runs untimed on the new table t.
+	setup string
+	// table has the rows afterwards, if that is not t.
+	table string
+	// reports says that the script is a call of pgchute.load.
+	reports bool
 }
 
 // input is a workload's file, in a folder that is removed after its last run.
@@ -43,7 +52,7 @@ const sidecar = "pgchute"
 
 var plainCopy = contender{name: "copy", prepare: prepareCopy}
 
-var contenders = []contender{
+var loaders = []contender{
 	{name: "split-copy", prepare: prepareSplitCopy},
 	{name: "timescaledb-parallel-copy", program: "timescaledb-parallel-copy", peer: true, prepare: prepareTimescale},
 	{name: "pgloader", program: "pgloader", peer: true, prepare: preparePgloader},
@@ -51,9 +60,17 @@ var contenders = []contender{
 	{name: "ceiling", prepare: prepareCeiling},
 }
 
+func contenders() []contender {
+	all := slices.Concat(loaders, features)
+	for i := len(loaders); i < len(all); i++ {
+		all[i].feature = true
+	}
+	return all
+}
+
 func contenderNames() string {
 	names := []string{plainCopy.name}
-	for _, c := range contenders {
+	for _, c := range contenders() {
 		names = append(names, c.name)
 	}
 	return strings.Join(names, ", ")
@@ -67,7 +84,7 @@ func chooseContenders(names []string) ([]contender, error) {
 		}
 	}
 	var chosen []contender
-	for _, c := range contenders {
+	for _, c := range contenders() {
 		var missing error
 		if c.peer {
 			_, missing = exec.LookPath(c.program)
@@ -79,6 +96,11 @@ func chooseContenders(names []string) ([]contender, error) {
 			chosen = append(chosen, c)
 		}
 	}
+	for _, c := range chosen {
+		if len(names) > 0 && c.versus != "" && !slices.Contains(names, c.versus) {
+			return nil, fmt.Errorf("%s is measured against %s, so name that too", c.name, c.versus)
+		}
+	}
 	return chosen, nil
 }
 
@@ -87,8 +109,11 @@ func prepareCopy(_ context.Context, in *input, _ int) (job, error) {
 }
 
 func preparePgchute(_ context.Context, in *input, workers int) (job, error) {
-	call := fmt.Sprintf("CALL pgchute.load('t', %s, '%s', workers => %d)", cluster.Literal(in.path), in.workload.Options(), workers)
-	return job{scripts: []string{call}}, nil
+	return job{scripts: []string{in.loadCall(in.path, workers, "")}, reports: true}, nil
+}
+
+func (in *input) loadCall(path string, workers int, more string) string {
+	return fmt.Sprintf("CALL pgchute.load('t', %s, '%s', workers => %d%s)", cluster.Literal(path), in.workload.Options(), workers, more)
 }
 
 func prepareSplitCopy(_ context.Context, in *input, workers int) (job, error) {

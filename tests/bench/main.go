@@ -32,6 +32,7 @@ type plan struct {
 	workers    []int
 	workloads  []workload.Workload
 	contenders []contender // besides plain COPY
+	chart      string      // the path of an SVG, or empty
 }
 
 func main() {
@@ -40,10 +41,11 @@ func main() {
 	workers := flag.String("workers", "2", "list of worker counts")
 	workloads := flag.String("workloads", "", "list of workloads (default all)")
 	contenders := flag.String("contenders", "", "list from "+contenderNames()+" (default all that are installed)")
+	chart := flag.String("chart", "", "also draw the speeds to this SVG file")
 	flag.Parse()
 
 	p, err := newPlan(*scale, *rounds, list(*workers), list(*workloads), list(*contenders))
-	if flag.NArg() > 0 {
+	if p.chart = *chart; flag.NArg() > 0 {
 		err = fmt.Errorf("unexpected argument %q", flag.Arg(0))
 	}
 	if err == nil {
@@ -104,16 +106,21 @@ func (p plan) run(ctx context.Context, out io.Writer) error {
 		return err
 	}
 	defer b.cluster.Stop()
-	printHeading(out, p, b.admin.PgConn().ParameterStatus("server_version"))
-	var all []*entry
+	title := conditions(p, strings.Fields(b.admin.PgConn().ParameterStatus("server_version"))[0])
+	printHeading(out, title)
+	var groups [][]*entry
 	for _, w := range p.workloads {
 		entries, err := b.measure(ctx, w)
 		if err != nil {
 			return fmt.Errorf("%s: %w", w.Name, err)
 		}
 		printRows(out, entries)
-		all = append(all, entries...)
+		groups = append(groups, entries)
 	}
+	all := slices.Concat(groups...)
 	printPeerFailures(out, all)
-	return checkMemory(all)
+	if p.chart != "" {
+		err = os.WriteFile(p.chart, []byte(drawChart("Speed as a multiple of plain COPY, with workers in brackets. "+title, groups)), 0o644)
+	}
+	return errors.Join(err, checkMemory(all))
 }

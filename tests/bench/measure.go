@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -28,6 +29,7 @@ type entry struct {
 
 	samples []sample // one a round
 	peakRSS int64    // bytes; 0 if no process was seen
+	heap    int64    // bytes of t after the latest run
 	note    string
 	failure error // a peer's, which ends its runs
 }
@@ -100,7 +102,7 @@ func (b *bench) prepare(ctx context.Context, w workload.Workload, dir string) ([
 	entries := []*entry{{contender: plainCopy, workload: w, workers: 1}}
 	for _, workers := range b.plan.workers {
 		for _, c := range b.plan.contenders {
-			if !c.peer || w.Format != workload.JSON {
+			if (!c.peer || w.Format != workload.JSON) && (!c.feature || w.Name == featureWorkload) {
 				entries = append(entries, &entry{contender: c, workload: w, workers: workers})
 			}
 		}
@@ -123,7 +125,7 @@ func (b *bench) warmUp(ctx context.Context, e *entry, want *cluster.Contents) er
 	if err != nil {
 		return err
 	}
-	got, err := cluster.ReadContents(ctx, b.admin, "t")
+	got, err := cluster.ReadContents(ctx, b.admin, cmp.Or(e.job.table, "t"))
 	if err != nil {
 		return err
 	}
@@ -142,7 +144,7 @@ func (b *bench) timeRound(ctx context.Context, e *entry, wantRows int64) error {
 		return err
 	}
 	var rows int64
-	if err := b.admin.QueryRow(ctx, "SELECT count(*) FROM t").Scan(&rows); err != nil {
+	if err := b.admin.QueryRow(ctx, "SELECT count(*), pg_relation_size('t') FROM "+cmp.Or(e.job.table, "t")).Scan(&rows, &e.heap); err != nil {
 		return err
 	}
 	if rows != wantRows {

@@ -13,10 +13,14 @@ import (
 // sidecarLimit is the most that one pgchute process may hold, whatever the file's size.
 const sidecarLimit = 64e6
 
-func printHeading(out io.Writer, p plan, serverVersion string) {
-	fmt.Fprintf(out, "PostgreSQL %s; %d cores, %s; scale %g; medians of %d rounds.\n",
+func conditions(p plan, serverVersion string) string {
+	return fmt.Sprintf("PostgreSQL %s; %d cores, %s; scale %g; medians of %d rounds.",
 		serverVersion, runtime.NumCPU(), cmp.Or(procValue("/proc/cpuinfo", "model name"), runtime.GOARCH), p.scale, p.rounds)
-	fmt.Fprint(out, `Speed is a multiple of plain COPY's in the same round. CPU covers server and loader.
+}
+
+func printHeading(out io.Writer, conditions string) {
+	fmt.Fprint(out, conditions, `
+Speed is a multiple of plain COPY's in the same round, unless noted. CPU covers server and loader.
 Peak RSS is that of the loader's largest process. Every timed contender stored the same rows.
 
 | Workload | Contender | Workers | Speed | Spread | Time (s) | CPU (s) | Peak RSS (MB) | Notes |
@@ -32,14 +36,33 @@ func printRows(out io.Writer, entries []*entry) {
 			fmt.Fprintln(out, "| | | | | failed, see below |")
 			continue
 		}
-		var speeds, walls, cpus []float64
-		for round, s := range e.samples {
-			speeds = append(speeds, entries[0].samples[round].wall.Seconds()/s.wall.Seconds())
+		var walls, cpus []float64
+		speeds := e.speeds(entries)
+		for _, s := range e.samples {
 			walls, cpus = append(walls, s.wall.Seconds()), append(cpus, s.cpu.Seconds())
 		}
 		fmt.Fprintf(out, "%.2f | %.2f-%.2f | %.3f | %.2f | %s | %s |\n",
-			median(speeds), slices.Min(speeds), slices.Max(speeds), median(walls), median(cpus), e.memoryCell(), e.note)
+			median(speeds), slices.Min(speeds), slices.Max(speeds), median(walls), median(cpus), e.memoryCell(), e.notes(entries[0]))
 	}
+}
+
+// speeds returns, for each round, how many times faster e was than the one of entries that it is measured against.
+func (e *entry) speeds(entries []*entry) (speeds []float64) {
+	base := entries[max(slices.IndexFunc(entries, func(other *entry) bool { return other.name == e.versus && other.workers == e.workers }), 0)]
+	for round, s := range e.samples {
+		speeds = append(speeds, base.samples[round].wall.Seconds()/s.wall.Seconds())
+	}
+	return speeds
+}
+
+func (e *entry) notes(plain *entry) string {
+	notes := []string{e.note}
+	if e.versus != "" && e.versus != e.name {
+		notes = append(notes, "against "+e.versus)
+	} else if e.feature && e.versus == "" {
+		notes = append(notes, fmt.Sprintf("heap %.2f of the clean one", float64(e.heap)/float64(plain.heap)))
+	}
+	return strings.Trim(strings.Join(notes, "; "), "; ")
 }
 
 func (e *entry) memoryCell() string {
@@ -68,7 +91,7 @@ func printPeerFailures(out io.Writer, entries []*entry) {
 func checkMemory(entries []*entry) error {
 	var errs []error
 	for _, e := range entries {
-		if e.program == sidecar && e.peakRSS > sidecarLimit {
+		if e.program == sidecar && e.job.command == nil && e.peakRSS > sidecarLimit {
 			errs = append(errs, fmt.Errorf("%v: a sidecar held %s MB, over the limit of %.0f", e, e.memoryCell(), sidecarLimit/1e6))
 		}
 	}

@@ -20,7 +20,7 @@ type sample struct {
 // runOnce fills a new table t. Its sessions are new too, and are opened before
 // the clock starts; any that the contender opens for itself are timed.
 func (b *bench) runOnce(ctx context.Context, e *entry) (sample, error) {
-	for _, sql := range []string{"DROP TABLE IF EXISTS t", e.workload.CreateSQL("t"), "CHECKPOINT"} {
+	for _, sql := range []string{"DROP TABLE IF EXISTS t", e.workload.CreateSQL("t"), e.job.setup, "CHECKPOINT"} {
 		if _, err := b.admin.Exec(ctx, sql); err != nil {
 			return sample{}, err
 		}
@@ -45,7 +45,7 @@ func (b *bench) runOnce(ctx context.Context, e *entry) (sample, error) {
 	wall := time.Since(start)
 	s := sample{wall, cpuTime() - cpuBefore}
 
-	if err == nil && e.program == sidecar {
+	if err == nil && e.job.reports {
 		e.note, err = loadNote(ctx, sessions[0], e.workers)
 	}
 	return s, err
@@ -73,8 +73,8 @@ func (b *bench) runCommand(ctx context.Context, command []string) error {
 // loadNote says where a load fell short of the parallel binary path, which
 // would otherwise pass for mere slowness.
 func loadNote(ctx context.Context, conn *pgx.Conn, asked int) (string, error) {
-	var textRows, workers int
-	if err := conn.QueryRow(ctx, "SELECT text_rows, workers FROM pgchute.last_load()").Scan(&textRows, &workers); err != nil {
+	var textRows, workers, rejected int
+	if err := conn.QueryRow(ctx, "SELECT text_rows, workers, rows_rejected FROM pgchute.last_load()").Scan(&textRows, &workers, &rejected); err != nil {
 		return "", err
 	}
 	var notes []string
@@ -83,6 +83,9 @@ func loadNote(ctx context.Context, conn *pgx.Conn, asked int) (string, error) {
 	}
 	if textRows > 0 {
 		notes = append(notes, fmt.Sprintf("%d rows went as text", textRows))
+	}
+	if rejected > 0 {
+		notes = append(notes, fmt.Sprintf("%d rejects", rejected))
 	}
 	return strings.Join(notes, "; "), nil
 }
