@@ -117,9 +117,12 @@ func (p *Plan) Runs() []Run {
 	return runs
 }
 
-// Verify fails if any file is no longer the one that was planned.
+// Verify fails if any file is no longer the one that was planned. A pipe cannot change.
 func (p *Plan) Verify() error {
 	for _, f := range p.c.Files {
+		if !f.Source.Stored() {
+			continue
+		}
 		if err := f.Source.Verify(); err != nil {
 			return inFile(f.Source.Path, err)
 		}

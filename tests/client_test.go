@@ -121,14 +121,14 @@ func TestClientsRejectsCanBeMendedAndLoaded(t *testing.T) {
 	rejects := writeFile(t, "rejects.csv", "")
 	second := strings.TrimSuffix(rejects, "csv") + "2.csv"
 	s.startClient("--max-errors=3", "--rejects=/nowhere/x.csv", dir).want(1, "cannot write the rejects")
-	s.startClient("--max-errors=3", "--rejects", rejects, dir).want(2, "3 rejected", rejects, second)
+	s.startClient("--max-errors=3", "--rejects", rejects, dir).want(2, "3 rejected", rejects, second, `add --format "json"`)
 	for _, path := range []string{rejects, second} {
-		s.startClient("--max-errors=3", "--rejects", path, path).want(1, "is being loaded")
+		format := map[string]string{rejects: "csv", second: "json"}[path]
+		s.startClient("--format", format, "--max-errors=3", "--rejects", path, path).want(1, "is being loaded")
 		content, err := os.ReadFile(path)
 		if err != nil {
 			t.Fatal(err)
 		}
-		format := map[string]string{rejects: "csv", second: "json"}[path]
 		s.startClient("--format", format, writeFile(t, "mended.csv", strings.ReplaceAll(string(content), "bad", ""))).want(0)
 	}
 	s.want("SELECT * FROM t ORDER BY id", "1|a;\r\nb", "2|c", "3|d", "4|<null>", "5|e")
