@@ -39,9 +39,23 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION pgchute._prepare_merge IS 'Internal: the job with the statements and facts for merging a stage.';
 
+CREATE OR REPLACE FUNCTION pgchute._prepare_hashing(merge jsonb, total bigint) RETURNS boolean
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET default_statistics_target = 1 AS $$
+BEGIN
+    -- A trigger's own queries would be planned under the same settings.
+    IF total < 10000 OR merge -> 'triggers' = 'true' OR NOT merge ? 'key' OR 3 * pg_relation_size((merge ->> 'stage')::regclass)
+        < (SELECT sum(pg_relation_size(part)) FROM pgchute._tree((merge ->> 'target')::regclass) AS part)
+    THEN
+        RETURN false;
+    END IF;
+    EXECUTE 'ANALYZE ' || (merge ->> 'stage');
+    RETURN true;
+END $$;
+COMMENT ON FUNCTION pgchute._prepare_hashing IS 'Internal: whether a stage is so large that reading the target beats looking each key up. If so, it is analyzed.';
+
 -- A target that is empty at first would otherwise be scanned anew for each row, as it grows.
 CREATE OR REPLACE FUNCTION pgchute._apply(merge jsonb, tids tid[], expected bigint) RETURNS jsonb
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET jit = off AS $$
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET enable_nestloop = on SET jit = off AS $$
 DECLARE
     scope text := CASE WHEN tids IS NULL THEN 'whole' ELSE 'piece' END;
     updating text := merge #>> ARRAY[scope, 'update'];
@@ -53,6 +67,9 @@ DECLARE
     "column" text;
     "constraint" text;
 BEGIN
+    IF tids IS NULL AND merge -> 'hashed' = 'true' THEN
+        PERFORM set_config('enable_nestloop', 'off', true), set_config('enable_seqscan', 'on', true);
+    END IF;
     PERFORM set_config('search_path', merge ->> 'search_path', true);
     -- Unlike ON CONFLICT, two statements can update from a file that lacks a NOT NULL column, and draw no serial for an update.
     IF updating IS NOT NULL THEN

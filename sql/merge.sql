@@ -62,26 +62,30 @@ END $$;
 COMMENT ON FUNCTION pgchute._merge_marked IS 'Internal: stores the rows that have a mark one by one, or those that have none in pieces, in the order of the input.';
 
 CREATE OR REPLACE FUNCTION pgchute._merge(job jsonb, stage regclass, columns jsonb, tally jsonb) RETURNS jsonb
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off SET work_mem = '64MB' AS $$
 DECLARE
     merge jsonb := pgchute._prepare_merge(job, stage, columns) || jsonb_build_object('columns', columns);
     target regclass := job ->> 'target';
     before jsonb := tally;
     total bigint;
+    repeats boolean;
     duplicates bigint := 0;
     suspects bigint := 0;
     result jsonb;
     waiting bigint;
     mark text;
 BEGIN
-    EXECUTE format('SELECT count(*) FROM %s', stage) INTO total;
+    -- Counting the keys costs a fraction of ranking the rows.
+    EXECUTE format('SELECT count(*), %s FROM %s', CASE WHEN job ? 'key'
+        THEN format('count(DISTINCT (%1$s)) FILTER (WHERE (%1$s) IS NOT NULL) < count(*) FILTER (WHERE (%1$s) IS NOT NULL)', pgchute._list(job #> '{key,columns}'))
+        ELSE 'false' END, stage) INTO total, repeats;
     IF total = 0 OR pgchute._is_full(job, tally) THEN
         RETURN tally;
     END IF;
     IF job ? 'key' THEN
         -- Two merges that met each other's keys in different orders would deadlock.
         PERFORM pg_advisory_xact_lock(1667790197, target::oid::integer);
-        duplicates := pgchute._mark_duplicates(merge);
+        duplicates := CASE WHEN repeats THEN pgchute._mark_duplicates(merge) ELSE 0 END;
     END IF;
     -- A trigger may mend a suspect, and can tell that it came late.
     IF job -> 'tolerant' = 'true' AND (merge -> 'triggers' = 'false' AND total > 16 OR merge -> 'self_referencing' = 'true') THEN
@@ -91,6 +95,7 @@ BEGIN
         merge := merge || '{"postpone": "round 1"}';
     END IF;
     IF job ? 'key' OR merge ? 'postpone' THEN
+        merge := merge || jsonb_build_object('hashed', pgchute._prepare_hashing(merge, total));
         result := pgchute._apply(merge, NULL, total - duplicates - suspects);
     END IF;
     tally := CASE WHEN result ? 'rows_loaded' THEN pgchute._add(tally, result) ELSE pgchute._merge_marked(merge, NULL, tally) END;
