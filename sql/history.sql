@@ -34,6 +34,6 @@ COMMENT ON FUNCTION pgchute._record IS 'Internal: writes a job''s state to the h
 CREATE OR REPLACE FUNCTION pgchute._enter(job jsonb, number integer, chunk jsonb, tally jsonb) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    INSERT INTO pgchute._ledger (load_id, number, chunk, tally) VALUES ((job -> 'id')::bigint, number, chunk, tally - '{notices, last_reject, care}'::text[]);
+    INSERT INTO pgchute._ledger (load_id, number, chunk, tally) VALUES ((job -> 'id')::bigint, number, chunk, tally - '{notices, last_reject, care, inputs}'::text[]);
 END $$;
 COMMENT ON FUNCTION pgchute._enter IS 'Internal: writes a ledger row. Call it in the transaction that loads the chunk.';

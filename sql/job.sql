@@ -74,7 +74,7 @@ CREATE OR REPLACE FUNCTION pgchute._tally(job jsonb, tally jsonb) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     PERFORM pgchute._tell(tally -> 'notices');
-    RETURN pgchute._add(job, tally) || jsonb_strip_nulls(jsonb_build_object('care', tally -> 'care'));
+    RETURN pgchute._add(job, tally) || jsonb_strip_nulls(jsonb_build_object('care', tally -> 'care', 'inputs', tally -> 'inputs'));
 END $$;
 COMMENT ON FUNCTION pgchute._tally IS 'Internal: adds a task''s tally to the job''s.';
 

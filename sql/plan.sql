@@ -79,7 +79,7 @@ BEGIN
     IF job -> 'bytes_done' <> job -> 'bytes' THEN
         RAISE internal_error USING MESSAGE = format('the chunks cover %s bytes of %s', job -> 'bytes_done', job -> 'bytes');
     END IF;
-    RETURN job || pgchute._ask(job ->> 'folder', 'finish');
+    RETURN CASE WHEN job ? 'inputs' THEN job ELSE job || pgchute._ask(job ->> 'folder', 'finish') END;
 END $$;
 COMMENT ON FUNCTION pgchute._finish IS 'Internal: checks that all of the input was read and has not changed. Returns the job with its "inputs".';
 

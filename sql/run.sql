@@ -7,16 +7,18 @@ DECLARE
 BEGIN
     IF wants_workers AND job ->> 'mode' = 'truncate' THEN
         serial_reason := 'mode truncate keeps the old rows on failure, which takes one transaction; TRUNCATE first for a parallel load';
-    ELSIF wants_workers THEN
-        serial_reason := coalesce(serial_reason,
-            pgchute._serial_reason((job ->> 'target')::regclass, job #> '{caller,nested}' = 'true', job ->> 'mode' = 'upsert'));
     END IF;
     IF NOT wants_workers THEN
         RETURN pgchute._plan(job, 1, 0);
     ELSIF serial_reason IS NOT NULL THEN
         RETURN pgchute._plan(job, 1, 0) || jsonb_build_object('serial_reason', serial_reason);
     END IF;
-    RETURN pgchute._plan(job, workers, pgchute._free_connections());
+    job := pgchute._plan(job, workers, pgchute._free_connections());
+    -- Looking the table over takes as long as loading a small file that has one session anyway.
+    IF job -> 'linked' = 'true' OR (job -> 'bytes')::bigint > 1000000 OR job -> 'options' ? 'chunk_size' THEN
+        serial_reason := pgchute._serial_reason((job ->> 'target')::regclass, job #> '{caller,nested}' = 'true', job ->> 'mode' = 'upsert');
+    END IF;
+    RETURN job || jsonb_strip_nulls(jsonb_build_object('serial_reason', serial_reason));
 END $$;
 COMMENT ON FUNCTION pgchute._prepare IS 'Internal: the job with its plan, for one session if there is a reason.';
 

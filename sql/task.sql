@@ -53,7 +53,7 @@ BEGIN
             -- A BEFORE trigger may drop rows.
             'rows_skipped', (outcome -> 'skipped')::bigint + (outcome -> 'rows')::bigint - stored,
             'text_rows', CASE WHEN chunk -> 'text' = 'true' THEN stored ELSE 0 END))
-            || jsonb_build_object('sums', outcome -> 'sums', 'notices', tally -> 'notices' || coalesce(outcome -> 'notices', '[]'));
+            || jsonb_build_object('sums', outcome -> 'sums', 'inputs', outcome -> 'inputs', 'notices', tally -> 'notices' || coalesce(outcome -> 'notices', '[]'));
         FOR page IN 1 .. (outcome -> 'pages')::integer LOOP
             EXIT WHEN pgchute._is_full(job, tally);
             tally := pgchute._judge(job, stage, task -> 'columns', pgchute._take(folder, format('page.%s.%s', task -> 'number', page)) -> 'page', tally);

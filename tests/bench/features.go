@@ -16,6 +16,7 @@ import (
 
 // features run on the workload orders only. Each comes after what it is measured against, and ends with plain COPY's rows.
 var features = []contender{
+	{name: "default-workers", program: sidecar, prepare: prepareDefaultWorkers},
 	{name: "client", versus: "pgchute", program: sidecar, prepare: prepareClient},
 	{name: "bad-values", program: sidecar, prepare: prepareSpoiled("x", 1000, "")},
 	{name: "violations", program: sidecar, prepare: prepareSpoiled("-", 100, "ALTER TABLE t ADD CHECK (id > 0)")},
@@ -26,6 +27,10 @@ var features = []contender{
 }
 
 const featureWorkload = "orders"
+
+func prepareDefaultWorkers(_ context.Context, in *input, _ int) (job, error) {
+	return job{scripts: []string{fmt.Sprintf("CALL pgchute.load('t', %s, '%s')", cluster.Literal(in.path), in.workload.Options())}}, nil
+}
 
 func prepareClient(_ context.Context, in *input, workers int) (job, error) {
 	return job{command: []string{in.cluster.Binary, "load", "--table=t", "--format=csv", "--header=false", "--workers=" + strconv.Itoa(workers), in.path}}, nil

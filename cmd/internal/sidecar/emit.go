@@ -28,6 +28,8 @@ type outcome struct {
 	Rest    *preprocess.Chunk `json:"rest,omitempty"`
 	Sums    []preprocess.Sum  `json:"sums,omitempty"`
 	Notices []string          `json:"notices,omitempty"`
+	// Inputs is set if the chunk was all of the only file, which spares a start for the step finish.
+	Inputs []input `json:"inputs,omitempty"`
 	// Pages counts the full pages of records set aside, each in a file. Page has those that follow.
 	Pages int            `json:"pages"`
 	Page  []aside.Record `json:"page,omitempty"`
@@ -63,11 +65,15 @@ func emit(dir folder, argument, encoding string, stdout io.Writer) error {
 	if result.Error != nil && !e.page.Overflows() {
 		return errors.Join(result.Error, dir.save(e.file("refusal"), newReport(result.Error)))
 	}
-	m.Sums = result.Sums
-	return errors.Join(m.save(), e.leave(e.file("outcome"), outcome{
+	o := outcome{
 		Rows: result.Rows, Skipped: result.Skipped, Rest: result.Rest, Sums: result.Sums, Notices: result.Notices,
 		Pages: e.pages, Page: e.page.Take(),
-	}))
+	}
+	if files, bytes := p.Size(); files == 1 && result.Sums != nil && p.Weight(e.Chunk) == bytes {
+		o.Inputs = inputsOf(p, result.Sums)
+	}
+	m.Sums = result.Sums
+	return errors.Join(m.save(), e.leave(e.file("outcome"), o))
 }
 
 func (e *emitter) setAside(record *preprocess.Aside) error {

@@ -21,12 +21,16 @@ func finish(dir folder) (map[string][]input, error) {
 	if err != nil {
 		return nil, err
 	}
+	return map[string][]input{"inputs": inputsOf(p, total.Sums)}, nil
+}
+
+func inputsOf(p *preprocess.Plan, sums []preprocess.Sum) []input {
 	inputs := []input{}
 	for _, each := range p.Inputs() {
 		inputs = append(inputs, input{Input: each})
 	}
-	for _, sum := range total.Sums {
+	for _, sum := range sums {
 		inputs[sum.File].Checksum ^= sum.Value
 	}
-	return map[string][]input{"inputs": inputs}, nil
+	return inputs
 }

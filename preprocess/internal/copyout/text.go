@@ -8,27 +8,58 @@ import (
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
 )
 
-type textWriter struct{ columns []batch.Column }
+type textWriter struct{ fields []int }
 
 // NewText returns the writer that declines nothing.
-func NewText(columns []batch.Column) Writer { return textWriter{columns} }
+func NewText(columns []batch.Column) Writer {
+	var w textWriter
+	for _, c := range columns {
+		w.fields = append(w.fields, c.Field)
+	}
+	return w
+}
 
 func (w textWriter) Append(dst []byte, b *batch.Batch) ([]byte, int, batch.Column) {
 	for _, row := range b.Rows {
 		fields := b.Fields[row.First:]
-		for j := range w.columns {
-			if j > 0 {
-				dst = append(dst, '\t')
+		// One look at the raw record clears all the values that lie in its plain front.
+		plainEnd := row.Start + uint32(plainPrefix(b.Data[row.Start:row.End]))
+		for j := 0; j < len(w.fields); j++ {
+			if dst, j = w.appendShort(dst, j, fields, b.Data, row.Start, plainEnd); j == len(w.fields) {
+				break
 			}
-			if at := w.columns[j].Field; at == NoField || fields[at].Kind == batch.Null {
-				dst = append(dst, '\\', 'N')
+			if at := w.fields[j]; at == NoField || fields[at].Kind == batch.Null {
+				dst = append(dst, "\\N\t"...)
 			} else {
-				dst = AppendEscaped(dst, b.Value(fields[at]))
+				dst = append(AppendEscaped(dst, b.Value(fields[at])), '\t')
 			}
 		}
-		dst = append(dst, '\n')
+		dst = append(dst[:len(dst)-min(len(w.fields), 1)], '\n')
 	}
 	return dst, len(b.Rows), batch.Column{}
+}
+
+// appendShort is the hot loop. From column j on, it takes the short values within
+// data[from:to], which needs no escape, each with a tab. It returns where it stopped.
+func (w textWriter) appendShort(dst []byte, j int, fields []batch.Field, data []byte, from, to uint32) ([]byte, int) {
+	const short = 32
+	n, out := len(dst), dst[:cap(dst)]
+	for ; j < len(w.fields); j++ {
+		at := w.fields[j]
+		if uint(at) >= uint(len(fields)) {
+			break
+		}
+		f := fields[at]
+		if f.Kind == batch.Null || f.Len >= short || f.Off < from || f.Off+f.Len > to || int(f.Off)+short > len(data) || n+short > len(out) {
+			break
+		}
+		room := (*[short]byte)(out[n:])
+		word := *(*[short]byte)(data[f.Off:])
+		*room = word
+		room[f.Len] = '\t'
+		n += int(f.Len) + 1
+	}
+	return out[:n], j
 }
 
 // letters gives what follows the backslash, for the bytes that need one.

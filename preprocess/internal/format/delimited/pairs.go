@@ -7,6 +7,9 @@ import (
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
 )
 
+// vectorBytes is how much collapseDoubled takes at a time.
+const vectorBytes = 32
+
 // pairs is the quick way through the usual dirty field, in which one lead byte
 // only ever starts two-byte sequences: doubled quotes, or simple escapes.
 type pairs struct {
@@ -46,7 +49,12 @@ func (p *pairs) collapse(dst, src []byte) (n int, ok bool) {
 		return 0, false
 	}
 	leads := uint64(p.lead) * ones
-	for i := 0; ; {
+	for i, again := 0, 0; ; {
+		if i >= again && len(src)-i >= vectorBytes {
+			read, written := collapseDoubled(dst[n:], src[i:], p.lead)
+			// Where it met another escape, more are likely to follow.
+			i, n, again = i+read, n+written, i+read+4*vectorBytes
+		}
 		word := binary.LittleEndian.Uint64(src[i : i+8])
 		binary.LittleEndian.PutUint64(dst[n:n+8], word)
 		word ^= leads
