@@ -18,7 +18,7 @@ func (m Mark) EndsRecord() bool { return m&2 != 0 }
 func (m Mark) Dirty() bool { return m&1 != 0 }
 
 // markSlack is how far past its last Mark the assembly may write.
-const markSlack = 8
+const markSlack = 12
 
 // AppendMarks appends a Mark for each separator in blocks, the first of which
 // starts at offset base. Offsets must stay below 1<<30.

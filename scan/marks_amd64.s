@@ -15,7 +15,14 @@
 	MOVL   R12, at(DX);    \
 	BLSRQ  R8, R8
 
-// Marks go out eight at a time, so that the branches do not depend on the exact count.
+// PLAIN is MARK with the flags that R13 holds, beside the block's offset.
+#define PLAIN(at) \
+	TZCNTQ R8, AX;           \
+	LEAL   (R13)(AX*4), R12; \
+	MOVL   R12, at(DX);      \
+	BLSRQ  R8, R8
+
+// Marks go out eight or twelve at a time, so that the branches do not depend on the exact count.
 //
 // Requires: BMI1, POPCNT.
 TEXT ·flattenAVX2(SB), NOSPLIT, $0-64
@@ -32,6 +39,44 @@ block:
 	MOVQ    Block_Dirty(SI), R10
 	MOVQ    DI, DX
 	LEAQ    (DI)(R11*4), DI
+
+	// Mostly nothing is dirty, and either every separator ends a record or one at most.
+	TESTQ R10, R10
+	JNZ   eight
+	LEAL  2(BX*4), R13
+	CMPQ  R8, R9
+	JEQ   uniform
+	BLSRQ R9, AX
+	JNZ   eight
+	SUBL  $2, R13
+
+	// R10 = the Mark that ends a record, or else the rubbish after the last.
+	LEAQ    -1(R9), AX
+	ANDQ    R8, AX
+	POPCNTQ AX, AX
+	LEAQ    (DX)(AX*4), R10
+	JMP     twelve
+
+uniform:
+	MOVQ DX, R10
+
+twelve:
+	PLAIN(0)
+	PLAIN(4)
+	PLAIN(8)
+	PLAIN(12)
+	PLAIN(16)
+	PLAIN(20)
+	PLAIN(24)
+	PLAIN(28)
+	PLAIN(32)
+	PLAIN(36)
+	PLAIN(40)
+	PLAIN(44)
+	LEAQ 48(DX), DX
+	JNZ  twelve
+	ORL  $2, (R10)
+	JMP  next
 
 eight:
 	MARK(0)

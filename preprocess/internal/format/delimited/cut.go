@@ -2,6 +2,7 @@ package delimited
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"io"
 	"math"
@@ -26,7 +27,7 @@ type cutter struct {
 // It does not cut after what may be an end marker, since only a Reader can tell.
 func Cut(src io.Reader, d Dialect, size int64) (batch.Span, error) {
 	const behind = len(endMarker)
-	window := int(min(size/scan.BlockSize+8, batch.Size/scan.BlockSize)) * scan.BlockSize
+	window := int(min(size/scan.BlockSize+8, batch.Size/2/scan.BlockSize)) * scan.BlockSize
 	buf := make([]byte, behind+window)
 	in := bufio.NewReaderSize(src, 16) // for a look at the next byte; large reads bypass it
 	c, scanner := cutter{dialect: &d, size: size}, d.scanner()
@@ -65,8 +66,12 @@ func Cut(src io.Reader, d Dialect, size int64) (batch.Span, error) {
 // count takes in the blocks at offset, and reports whether c.size is reached.
 // buf holds their bytes, after as many earlier ones as an end marker has.
 func (c *cutter) count(blocks []scan.Block, offset int64, buf []byte) bool {
-	findMarker := c.dialect.hasEndMarker()
-	for i := range blocks {
+	findMarker := c.dialect.hasEndMarker() && bytes.IndexByte(buf, endMarker[0]) >= 0
+	first := 0
+	if !findMarker && offset+int64(len(blocks)*scan.BlockSize) < c.size {
+		first = c.skim(blocks)
+	}
+	for i := first; i < len(blocks); i++ {
 		ends, lines := blocks[i].Ends, blocks[i].Lines
 		if ends != 0 {
 			for rest := ends; findMarker && rest != 0; rest &= rest - 1 {
@@ -90,6 +95,19 @@ func (c *cutter) count(blocks []scan.Block, offset int64, buf []byte) bool {
 		c.lines += int64(bits.OnesCount64(lines))
 	}
 	return false
+}
+
+// skim only adds up the blocks before the last that ends a record, which needs no branch. It returns their number.
+func (c *cutter) skim(blocks []scan.Block) (n int) {
+	for n = max(len(blocks)-1, 0); n > 0 && blocks[n].Ends == 0; {
+		n--
+	}
+	var records, lines int
+	for i := range blocks[:n] {
+		records, lines = records+bits.OnesCount64(blocks[i].Ends), lines+bits.OnesCount64(blocks[i].Lines)
+	}
+	c.whole.Records, c.lines = c.whole.Records+int64(records), c.lines+int64(lines)
+	return n
 }
 
 // rest returns all of the input, whose last open bytes have no line end.
