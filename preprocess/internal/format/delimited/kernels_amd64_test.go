@@ -5,8 +5,10 @@ package delimited
 import (
 	"bytes"
 	"math/rand/v2"
+	"reflect"
 	"testing"
 
+	"github.com/pgchute/pgchute/preprocess/internal/batch"
 	"github.com/pgchute/pgchute/tests/guard"
 )
 
@@ -46,5 +48,28 @@ func TestCollapseDoubledEqualsItsTwin(t *testing.T) {
 	}
 	if (took > 0) != useVectors {
 		t.Fatalf("the kernel took %d bytes", took)
+	}
+}
+
+func TestCleanFieldsEqualsItsTwin(t *testing.T) {
+	available, random := useVectors, rand.New(rand.NewPCG(3, 4))
+	defer func() { useVectors = available }()
+	pieces := []string{",", ",", "a", "bc", "\n", "\r\n", "\r", `,"x,y",`, `,"""",`, "\x00"}
+	for round := range 2000 {
+		var text []byte
+		for size := random.IntN(6000); len(text) < size; {
+			text = append(text, pieces[random.IntN(len(pieces))]...)
+		}
+		d := Dialect{Format: CSV, Delimiter: ",", Quote: '"' * byte(round%2), Null: []string{"", "-", ""}[round%3], MaxRecord: 1 << 20}
+		var got [2]batch.Batch
+		for i := range got {
+			useVectors = available && i == 0
+			if err := NewReader(bytes.NewReader(text), 1, d, nil).Read(&got[i]); err != nil && len(text) > 0 {
+				t.Fatal(err)
+			}
+		}
+		if len(got[0].Rows)+len(got[1].Rows) > 0 && (!reflect.DeepEqual(got[0].Rows, got[1].Rows) || !reflect.DeepEqual(got[0].Fields, got[1].Fields)) {
+			t.Fatalf("%q: got %v, want %v", text, got[0].Rows, got[1].Rows)
+		}
 	}
 }
