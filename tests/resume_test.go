@@ -18,6 +18,13 @@ func (s *session) crash() *session {
 	return s.another()
 }
 
+func wantLost(t *testing.T, err error) {
+	t.Helper()
+	if err == nil {
+		t.Fatal("the call succeeded through a crash")
+	}
+}
+
 // wantResumed resumes the latest load, and checks that t then holds each row of path once.
 func (s *session) wantResumed(path string) {
 	s.t.Helper()
@@ -127,7 +134,7 @@ func TestCrashBetweenCommits(t *testing.T) {
 	s := newServer(t, nil, slowCommits)
 	_, result := s.loadUpToCommit()
 	s = s.crash()
-	<-result
+	wantLost(t, <-result)
 	s.want("SELECT state FROM pgchute.loads", "interrupted")
 	s.wantResumed(itemsFile(t))
 }
@@ -141,7 +148,7 @@ func TestCrashInMidLoad(t *testing.T) {
 		go func(s *session) { result <- s.loadWith(path, "workers => 2, "+arguments) }(s)
 		keeper.await("SELECT count(*) > 0 " + atGate)
 		s = keeper.crash()
-		<-result
+		wantLost(t, <-result)
 		s.want("SELECT state, EXISTS (TABLE t) FROM pgchute.loads ORDER BY id DESC LIMIT 1", state)
 		s.wantResumed(path)
 		if left, _ := filepath.Glob(filepath.Join(s.server.DataDir, "base/pgsql_tmp/*")); left != nil {
@@ -195,7 +202,7 @@ func TestAnyLoadEndsOrphanedPreparedTransactions(t *testing.T) {
 	result := s.another().startLoad(path, smallChunks, 2)
 	s.await("SELECT count(*) = 1 FROM pg_prepared_xacts")
 	s = s.crash()
-	<-result
+	wantLost(t, <-result)
 	s.mustLoad("t", path, "{}", 1)
 	s.wantAsCopy("t", path)
 	s.wantNothingLeft()

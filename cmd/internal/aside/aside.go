@@ -63,8 +63,7 @@ func (p *Page) Add(a *preprocess.Aside) (full bool, err error) {
 			field = `"` + quoter.Replace(string(value)) + `"`
 		}
 		if r.Error = p.check(field); r.Error != nil {
-			r.Error.InColumn(p.Columns[i], value)
-			r.Fields = nil
+			r.Error, r.Fields = r.Error.InColumn(p.Columns[i], value), nil
 			break
 		}
 		r.Fields = append(r.Fields, field)

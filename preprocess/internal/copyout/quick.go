@@ -72,7 +72,7 @@ type run struct {
 	// The next step to take, the row that it belongs to, and that row's start in dst.
 	step, row, rowStart int
 	// Bounds that the kernel works out for itself.
-	lastRow, lastFirst uintptr
+	lastRow, lastFirst uintptr //nolint:unused // by the assembly
 }
 
 // newRun returns nil if the CPU has no kernel.

@@ -23,15 +23,15 @@ func quickRows(r *run)
 func routine(kind int) uintptr
 
 // Only the assembly may jump to these.
-func quickStop()
-func quickInt2()
-func quickInt4()
-func quickInt8()
-func quickNumeric()
-func quickFloat4()
-func quickFloat8()
-func quickDate()
-func quickTimestamp()
+func quickStop()      //nolint:unused
+func quickInt2()      //nolint:unused
+func quickInt4()      //nolint:unused
+func quickInt8()      //nolint:unused
+func quickNumeric()   //nolint:unused
+func quickFloat4()    //nolint:unused
+func quickFloat8()    //nolint:unused
+func quickDate()      //nolint:unused
+func quickTimestamp() //nolint:unused
 
 func newStep(kind, field int) step {
 	return step{routine: routine(kind), field: uint32(field) * uint32(fieldSize), kind: uint32(kind)}

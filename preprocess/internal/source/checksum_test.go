@@ -1,6 +1,7 @@
 package source
 
 import (
+	"errors"
 	"io"
 	"math/rand/v2"
 	"os"
@@ -50,7 +51,7 @@ func TestChecksumDoesNotDependOnCutsOrReads(t *testing.T) {
 					if err != nil {
 						t.Fatal(err)
 					}
-					for buf := make([]byte, 1+r.IntN(2*sumBlock)); err != io.EOF; {
+					for buf := make([]byte, 1+r.IntN(2*sumBlock)); !errors.Is(err, io.EOF); {
 						_, err = in.Read(buf)
 					}
 					in.Close()

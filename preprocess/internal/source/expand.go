@@ -52,7 +52,7 @@ func UnlessEmpty(arg string, err error) error {
 		if !isPattern(dir) {
 			return notFound(arg, `directory "`+dir+`" does not exist`)
 		}
-		dir = strings.TrimRight(dir, "/"+separator)
+		dir = strings.TrimRightFunc(dir, func(r rune) bool { return r == '/' || r == filepath.Separator })
 	}
 }
 
