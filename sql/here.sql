@@ -45,8 +45,9 @@ BEGIN
         task := queue #> '{tasks,0}';
         queue := queue #- '{tasks,0}';
         EXIT WHEN task IS NULL;
-        job := pgchute._announce(pgchute._tally(job, pgchute._run_task(pgchute._brief(job), task)));
+        job := pgchute._tally(job, pgchute._run_task(pgchute._brief(job), task));
         task := NULL;
+        job := pgchute._announce(job);
         overrun := pgchute._overrun(job, false);
     END LOOP;
     IF overrun IS NULL THEN

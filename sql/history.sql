@@ -12,8 +12,9 @@ BEGIN
     END IF;
     INSERT INTO pgchute._history SELECT entry.*;
     IF job ? 'plan' AND entry.state = 'running' THEN
+        DELETE FROM pgchute._plans WHERE load_id = entry.id;
         INSERT INTO pgchute._plans (load_id, plan, shape, settings, search_path)
-        VALUES (entry.id, job ->> 'plan', job ->> 'shape', job -> 'kept_settings', job ->> 'search_path') ON CONFLICT DO NOTHING;
+        VALUES (entry.id, job ->> 'plan', job ->> 'shape', job -> 'kept_settings', job ->> 'search_path');
     ELSIF entry.state = 'done' THEN
         PERFORM pgchute._record_files(entry, job -> 'inputs');
     ELSIF entry.state = 'failed' AND job -> 'tolerant' = 'true' AND job ? 'id' THEN

@@ -67,6 +67,7 @@ DECLARE
     merge jsonb := pgchute._prepare_merge(job, stage, columns) || jsonb_build_object('columns', columns);
     target regclass := job ->> 'target';
     before jsonb := tally;
+    file integer;
     total bigint;
     repeats boolean;
     duplicates bigint := 0;
@@ -75,13 +76,15 @@ DECLARE
     waiting bigint;
     mark text;
 BEGIN
+    EXECUTE format('SELECT _pgchute_file FROM %s LIMIT 1', stage) INTO file;
+    IF file IS NULL OR pgchute._is_full(job, tally) THEN
+        RETURN tally;
+    END IF;
+    PERFORM pgchute._check_key(job, columns, job #>> ARRAY['paths', file::text]) WHERE job ? 'key';
     -- Counting the keys costs a fraction of ranking the rows.
     EXECUTE format('SELECT count(*), %s FROM %s', CASE WHEN job ? 'key'
         THEN format('count(DISTINCT (%1$s)) FILTER (WHERE (%1$s) IS NOT NULL) < count(*) FILTER (WHERE (%1$s) IS NOT NULL)', pgchute._list(job #> '{key,columns}'))
         ELSE 'false' END, stage) INTO total, repeats;
-    IF total = 0 OR pgchute._is_full(job, tally) THEN
-        RETURN tally;
-    END IF;
     IF job ? 'key' THEN
         -- Two merges that met each other's keys in different orders would deadlock.
         PERFORM pg_advisory_xact_lock(1667790197, target::oid::integer);

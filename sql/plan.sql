@@ -43,7 +43,7 @@ BEGIN
         job := job || jsonb_build_object('key', pgchute._find_key(target, CASE WHEN job #> '{arguments,key}' IS NOT NULL
             THEN ARRAY(SELECT jsonb_array_elements_text(job #> '{arguments,key}')) END));
     END IF;
-    IF job #> '{arguments,skip_loaded}' = 'true' THEN
+    IF job #> '{arguments,skip_loaded}' = 'true' AND earlier -> 'plan' IS NULL THEN
         loaded := pgchute._loaded_files(job);
     END IF;
     reply := pgchute._request(job ->> 'folder', 'plan', jsonb_build_object(
@@ -57,7 +57,8 @@ BEGIN
         PERFORM pgchute._send(job ->> 'folder', 'zone', pgchute._zone_facts(reply ->> 'zone_wanted'));
     END IF;
     IF keyed THEN
-        PERFORM pgchute._check_key(job, run -> 'columns', run ->> 'path') FROM jsonb_array_elements(reply #> '{job,runs}') AS run WHERE run -> 'columns' <> 'null';
+        -- The merge checks the small files, which may turn out to hold no row.
+        PERFORM pgchute._check_key(job, run -> 'columns', run ->> 'path') FROM jsonb_array_elements(reply #> '{job,runs}') AS run WHERE (run -> 'bytes')::bigint > 65536;
     END IF;
     RETURN (job - 'earlier') || coalesce(earlier -> 'tally', '{}') || (reply -> 'job') || jsonb_build_object('shape', shape);
 END $$;

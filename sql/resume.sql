@@ -134,6 +134,10 @@ BEGIN
         RAISE object_not_in_prerequisite_state USING MESSAGE = format('load %s cannot be resumed: table %s has been emptied since', load, target),
             HINT = format('SELECT pgchute.forget(%s), and call pgchute.load again.', load);
     END IF;
+    -- Other loads may have taken its files since. Once part of it is in, they are refused.
+    IF entry #> '{arguments,skip_loaded}' = 'true' AND entry #> '{earlier,ledger}' = 'null' THEN
+        entry := entry #- '{earlier,plan}';
+    END IF;
     RETURN pgchute._new_job(target, entry ->> 'source', entry -> 'options',
             entry -> 'arguments' || jsonb_strip_nulls(jsonb_build_object('max_errors', max_errors, 'max_error_percent', max_error_percent)),
             coalesce(entry #>> '{earlier,search_path}', caller_path))

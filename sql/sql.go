@@ -55,13 +55,13 @@ func Script(program string) string {
 // stage, judge and merge rows. It serves a loader that installs nothing, and
 // that defines pg_temp._reject(job, ordinal, file, line, raw, error) to keep a bad row.
 //
-//	_check_mergeable, _find_key, _check_key   before loading
+//	_check_mergeable, _find_key               before loading
 //	_make_stage, COPY (_staged_columns)       rows with preprocess.Manner.Origin
 //	_judge                                    each page of records set aside
 //	_merge                                    the stage, which must then be emptied
 //
 // Their job has target (qualified), mode, search_path, tolerant, room (the
-// rejects still allowed, or null) and, in a keyed mode, key (from _find_key).
+// rejects still allowed, or null) and, in a keyed mode, key (from _find_key) and paths (by position).
 // _judge and _merge pass a tally along, and stop once it has more rejects than there is room.
 func MergeScript() string {
 	var script strings.Builder

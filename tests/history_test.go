@@ -67,6 +67,15 @@ func TestFailedAndRolledBackLoadsAreNotSkipped(t *testing.T) {
 	s.wantAsCopy("t", path)
 }
 
+func TestResumeSkipsWhatALaterLoadHasTaken(t *testing.T) {
+	s, path := newDatabase(t, "CREATE TABLE t (id int CONSTRAINT small CHECK (id < 999), note text)"), itemsFile(t)
+	wantError(t, s.loadWith(path, nightly), "23514")
+	s.exec("ALTER TABLE t DROP CONSTRAINT small")
+	s.mustLoadWith(path, nightly)
+	s.exec("CALL pgchute.resume(1)")
+	s.wantAsCopy("t", path)
+}
+
 func TestPruneKeepsWhatIsStillNeeded(t *testing.T) {
 	s, path := newDatabase(t, itemsTable), itemsWith(t, map[int]string{900: "x,"})
 	s.mustLoadWith(path, "max_errors => 1")

@@ -93,6 +93,9 @@ func prepareFileFDW(ctx context.Context, in *input, _ int) (job, error) {
 }
 
 func prepareAttach(ctx context.Context, in *input, workers int) (job, error) {
+	if err := in.cluster.Share(in.dir); err != nil {
+		return job{}, err
+	}
 	table := fmt.Sprintf("attached_%d", workers)
 	_, err := in.admin.Exec(ctx, fmt.Sprintf("%s; SELECT pgchute.attach('%s', %s, '%s', 'shape', %d); DROP TABLE shape",
 		in.workload.CreateSQL("pg_temp.shape"), table, cluster.Literal(in.path), in.workload.Options(), workers))

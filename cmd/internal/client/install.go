@@ -54,7 +54,7 @@ func inspect(ctx context.Context, tx pgx.Tx, done *Installation) error {
 	err := tx.QueryRow(ctx, `
 		SELECT current_database(), current_setting('server_version_num')::int, current_setting('is_superuser')::bool,
 			(SELECT extversion FROM pg_extension WHERE extname = 'pgchute'),
-			EXISTS (SELECT FROM pg_namespace n JOIN pg_roles r ON r.oid = nspowner WHERE nspname = 'pgchute' AND NOT rolsuper)`,
+			EXISTS (SELECT FROM pg_namespace n JOIN pg_roles r ON r.oid = nspowner WHERE nspname IN ('pgchute', 'pgchute_stage') AND NOT rolsuper)`,
 	).Scan(&done.Database, &version, &superuser, &extension, &foreignSchema)
 	done.Extension = extension != nil
 	switch {
@@ -65,7 +65,7 @@ func inspect(ctx context.Context, tx pgx.Tx, done *Installation) error {
 	case !superuser:
 		return &preprocess.Error{Code: "42501", Message: "only a superuser can install the SQL helpers"}
 	case foreignSchema:
-		return &preprocess.Error{Code: "42501", Message: "schema pgchute belongs to a role that is no superuser, which could replace the helpers", Hint: "Drop the schema, or change its owner."}
+		return &preprocess.Error{Code: "42501", Message: "schema pgchute or pgchute_stage belongs to a role that is no superuser, which could replace the helpers", Hint: "Drop the schema, or change its owner."}
 	case done.Extension && *extension != sql.Version:
 		return &preprocess.Error{Code: "55000", Message: fmt.Sprintf("the database has version %s of the extension", *extension), Hint: `Run "ALTER EXTENSION pgchute UPDATE".`}
 	}

@@ -20,12 +20,12 @@ const keepRejects = `
 	LANGUAGE sql AS 'INSERT INTO pg_temp._pgchute_rejects VALUES (ordinal, file, line, raw, error)'`
 
 // job is that of sql.MergeScript.
-func (w *worker) job(room *int64) string {
+func (w *worker) job(room *int64) map[string]any {
 	job := map[string]any{"target": w.table.name, "mode": w.Mode, "search_path": w.table.searchPath, "tolerant": w.tolerant(), "room": room}
 	if w.key != nil {
 		job["key"] = w.key
 	}
-	return asJSON(job)
+	return job
 }
 
 func asJSON(value any) string {
@@ -42,14 +42,7 @@ func (w *worker) prepareMerge(ctx context.Context) error {
 	if err != nil || !w.keyed() {
 		return err
 	}
-	err = w.conn.QueryRow(ctx, "SELECT pg_temp._find_key($1::text::regclass, $2::text[])", w.table.name, w.Key).Scan(&w.key)
-	inputs := w.plan.Inputs()
-	for _, run := range w.plan.Runs() {
-		if err == nil && run.Columns != nil {
-			err = w.exec(ctx, "SELECT pg_temp._check_key($1, $2, $3)", w.job(nil), asJSON(run.Columns), inputs[run.First].Path)
-		}
-	}
-	return err
+	return w.conn.QueryRow(ctx, "SELECT pg_temp._find_key($1::text::regclass, $2::text[])", w.table.name, w.Key).Scan(&w.key)
 }
 
 // findStage takes the stage of the task's run, or else an empty one for its columns.
@@ -63,7 +56,7 @@ func (p *pour) findStage(ctx context.Context) error {
 	}
 	p.stage = fmt.Sprintf("_pgchute_stage_%d", len(p.stages))
 	p.stages[use] = p.stage
-	return p.exec(ctx, "SELECT pg_temp._make_stage($1, $2, $3)", p.job(nil), "pg_temp."+p.stage, asJSON(p.columns))
+	return p.exec(ctx, "SELECT pg_temp._make_stage($1, $2, $3)", asJSON(p.job(nil)), "pg_temp."+p.stage, asJSON(p.columns))
 }
 
 // call runs one of the functions that take and return a tally.
@@ -79,14 +72,19 @@ func (p *pour) judge(ctx context.Context, page []byte) error {
 	if p.full() {
 		return nil
 	}
-	return p.call(ctx, &p.task.tally, "_judge", p.job(p.task.room), "pg_temp."+p.stage, asJSON(p.columns), preprocess.Storable(string(page), p.table.encoding))
+	return p.call(ctx, &p.task.tally, "_judge", asJSON(p.job(p.task.room)), "pg_temp."+p.stage, asJSON(p.columns), preprocess.Storable(string(page), p.table.encoding))
 }
 
 // mergeRuns ends a keyed load.
 func (w *worker) mergeRuns(ctx context.Context, room *int64) (t tally, err error) {
+	inputs := w.plan.Inputs()
 	for i, run := range w.plan.Runs() {
-		if err == nil {
-			err = w.call(ctx, &t, "_merge", w.job(room), "pg_temp."+w.stages[fmt.Sprint(i)], asJSON(run.Columns))
+		job, paths := w.job(room), map[int]string{}
+		for file := run.First; file <= run.Last; file++ {
+			paths[file] = inputs[file].Path
+		}
+		if job["paths"] = paths; err == nil {
+			err = w.call(ctx, &t, "_merge", asJSON(job), "pg_temp."+w.stages[fmt.Sprint(i)], asJSON(run.Columns))
 		}
 	}
 	return t, err
@@ -131,7 +129,7 @@ func (p *pour) try(ctx context.Context, care aside.Care) (refused bool, err erro
 		return false, err
 	}
 	unmerged := t.Rejected
-	err = p.call(ctx, t, "_merge", p.job(p.task.room), "pg_temp."+p.stage, asJSON(p.columns))
+	err = p.call(ctx, t, "_merge", asJSON(p.job(p.task.room)), "pg_temp."+p.stage, asJSON(p.columns))
 	if err == nil && care == aside.Direct && t.Clashed {
 		// Of two rows with one key the first must stay, but a row that was set aside has come late.
 		err = &preprocess.Error{Code: "23505"}

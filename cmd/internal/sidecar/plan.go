@@ -31,10 +31,11 @@ type job struct {
 	Queue  queue  `json:"queue"`
 }
 
-// run is a series of files that share a stage. Path is that of the first.
+// run is a series of files that share a stage. Path and Bytes are those of the first.
 type run struct {
 	Columns []string `json:"columns"`
 	Path    string   `json:"path"`
+	Bytes   int64    `json:"bytes"`
 }
 
 type planAnswer struct {
@@ -122,7 +123,7 @@ func (j *job) lay(p *preprocess.Plan, r *request) (err error) {
 	if r.Keyed && tasks > 0 {
 		inputs := p.Inputs()
 		for _, each := range p.Runs() {
-			j.Runs = append(j.Runs, run{Columns: each.Columns, Path: inputs[each.First].Path})
+			j.Runs = append(j.Runs, run{Columns: each.Columns, Path: inputs[each.First].Path, Bytes: inputs[each.First].Bytes})
 		}
 	}
 	return nil

@@ -50,7 +50,7 @@ const (
 
 // step is the kernel's view of a column.
 type step struct {
-	routine uintptr // which may put a more general one in its place
+	routine uintptr //nolint:unused // the assembly jumps to it, and may put a more general one in its place
 	field   uint32  // in bytes from the row's first
 	kind    uint32
 }

@@ -2,7 +2,7 @@
 
 package copyout
 
-const useQuick = false
+var useQuick = false
 
 func newStep(kind, field int) step { return step{field: uint32(field), kind: uint32(kind)} }
 
