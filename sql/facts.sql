@@ -19,7 +19,7 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION pgchute._zone_facts IS 'Internal: the offsets of a time zone, by the server''s own data.';
 
-CREATE OR REPLACE FUNCTION pgchute._settings(regclass) RETURNS jsonb
+CREATE OR REPLACE FUNCTION pgchute._settings(regclass, text[]) RETURNS jsonb
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN (

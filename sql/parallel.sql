@@ -7,7 +7,7 @@ DECLARE
 BEGIN
     -- A second cancel can leave links of an earlier call behind.
     PERFORM pgchute._dismiss(job, pgchute._links(job));
-    job := job || jsonb_build_object('settings', pgchute._settings((job ->> 'target')::regclass));
+    job := job || jsonb_build_object('settings', pgchute._settings((job ->> 'target')::regclass, pgchute._value_settings()));
     job := job || pgchute._connect(job, wanted + 1);
     job := job || jsonb_build_object('workers', (job -> 'opened')::integer - 1, 'kept_settings', pgchute._lasting(job -> 'settings'));
     IF (job -> 'workers')::integer < (CASE WHEN job -> 'stepwise' = 'true' THEN 1 ELSE 2 END) THEN

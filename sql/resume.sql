@@ -1,13 +1,16 @@
 -- Taking up a load that did not finish.
 
+CREATE OR REPLACE FUNCTION pgchute._value_settings() RETURNS text[]
+LANGUAGE sql IMMUTABLE RETURN '{TimeZone, timezone_abbreviations, DateStyle, IntervalStyle, lc_monetary, lc_numeric, lc_time, array_nulls, xmloption,
+    bytea_output, extra_float_digits, default_text_search_config, session_replication_role}'::text[];
+COMMENT ON FUNCTION pgchute._value_settings IS 'Internal: the built-in settings that can change what a load stores.';
+
 CREATE OR REPLACE FUNCTION pgchute._lasting(settings jsonb) RETURNS jsonb
 LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    RETURN (SELECT jsonb_object_agg(key, value) FROM jsonb_each(settings) WHERE key LIKE '%.%' OR key IN (
-        'TimeZone', 'timezone_abbreviations', 'DateStyle', 'IntervalStyle', 'lc_monetary', 'lc_numeric', 'lc_time', 'array_nulls', 'xmloption',
-        'bytea_output', 'extra_float_digits', 'default_text_search_config', 'session_replication_role'));
+    RETURN (SELECT jsonb_object_agg(key, value) FROM jsonb_each(settings) WHERE key LIKE '%.%' OR key = ANY (pgchute._value_settings()));
 END $$;
-COMMENT ON FUNCTION pgchute._lasting IS 'Internal: those of the settings that can change what a load stores.';
+COMMENT ON FUNCTION pgchute._lasting IS 'Internal: those of a job''s settings that resume reuses.';
 
 CREATE OR REPLACE FUNCTION pgchute._swap_settings(settings jsonb) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$

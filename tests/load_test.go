@@ -138,6 +138,13 @@ func TestLatin1Client(t *testing.T) {
 	}
 }
 
+func TestWorkersIgnoreSettingsThatTheCallerDoesNotHave(t *testing.T) {
+	s := newDatabase(t, "CREATE TABLE t (id int, note text, memory text DEFAULT current_setting('work_mem'))")
+	s.exec("ALTER DATABASE " + s.database + " SET work_mem = '77MB'")
+	s.mustLoad("t", itemsFile(t), smallChunks, 2)
+	s.want("SELECT DISTINCT memory = current_setting('work_mem'), workers FROM t, pgchute.last_load()", "t|2")
+}
+
 func TestWorkersShareTheCallersSettings(t *testing.T) {
 	s := newDatabase(t, `CREATE SCHEMA app; CREATE FUNCTION app.inner() RETURNS text LANGUAGE sql AS $$SELECT current_setting('app.region', true)$$;
 		CREATE FUNCTION app.outer() RETURNS text LANGUAGE plpgsql AS 'BEGIN RETURN "inner"(); END';

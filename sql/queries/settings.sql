@@ -1,4 +1,4 @@
--- The settings of this session that another must share to store the same rows in table $1.
+-- The settings of this session that another must share to store the same rows in table $1. Those named in $2 are always among them.
 WITH
 -- pg_settings leaves out custom settings, so look for those that defaults, checks and functions read.
 code (text) AS (
@@ -11,10 +11,15 @@ code (text) AS (
     SELECT typdefault FROM pg_catalog.pg_type WHERE typdefault IS NOT NULL
     UNION ALL
     SELECT COALESCE(pg_catalog.pg_get_function_sqlbody(oid), prosrc) FROM pg_catalog.pg_proc
-    WHERE oid >= 16384 AND (prosqlbody IS NOT NULL OR prosrc ILIKE '%current_setting%')
+    WHERE oid >= 16384::oid AND pronamespace IS DISTINCT FROM pg_catalog.to_regnamespace('pgchute')::oid
+      AND (prosqlbody IS NOT NULL OR prosrc ILIKE '%current_setting%')
 ),
 names (name) AS (
-    SELECT name FROM pg_catalog.pg_settings WHERE context IN ('user', 'superuser')
+    -- The rest come from the server, and are the same in every session.
+    SELECT name FROM pg_catalog.pg_settings
+    WHERE context IN ('user', 'superuser') AND (
+        name = ANY ($2) OR source NOT IN ('default', 'configuration file', 'override', 'command line', 'environment variable')
+        OR name = ANY (ARRAY(SELECT pg_catalog.split_part(pg_catalog.unnest(setconfig), '=', 1) FROM pg_catalog.pg_db_role_setting)))
     UNION
     SELECT quoted[1] FROM code, pg_catalog.regexp_matches(text, '''([[:alpha:]_][[:alnum:]_]*(?:[.][[:alnum:]_]+)+)''', 'g') AS quoted
 )

@@ -18,7 +18,7 @@ func prepareTimescale(_ context.Context, in *input, workers int) (job, error) {
 	}
 	if in.workload.Format == workload.Text {
 		// Any option displaces the default, CSV. This one restates COPY's own.
-		command = append(command, "-split", `\t`, "-copy-options", `NULL '\N'`)
+		command = append(command, "-split", "\t", "-copy-options", `NULL '\N'`)
 	}
 	return job{command: command}, nil
 }
