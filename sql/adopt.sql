@@ -21,7 +21,7 @@ LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     header text := lower(coalesce(given ->> 'header', 'false'));
     unknown text := (SELECT min(key) FROM jsonb_object_keys(given) AS key
-                     WHERE key <> ALL ('{filename,program,format,header,delimiter,quote,escape,null,encoding}'));
+                     WHERE key <> ALL ('{filename,program,format,header,delimiter,quote,escape,"null",encoding}'));
 BEGIN
     IF unknown IS NOT NULL OR given ->> 'format' = 'binary' OR header NOT IN ('true', 'on', '1', 'match', 'false', 'off', '0') THEN
         RAISE feature_not_supported USING MESSAGE = format('pgchute has no equal of %s, which %s uses',

@@ -101,6 +101,13 @@ func TestBrokenOrOversizeInputLoadsNothing(t *testing.T) {
 	}
 }
 
+func TestSpacesAfterDelimitersGiveANotice(t *testing.T) {
+	s := newDatabase(t, itemsTable)
+	s.mustLoad("t", writeFile(t, "x.csv", "id, note\n1, a\n"), "{}", 1)
+	s.wantNotice("option trim")
+	s.want("TABLE t", "1| a")
+}
+
 func TestDatabaseInLatin1(t *testing.T) {
 	db := createDatabase(t, "TEMPLATE template0 ENCODING LATIN1 LOCALE 'C'", "CREATE EXTENSION pgchute CASCADE", `CREATE TABLE t (id int, "größe" text)`)
 	for _, workers := range []int{1, 2} {

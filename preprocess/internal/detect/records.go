@@ -3,6 +3,7 @@ package detect
 import (
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
 )
@@ -66,6 +67,9 @@ func (d *detector) takeHeader(header record, rows []record, titled bool) error {
 	}
 	if at := slices.IndexFunc(rows, func(r record) bool { return slices.Equal(r.fields, header.fields) }); at >= 0 && lenient && header.filled() > 1 {
 		d.notice("line %d repeats the header, and is read as data", lineOf(rows[at]))
+	}
+	if unpadded := func(name string) bool { return !strings.HasPrefix(name, " ") }; lenient && !d.options.Trim && len(header.fields) > 1 && !slices.ContainsFunc(header.fields[1:], unpadded) {
+		d.notice("a space follows each delimiter, and is kept in text values; to remove it, set option trim")
 	}
 	d.layout.Header, d.layout.Titles, d.layout.Preamble = true, lineOf(header)-1, d.layout.Preamble+next
 	return nil
