@@ -68,7 +68,8 @@ func (d *detector) takeHeader(header record, rows []record, titled bool) error {
 	if at := slices.IndexFunc(rows, func(r record) bool { return slices.Equal(r.fields, header.fields) }); at >= 0 && lenient && header.filled() > 1 {
 		d.notice("line %d repeats the header, and is read as data", lineOf(rows[at]))
 	}
-	if unpadded := func(name string) bool { return !strings.HasPrefix(name, " ") }; lenient && !d.options.Trim && len(header.fields) > 1 && !slices.ContainsFunc(header.fields[1:], unpadded) {
+	padded := len(header.fields) > 1 && !slices.ContainsFunc(header.fields[1:], func(name string) bool { return !strings.HasPrefix(name, " ") })
+	if padded && lenient && !d.options.Trim && d.options.Quote == nil {
 		d.notice("a space follows each delimiter, and is kept in text values; to remove it, set option trim")
 	}
 	d.layout.Header, d.layout.Titles, d.layout.Preamble = true, lineOf(header)-1, d.layout.Preamble+next
