@@ -2,8 +2,9 @@
 
 package copyout
 
-var useQuick = false
+const useQuick = false
 
 func newStep(kind, field int) step { return step{field: uint32(field), kind: uint32(kind)} }
 
-func quickRows(*run) { panic("copyout: there is no kernel") }
+// quickRows is never reached, as newRun returns nil.
+func quickRows(*run) {}
