@@ -14,11 +14,11 @@ parts=$1 table=$2
 shift 2
 
 # psql cannot pass arguments on to its program, so they travel quoted, in the environment.
-PGCHUTE_WORDS=
+words=
 for word in --table "$table" "$@"; do
-	PGCHUTE_WORDS="$PGCHUTE_WORDS '$(printf '%s\n' "$word" | sed "s/'/'\\\\''/g")'"
+	words="$words '$(printf '%s\n' "$word" | sed "s/'/'\\\\''/g")'"
 done
-export PGCHUTE_WORDS
+export PGCHUTE_WORDS="$words"
 
 running=
 for part in ${ONLY:-$(seq "$parts")}; do
