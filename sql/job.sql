@@ -29,6 +29,15 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION pgchute._check_arguments IS 'Internal: refuses arguments that make no sense.';
 
+CREATE OR REPLACE FUNCTION pgchute._check_writable() RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF current_setting('transaction_read_only')::boolean THEN
+        RAISE read_only_sql_transaction USING MESSAGE = 'cannot load in a read-only transaction';
+    END IF;
+END $$;
+COMMENT ON FUNCTION pgchute._check_writable IS 'Internal: refuses a read-only transaction, which a clerk or workers would sidestep.';
+
 CREATE OR REPLACE FUNCTION pgchute._new_job(target regclass, source text, options jsonb, arguments jsonb, caller_path text) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -40,10 +49,7 @@ BEGIN
         RAISE null_value_not_allowed USING MESSAGE = 'target and source must not be null';
     END IF;
     PERFORM pgchute._check_arguments(arguments);
-    -- Workers would sidestep this.
-    IF current_setting('transaction_read_only')::boolean THEN
-        RAISE read_only_sql_transaction USING MESSAGE = 'cannot load in a read-only transaction';
-    END IF;
+    PERFORM pgchute._check_writable();
     RETURN jsonb_build_object(
         'target', target::text, 'target_id', target::oid, 'incarnation', pgchute._incarnation(),
         'source', source, 'options', coalesce(options, '{}'), 'arguments', arguments,

@@ -122,9 +122,7 @@ DECLARE
     entry jsonb;
     target regclass;
 BEGIN
-    IF current_setting('transaction_read_only')::boolean THEN
-        RAISE read_only_sql_transaction USING MESSAGE = 'cannot load in a read-only transaction';
-    END IF;
+    PERFORM pgchute._check_writable();
     entry := CASE WHEN pgchute._latest(load) IS NOT NULL THEN pgchute._recall(load) END;
     IF entry IS NULL THEN
         RAISE undefined_object USING MESSAGE = format('there is no load %s among those of this role', coalesce(load::text, 'null'));

@@ -2,11 +2,10 @@ package attach
 
 import (
 	"encoding/base64"
-	"encoding/json"
 	"io"
 	"runtime"
-	"strings"
 
+	"github.com/pgchute/pgchute/cmd/internal/sidecar"
 	"github.com/pgchute/pgchute/preprocess"
 )
 
@@ -50,9 +49,9 @@ func Answer(args []string, out io.Writer) error {
 			a.Refusal["hint"] = e.Hint
 		}
 	}
-	line, err := json.Marshal(a)
+	line, err := sidecar.AnswerLine(a, s.Encoding)
 	if err == nil {
-		_, err = io.WriteString(out, strings.ReplaceAll(preprocess.Storable(string(line), s.Encoding), `\`, `\\`)+"\n")
+		_, err = out.Write(line)
 	}
 	return err
 }

@@ -118,7 +118,7 @@ func Load(ctx context.Context, r Request) (result Result, err error) {
 	err = (&attempt{Request: r, pipes: pipes}).run(ctx, &result)
 	if why, ok := errors.AsType[restart](err); ok {
 		r.Notify("starting over on one connection, because " + string(why))
-		r.Workers, r.Create = 1, false
+		r.Workers = 1
 		err = (&attempt{Request: r, pipes: pipes, again: true}).run(ctx, &result)
 	}
 	if err != nil {

@@ -86,7 +86,7 @@ func (e *emitter) setAside(record *preprocess.Aside) error {
 }
 
 func (e *emitter) leave(name string, o outcome) error {
-	line, err := answerLine(o, e.encoding)
+	line, err := AnswerLine(o, e.encoding)
 	if err != nil {
 		return err
 	}

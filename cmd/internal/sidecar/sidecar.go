@@ -61,14 +61,15 @@ func Run(args []string, stdin io.Reader, stdout io.Writer) error {
 	if err != nil {
 		answer = map[string]*report{"refusal": newReport(err)}
 	}
-	line, err := answerLine(answer, encoding)
+	line, err := AnswerLine(answer, encoding)
 	if err == nil {
 		_, err = stdout.Write(line)
 	}
 	return err
 }
 
-func answerLine(answer any, encoding string) ([]byte, error) {
+// AnswerLine spells an answer as pgchute._answer reads it, in a database of the given encoding.
+func AnswerLine(answer any, encoding string) ([]byte, error) {
 	text, err := json.Marshal(answer)
 	return []byte(strings.ReplaceAll(preprocess.Storable(string(text), encoding), `\`, `\\`) + "\n"), err
 }
