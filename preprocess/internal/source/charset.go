@@ -6,6 +6,7 @@ import (
 	"sync"
 	"unicode/utf8"
 
+	"github.com/xrash/smetrics"
 	"golang.org/x/text/encoding/charmap"
 
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
@@ -144,30 +145,13 @@ func nearestEncoding(folded string) string {
 	nearest, least := "", min(len(folded)/2, 3)+1
 	for _, c := range charsets {
 		for _, spelling := range c.spellings() {
-			if d := editDistance(folded, spelling); d < least && c.supported() {
-				nearest, least = c.name, d
+			distance := smetrics.WagnerFischer(folded, spelling, 1, 1, 1)
+			if distance < least && c.supported() {
+				nearest, least = c.name, distance
 			}
 		}
 	}
 	return nearest
-}
-
-func editDistance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0]++
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }
 
 // CanEncode reports whether a database in the given encoding, named as the
