@@ -1,5 +1,6 @@
 -- Turning a file_fdw table into an attached one.
 
+-- The file that a program only prints or decompresses.
 CREATE OR REPLACE FUNCTION pgchute._file_of(program text) RETURNS text
 LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -14,8 +15,8 @@ BEGIN
     END IF;
     RETURN coalesce(path[1], path[2], path[3]);
 END $$;
-COMMENT ON FUNCTION pgchute._file_of IS 'Internal: the file that a program only prints or decompresses.';
 
+-- The source and read options that equal those given to a file_fdw table.
 CREATE OR REPLACE FUNCTION pgchute._spec_like(existing regclass, given jsonb, options jsonb) RETURNS jsonb
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -43,8 +44,8 @@ BEGIN
                   WHERE attrelid = existing AND NOT attisdropped AND option_value::boolean GROUP BY option_name) AS forced), '{}')
         || options);
 END $$;
-COMMENT ON FUNCTION pgchute._spec_like IS 'Internal: the source and read options that equal those given to a file_fdw table.';
 
+-- The body of adopt.
 CREATE OR REPLACE FUNCTION pgchute._adopt(schema text, existing regclass, options jsonb, name text, parts integer) RETURNS regclass
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -86,9 +87,9 @@ BEGIN
     PERFORM pgchute._set_rows(existing, (prepared ->> 'rows')::real);
     RETURN existing;
 END $$;
-COMMENT ON FUNCTION pgchute._adopt IS 'Internal: the body of adopt.';
 
+-- Turns a file_fdw table into an attached table with the same rows, in place or under a new name, and returns that.
+--
 -- The caller's search_path decides where a new table goes, and nothing else.
 CREATE OR REPLACE FUNCTION pgchute.adopt(existing regclass, options jsonb DEFAULT '{}', name text DEFAULT NULL, parts integer DEFAULT NULL)
 RETURNS regclass LANGUAGE sql RETURN pgchute._adopt(pg_catalog.current_schema(), existing, options, name, parts);
-COMMENT ON FUNCTION pgchute.adopt IS 'Turns a file_fdw table into an attached table with the same rows, in place or under a new name, and returns that.';

@@ -1,6 +1,7 @@
 -- The statements that move staged rows to the target. They run on the caller's
 -- search_path, as triggers and defaults must, and so name each operator's schema.
 
+-- The job with the statements and facts for merging a stage.
 CREATE OR REPLACE FUNCTION pgchute._prepare_merge(job jsonb, stage regclass, columns jsonb) RETURNS jsonb
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -37,8 +38,8 @@ BEGIN
             -- The range of ctids is a way to scan the stage with enable_seqscan off.
             ('whole', 's.ctid OPERATOR(pg_catalog.>) ''(0,0)''::pg_catalog.tid AND s._pgchute_mark IS NULL')) AS scopes (scope, filter));
 END $$;
-COMMENT ON FUNCTION pgchute._prepare_merge IS 'Internal: the job with the statements and facts for merging a stage.';
 
+-- Whether a stage is so large that reading the target beats looking each key up. If so, it is analyzed.
 CREATE OR REPLACE FUNCTION pgchute._prepare_hashing(merge jsonb, total bigint) RETURNS boolean
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET default_statistics_target = 1 AS $$
 BEGIN
@@ -51,8 +52,10 @@ BEGIN
     EXECUTE 'ANALYZE ' || (merge ->> 'stage');
     RETURN true;
 END $$;
-COMMENT ON FUNCTION pgchute._prepare_hashing IS 'Internal: whether a stage is so large that reading the target beats looking each key up. If so, it is analyzed.';
 
+-- Stores some staged rows, or with null all unmarked ones. Returns their tally, or the "error" of a bad row with
+-- nothing stored.
+--
 -- A target that is empty at first would otherwise be scanned anew for each row, as it grows.
 CREATE OR REPLACE FUNCTION pgchute._apply(merge jsonb, tids tid[], expected bigint) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET enable_nestloop = on SET jit = off AS $$
@@ -90,4 +93,3 @@ EXCEPTION WHEN data_exception OR integrity_constraint_violation OR raise_excepti
     RETURN jsonb_build_object('error', pgchute._error(SQLSTATE, SQLERRM, detail, hint) || jsonb_strip_nulls(jsonb_build_object(
         'column', coalesce(nullif("column", ''), merge #>> ARRAY['blame', "constraint"]), 'constraint', nullif("constraint", ''))));
 END $$;
-COMMENT ON FUNCTION pgchute._apply IS 'Internal: stores some staged rows, or with null all unmarked ones. Returns their tally, or the "error" of a bad row with nothing stored.';

@@ -1,6 +1,7 @@
 -- Files as foreign tables. The program behind them is cmd/internal/attach.
 -- An attached table depends on file_fdw and the binary, and on nothing in this schema.
 
+-- The file_fdw server of attached tables, which it creates on first use.
 CREATE OR REPLACE FUNCTION pgchute._file_server() RETURNS name
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -18,8 +19,8 @@ EXCEPTION WHEN insufficient_privilege THEN
         HINT = 'Have one attach the first, or run: CREATE EXTENSION IF NOT EXISTS file_fdw; CREATE SERVER pgchute_files FOREIGN DATA WRAPPER file_fdw; '
                'GRANT USAGE ON FOREIGN SERVER pgchute_files TO pg_execute_server_program;';
 END $$;
-COMMENT ON FUNCTION pgchute._file_server IS 'Internal: the file_fdw server of attached tables, which it creates on first use.';
 
+-- Has the binary check a source against a table's columns. Returns the spec to store, the parts and the rows.
 CREATE OR REPLACE FUNCTION pgchute._prepare_scan(shape regclass, spec jsonb, parts integer) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -46,8 +47,8 @@ BEGIN
     PERFORM pgchute._tell(reply -> 'notices');
     RETURN reply;
 END $$;
-COMMENT ON FUNCTION pgchute._prepare_scan IS 'Internal: has the binary check a source against a table''s columns. Returns the spec to store, the parts and the rows.';
 
+-- Returns a command, unless it is longer than Linux allows.
 CREATE OR REPLACE FUNCTION pgchute._short(command text) RETURNS text
 LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -57,8 +58,8 @@ BEGIN
     END IF;
     RETURN command;
 END $$;
-COMMENT ON FUNCTION pgchute._short IS 'Internal: returns a command, unless it is longer than Linux allows.';
 
+-- Replaces a foreign table's options by the command for one part, and by those kept.
 CREATE OR REPLACE FUNCTION pgchute._point(leaf regclass, prepared jsonb, part integer, kept jsonb) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -76,8 +77,8 @@ BEGIN
          FROM jsonb_each_text(wanted)
          LEFT JOIN pg_options_to_table((SELECT ftoptions FROM pg_foreign_table WHERE ftrelid = leaf)) ON option_name = key)));
 END $$;
-COMMENT ON FUNCTION pgchute._point IS 'Internal: replaces a foreign table''s options by the command for one part, and by those kept.';
 
+-- Makes the server refuse to drop or retype an attached table's columns.
 CREATE OR REPLACE FUNCTION pgchute._fix_columns(attached regclass) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -89,8 +90,8 @@ BEGIN
     EXECUTE format('COMMENT ON TRIGGER pgchute_attach_again_to_change_columns ON %s IS %L', attached,
         'Never fires. It guards the columns that the table''s command was made for.');
 END $$;
-COMMENT ON FUNCTION pgchute._fix_columns IS 'Internal: makes the server refuse to drop or retype an attached table''s columns.';
 
+-- A table or its partitions, each with the command that attach gave it, or null.
 CREATE OR REPLACE FUNCTION pgchute._commands(attached regclass) RETURNS TABLE (leaf regclass, command text)
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -100,8 +101,8 @@ BEGIN
         FROM pg_class c
         WHERE c.relkind <> 'p' AND (c.oid = attached OR c.oid IN (SELECT relid FROM pg_partition_tree(attached)));
 END $$;
-COMMENT ON FUNCTION pgchute._commands IS 'Internal: a table or its partitions, each with the command that attach gave it, or null.';
 
+-- Fails unless a table, or each of its partitions, is attached.
 CREATE OR REPLACE FUNCTION pgchute._check_attached(attached regclass) RETURNS void
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -109,8 +110,8 @@ BEGIN
         RAISE wrong_object_type USING MESSAGE = format('%s is not a table that pgchute attached', coalesce(attached::text, 'null'));
     END IF;
 END $$;
-COMMENT ON FUNCTION pgchute._check_attached IS 'Internal: fails unless a table, or each of its partitions, is attached.';
 
+-- Tells the planner how many rows a foreign table has.
 CREATE OR REPLACE FUNCTION pgchute._set_rows(leaf regclass, tuples real) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -124,8 +125,8 @@ BEGIN
         RAISE NOTICE 'pgchute: % has no row estimate; before PostgreSQL 18, a superuser must set it with pgchute.estimate', leaf;
     END IF;
 END $$;
-COMMENT ON FUNCTION pgchute._set_rows IS 'Internal: tells the planner how many rows a foreign table has.';
 
+-- The names, types and collations of a table's columns that are not generated, for CREATE TABLE.
 CREATE OR REPLACE FUNCTION pgchute._columns_like(template regclass) RETURNS text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT string_agg(concat(quote_ident(attname), ' ', format_type(atttypid, atttypmod),
@@ -133,8 +134,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     FROM pg_attribute JOIN pg_type t ON t.oid = atttypid
     WHERE attrelid = template AND attnum > 0 AND NOT attisdropped AND attgenerated = ''
 $$;
-COMMENT ON FUNCTION pgchute._columns_like IS 'Internal: the names, types and collations of a table''s columns that are not generated, for CREATE TABLE.';
 
+-- Creates a foreign table, or a partitioned table with one for each part.
 CREATE OR REPLACE FUNCTION pgchute._create_attached(words text[], columns text, spec jsonb, parts integer, kept jsonb) RETURNS regclass
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -170,8 +171,8 @@ BEGIN
     PERFORM pgchute._fix_columns(attached::regclass);
     RETURN attached;
 END $$;
-COMMENT ON FUNCTION pgchute._create_attached IS 'Internal: creates a foreign table, or a partitioned table with one for each part.';
 
+-- The body of attach.
 CREATE OR REPLACE FUNCTION pgchute._attach(schema text, name text, source text, options jsonb, template regclass, parts integer) RETURNS regclass
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -191,13 +192,14 @@ BEGIN
     END IF;
     RETURN pgchute._create_attached(pgchute._qualify(schema, name), columns, jsonb_build_object('source', source, 'options', options), parts, '{}');
 END $$;
-COMMENT ON FUNCTION pgchute._attach IS 'Internal: the body of attach.';
 
+-- Creates a table that reads a server-side file, directory or glob on every scan, and returns it.
+--
 -- The caller's search_path decides where the table goes, and nothing else.
 CREATE OR REPLACE FUNCTION pgchute.attach(name text, source text, options jsonb DEFAULT '{}', template regclass DEFAULT NULL, parts integer DEFAULT NULL)
 RETURNS regclass LANGUAGE sql RETURN pgchute._attach(pg_catalog.current_schema(), name, source, options, template, parts);
-COMMENT ON FUNCTION pgchute.attach IS 'Creates a table that reads a server-side file, directory or glob on every scan, and returns it.';
 
+-- Samples an attached table's files, gives the planner their rows and returns that number. It stands in for ANALYZE.
 CREATE OR REPLACE FUNCTION pgchute.estimate(attached regclass) RETURNS bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -215,12 +217,11 @@ BEGIN
     END LOOP;
     RETURN total;
 END $$;
-COMMENT ON FUNCTION pgchute.estimate IS 'Samples an attached table''s files, gives the planner their rows and returns that number. It stands in for ANALYZE.';
 
+-- Drops an attached table, with or without parts. Its files stay.
 CREATE OR REPLACE FUNCTION pgchute.detach(attached regclass) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     PERFORM pgchute._check_attached(attached);
     EXECUTE format('DROP %s TABLE %s', (SELECT 'FOREIGN' FROM pg_class WHERE oid = attached AND relkind = 'f'), attached);
 END $$;
-COMMENT ON FUNCTION pgchute.detach IS 'Drops an attached table, with or without parts. Its files stay.';

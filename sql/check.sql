@@ -1,5 +1,6 @@
 -- A trial load into a copy of the table, which is rolled back.
 
+-- Creates a table with another's columns, defaults and checks.
 CREATE OR REPLACE FUNCTION pgchute._make_trial(target regclass, name text) RETURNS regclass
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -19,8 +20,8 @@ BEGIN
     END LOOP;
     RETURN trial;
 END $$;
-COMMENT ON FUNCTION pgchute._make_trial IS 'Internal: creates a table with another''s columns, defaults and checks.';
 
+-- The body of check.
 CREATE OR REPLACE FUNCTION pgchute._check(target regclass, source text, options jsonb, caller_path text) RETURNS SETOF pgchute.rejects
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -39,12 +40,11 @@ BEGIN
 EXCEPTION WHEN SQLSTATE 'PC000' THEN
     RETURN;
 END $$;
-COMMENT ON FUNCTION pgchute._check IS 'Internal: the body of check.';
 
+-- The records of a source that would fail on their format, a type, NOT NULL or CHECK. It loads nothing.
 CREATE OR REPLACE FUNCTION pgchute.check(target regclass, source text, options jsonb DEFAULT '{}')
 RETURNS TABLE (file text, line bigint, column_name text, sqlstate text, message text, detail text, hint text, raw text, raw_bytes bytea)
 LANGUAGE sql BEGIN ATOMIC
     SELECT r.file, r.line, r.column_name, r.sqlstate, r.message, r.detail, r.hint, r.raw, r.raw_bytes
     FROM pgchute._check(target, source, options, pg_catalog.current_setting('search_path')) AS r;
 END;
-COMMENT ON FUNCTION pgchute.check IS 'The records of a source that would fail on their format, a type, NOT NULL or CHECK. It loads nothing.';

@@ -1,5 +1,6 @@
 -- The clerk is a session that commits history, so that the caller's transaction need not.
 
+-- Has the clerk run a statement that can be repeated, and returns its one value.
 CREATE OR REPLACE FUNCTION pgchute._tell_clerk(job jsonb, statement text) RETURNS text
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -12,8 +13,8 @@ EXCEPTION WHEN OTHERS THEN
     END IF;
     RETURN pgchute._dblink(job, 'dblink', 'pgchute worker 0', statement);
 END $$;
-COMMENT ON FUNCTION pgchute._tell_clerk IS 'Internal: has the clerk run a statement that can be repeated, and returns its one value.';
 
+-- Has the clerk commit the job's state.
 CREATE OR REPLACE FUNCTION pgchute._publish(job jsonb) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -22,8 +23,8 @@ BEGIN
         'SET LOCAL lock_timeout = ''5s''; SELECT pg_catalog.set_config(''synchronous_commit'', %L, true); SELECT pgchute._record(%L)',
         replace(current_setting('synchronous_commit'), 'off', 'local'), job - '{queue, settings, runs}'::text[]));
 END $$;
-COMMENT ON FUNCTION pgchute._publish IS 'Internal: has the clerk commit the job''s state.';
 
+-- Connects a clerk alone. Returns the job for _tell_clerk, or null if there is no way.
 CREATE OR REPLACE FUNCTION pgchute._hire_clerk(job jsonb) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -35,8 +36,8 @@ BEGIN
     job := job || pgchute._connect(job, 1);
     RETURN CASE WHEN job -> 'opened' = '1' THEN job END;
 END $$;
-COMMENT ON FUNCTION pgchute._hire_clerk IS 'Internal: connects a clerk alone. Returns the job for _tell_clerk, or null if there is no way.';
 
+-- Closes all of this session's links to clerks and workers.
 CREATE OR REPLACE FUNCTION pgchute._dismiss_all() RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -46,8 +47,8 @@ BEGIN
         PERFORM pgchute._dismiss(job, pgchute._links(job));
     END IF;
 END $$;
-COMMENT ON FUNCTION pgchute._dismiss_all IS 'Internal: closes all of this session''s links to clerks and workers.';
 
+-- Records a failure that will roll the caller back, if a clerk can connect.
 CREATE OR REPLACE FUNCTION pgchute._record_outside(job jsonb) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -59,4 +60,3 @@ BEGIN
     END;
     PERFORM pgchute._dismiss_all();
 END $$;
-COMMENT ON FUNCTION pgchute._record_outside IS 'Internal: records a failure that will roll the caller back, if a clerk can connect.';

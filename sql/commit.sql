@@ -1,13 +1,14 @@
 -- Committing the workers. Their transactions' status in the server says what
 -- happened, since a connection can be lost on either side of a commit.
 
+-- How many of the transactions have a status.
 CREATE OR REPLACE FUNCTION pgchute._count_status(xids xid8[], status text) RETURNS bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN (SELECT count(*) FROM unnest(xids) AS xid WHERE pg_xact_status(xid) = status);
 END $$;
-COMMENT ON FUNCTION pgchute._count_status IS 'Internal: how many of the transactions have a status.';
 
+-- Starts a transaction in each worker, and returns their ids.
 CREATE OR REPLACE FUNCTION pgchute._begin(job jsonb, links text[]) RETURNS xid8[]
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -15,8 +16,8 @@ BEGIN
     RETURN ARRAY(SELECT pgchute._dblink(job, 'dblink', link, 'BEGIN; SET CONSTRAINTS ALL IMMEDIATE; SELECT pg_catalog.pg_current_xact_id()')
                  FROM unnest(links) AS link);
 END $$;
-COMMENT ON FUNCTION pgchute._begin IS 'Internal: starts a transaction in each worker, and returns their ids.';
 
+-- Sends every COMMIT, then waits for all. It can be called again if it is cut short.
 CREATE OR REPLACE FUNCTION pgchute._commit(job jsonb, links text[], xids xid8[]) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -35,8 +36,8 @@ BEGIN
         PERFORM pg_sleep(0.001);
     END LOOP;
 END $$;
-COMMENT ON FUNCTION pgchute._commit IS 'Internal: sends every COMMIT, then waits for all. It can be called again if it is cut short.';
 
+-- The job in its final state, after _commit.
 CREATE OR REPLACE FUNCTION pgchute._settle(job jsonb, xids xid8[]) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -55,4 +56,3 @@ BEGIN
         format('load %s was interrupted while committing: only %s of %s workers have committed', job -> 'id', committed, cardinality(xids)),
         'The table holds part of the rows.', format('CALL pgchute.resume(%s) loads the rest.', job -> 'id')));
 END $$;
-COMMENT ON FUNCTION pgchute._settle IS 'Internal: the job in its final state, after _commit.';

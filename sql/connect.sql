@@ -1,5 +1,6 @@
 -- Starting sessions that act as the caller.
 
+-- How many more sessions the server admits, without its reserve.
 CREATE OR REPLACE FUNCTION pgchute._free_connections() RETURNS integer
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -7,15 +8,15 @@ BEGIN
         - coalesce(current_setting('reserved_connections', true)::integer, 0)
         - (SELECT sum(pg_stat_get_db_numbackends(oid)) FROM pg_database);
 END $$;
-COMMENT ON FUNCTION pgchute._free_connections IS 'Internal: how many more sessions the server admits, without its reserve.';
 
+-- Keywords and values as a connection string.
 CREATE OR REPLACE FUNCTION pgchute._conninfo(VARIADIC pairs text[]) RETURNS text
 LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT string_agg(format('%s=''%s'' ', pairs[i], regexp_replace(pairs[i + 1], E'[''\\\\]', E'\\\\\\&', 'g')), '')
     FROM generate_series(1, cardinality(pairs), 2) AS i
 $$;
-COMMENT ON FUNCTION pgchute._conninfo IS 'Internal: keywords and values as a connection string.';
 
+-- The ways to connect back to this database, best first.
 CREATE OR REPLACE FUNCTION pgchute._routes() RETURNS text[]
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -32,8 +33,9 @@ BEGIN
     -- With no user, libpq takes the server's OS user, which peer authentication admits.
     RETURN ARRAY[local, local || pgchute._conninfo('user', session_user)];
 END $$;
-COMMENT ON FUNCTION pgchute._routes IS 'Internal: the ways to connect back to this database, best first.';
 
+-- Makes a new session act as the caller and join its load. Returns the load's id, which the first session draws. Id 0
+-- joins no load.
 CREATE OR REPLACE FUNCTION pgchute._enlist(caller jsonb) RETURNS bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -60,8 +62,8 @@ BEGIN
     PERFORM pg_advisory_lock_shared(pgchute._lock_class(), id) WHERE id <> 0;
     RETURN id;
 END $$;
-COMMENT ON FUNCTION pgchute._enlist IS 'Internal: makes a new session act as the caller and join its load. Returns the load''s id, which the first session draws. Id 0 joins no load.';
 
+-- Opens sessions, the first being the clerk. Returns the load's id, how many opened, and why no more did.
 CREATE OR REPLACE FUNCTION pgchute._connect(job jsonb, sessions integer) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -90,4 +92,3 @@ BEGIN
     END LOOP;
     RETURN jsonb_strip_nulls(jsonb_build_object('id', caller -> 'id', 'opened', opened, 'refusal', refusal));
 END $$;
-COMMENT ON FUNCTION pgchute._connect IS 'Internal: opens sessions, the first being the clerk. Returns the load''s id, how many opened, and why no more did.';

@@ -1,12 +1,13 @@
 -- dblink, in whichever schema it lives. Arguments have their exact types, so no other function there can match.
 
+-- The quoted name of dblink's schema, or null.
 CREATE OR REPLACE FUNCTION pgchute._dblink_schema() RETURNS text
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN (SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'dblink');
 END $$;
-COMMENT ON FUNCTION pgchute._dblink_schema IS 'Internal: the quoted name of dblink''s schema, or null.';
 
+-- Calls a dblink function and returns its one value. The caller pins search_path.
 CREATE OR REPLACE FUNCTION pgchute._dblink(job jsonb, function text, link text, argument text DEFAULT NULL) RETURNS text
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -22,8 +23,9 @@ BEGIN
     INTO result USING link, argument;
     RETURN result;
 END $$;
-COMMENT ON FUNCTION pgchute._dblink IS 'Internal: calls a dblink function and returns its one value. The caller pins search_path.';
 
+-- Polls until one of the links is no longer busy, or a number of times.
+--
 -- This runs hundreds of times a second, so it avoids EXECUTE and keeps its plans.
 CREATE OR REPLACE FUNCTION pgchute._await(job jsonb, links text[], pause float8, polls integer) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -40,8 +42,8 @@ BEGIN
         END LOOP;
     END LOOP;
 END $$;
-COMMENT ON FUNCTION pgchute._await IS 'Internal: polls until one of the links is no longer busy, or a number of times.';
 
+-- This session's open links to workers.
 CREATE OR REPLACE FUNCTION pgchute._links(job jsonb) RETURNS text[]
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -51,8 +53,8 @@ BEGIN
     INTO links;
     RETURN links;
 END $$;
-COMMENT ON FUNCTION pgchute._links IS 'Internal: this session''s open links to workers.';
 
+-- Stops and disconnects links, which rolls back what they have not committed.
 CREATE OR REPLACE FUNCTION pgchute._dismiss(job jsonb, links text[]) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -74,4 +76,3 @@ BEGIN
         PERFORM pg_sleep(0.002) WHERE links <> '{}';
     END LOOP;
 END $$;
-COMMENT ON FUNCTION pgchute._dismiss IS 'Internal: stops and disconnects links, which rolls back what they have not committed.';

@@ -1,5 +1,6 @@
 -- Inferring a table from files.
 
+-- Reads all of a server-side file, directory or glob, and returns a name, a type and a sample for each column.
 CREATE OR REPLACE FUNCTION pgchute.describe(source text, options jsonb DEFAULT '{}')
 RETURNS TABLE (name text, type text, sample text)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -9,8 +10,8 @@ BEGIN
     PERFORM pgchute._tell(reply -> 'notices');
     RETURN QUERY SELECT * FROM jsonb_to_recordset(reply -> 'columns') AS c (name text, type text, sample text);
 END $$;
-COMMENT ON FUNCTION pgchute.describe IS 'Reads all of a server-side file, directory or glob, and returns a name, a type and a sample for each column.';
 
+-- The schema and the name of a new table, written as in SQL.
 CREATE OR REPLACE FUNCTION pgchute._qualify(schema text, name text) RETURNS text[]
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -23,8 +24,8 @@ BEGIN
     END IF;
     RETURN CASE cardinality(words) WHEN 1 THEN schema || words ELSE words END;
 END $$;
-COMMENT ON FUNCTION pgchute._qualify IS 'Internal: the schema and the name of a new table, written as in SQL.';
 
+-- The body of create_table.
 CREATE OR REPLACE FUNCTION pgchute._create_table(schema text, name text, source text, options jsonb) RETURNS regclass
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -35,9 +36,9 @@ BEGIN
         FROM pgchute.describe(source, options) WITH ORDINALITY AS c));
     RETURN qualified;
 END $$;
-COMMENT ON FUNCTION pgchute._create_table IS 'Internal: the body of create_table.';
 
+-- Creates an empty table with the columns that pgchute.describe infers, and returns it.
+--
 -- The caller's search_path decides where the table goes, and nothing else.
 CREATE OR REPLACE FUNCTION pgchute.create_table(name text, source text, options jsonb DEFAULT '{}') RETURNS regclass
 LANGUAGE sql RETURN pgchute._create_table(pg_catalog.current_schema(), name, source, options);
-COMMENT ON FUNCTION pgchute.create_table IS 'Creates an empty table with the columns that pgchute.describe infers, and returns it.';

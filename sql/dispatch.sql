@@ -1,5 +1,6 @@
 -- Dealing tasks to workers until all are done.
 
+-- The outcome, or the error, of a worker that is no longer busy.
 CREATE OR REPLACE FUNCTION pgchute._collect(job jsonb, link text) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -12,8 +13,8 @@ EXCEPTION WHEN query_canceled OR OTHERS THEN
     GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL, hint = PG_EXCEPTION_HINT, context = PG_EXCEPTION_CONTEXT;
     RETURN jsonb_build_object('error', pgchute._error(SQLSTATE, SQLERRM, detail, hint, context));
 END $$;
-COMMENT ON FUNCTION pgchute._collect IS 'Internal: the outcome, or the error, of a worker that is no longer busy.';
 
+-- Starts a statement in a worker.
 CREATE OR REPLACE FUNCTION pgchute._send_query(job jsonb, link text, statement text) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -21,8 +22,8 @@ BEGIN
         RAISE connection_failure USING MESSAGE = 'a worker''s session has ended';
     END IF;
 END $$;
-COMMENT ON FUNCTION pgchute._send_query IS 'Internal: starts a statement in a worker.';
 
+-- Counts a worker's task, and commits it if the load is not atomic. The job fails if it has too many rejects.
 CREATE OR REPLACE FUNCTION pgchute._accept(job jsonb, link text, tally jsonb) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -35,8 +36,8 @@ BEGIN
     END IF;
     RETURN job;
 END $$;
-COMMENT ON FUNCTION pgchute._accept IS 'Internal: counts a worker''s task, and commits it if the load is not atomic. The job fails if it has too many rejects.';
 
+-- Runs every task of a queue. The job comes back with their tallies, or with an error or a serial_reason.
 CREATE OR REPLACE FUNCTION pgchute._dispatch(job jsonb, queue jsonb, links text[]) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -104,4 +105,3 @@ BEGIN
     END IF;
     RETURN job;
 END $$;
-COMMENT ON FUNCTION pgchute._dispatch IS 'Internal: runs every task of a queue. The job comes back with their tallies, or with an error or a serial_reason.';

@@ -1,13 +1,14 @@
 -- Errors travel as jsonb, so that they can outlive clean-up and a COMMIT and then be raised whole.
 
+-- An error as jsonb.
 CREATE OR REPLACE FUNCTION pgchute._error(code text, message text, detail text DEFAULT NULL, hint text DEFAULT NULL, context text DEFAULT NULL)
 RETURNS jsonb LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN jsonb_strip_nulls(jsonb_build_object(
         'code', code, 'message', message, 'detail', nullif(detail, ''), 'hint', nullif(hint, ''), 'context', context));
 END $$;
-COMMENT ON FUNCTION pgchute._error IS 'Internal: an error as jsonb.';
 
+-- Raises an error made by _error, unless it is null.
 CREATE OR REPLACE FUNCTION pgchute._raise(error jsonb) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -30,4 +31,3 @@ BEGIN
     END IF;
     RAISE USING ERRCODE = code, MESSAGE = message, COLUMN = "column", CONSTRAINT = "constraint", DETAIL = detail, HINT = hint;
 END $$;
-COMMENT ON FUNCTION pgchute._raise IS 'Internal: raises an error made by _error, unless it is null.';

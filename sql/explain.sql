@@ -1,5 +1,6 @@
 -- Turning the error of a COPY into one that names the place in the file.
 
+-- Adds file, line, column and value to a task's error. If that fails, the error stays as it is.
 CREATE OR REPLACE FUNCTION pgchute._explain(job jsonb, task jsonb, error jsonb) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -33,4 +34,3 @@ BEGIN
 EXCEPTION WHEN OTHERS THEN
     RETURN error - 'context';
 END $$;
-COMMENT ON FUNCTION pgchute._explain IS 'Internal: adds file, line, column and value to a task''s error. If that fails, the error stays as it is.';

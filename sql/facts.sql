@@ -1,5 +1,6 @@
 -- What the server knows about the target and the session.
 
+-- The columns and traits of a table.
 CREATE OR REPLACE FUNCTION pgchute._target_facts(regclass) RETURNS jsonb
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET jit = off SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
@@ -7,8 +8,8 @@ BEGIN
 @target@
     );
 END $$;
-COMMENT ON FUNCTION pgchute._target_facts IS 'Internal: the columns and traits of a table.';
 
+-- The offsets of a time zone, by the server's own data.
 CREATE OR REPLACE FUNCTION pgchute._zone_facts(zone text) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off SET TimeZone = 'UTC' AS $$
 BEGIN
@@ -17,8 +18,8 @@ BEGIN
 @zone@
     );
 END $$;
-COMMENT ON FUNCTION pgchute._zone_facts IS 'Internal: the offsets of a time zone, by the server''s own data.';
 
+-- The settings that workers take over.
 CREATE OR REPLACE FUNCTION pgchute._settings(regclass, text[]) RETURNS jsonb
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -26,8 +27,8 @@ BEGIN
 @settings@
     );
 END $$;
-COMMENT ON FUNCTION pgchute._settings IS 'Internal: the settings that workers take over.';
 
+-- Whether a default or check, or a function that it calls directly, may give another result in a worker.
 CREATE OR REPLACE FUNCTION pgchute._reads_session(tree oid[]) RETURNS boolean
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -42,8 +43,8 @@ BEGIN
         WHERE concat(code, prosrc, pg_get_function_sqlbody(p.oid)) ~* 'currval|lastval|application_name|pg_backend_pid|inet_client_|txid_current|pg_current_xact_id'
            OR p.provolatile <> 'i' AND EXISTS (SELECT FROM pg_class WHERE relnamespace = pg_my_temp_schema()));
 END $$;
-COMMENT ON FUNCTION pgchute._reads_session IS 'Internal: whether a default or check, or a function that it calls directly, may give another result in a worker.';
 
+-- Why other sessions must not load this table, or null.
 CREATE OR REPLACE FUNCTION pgchute._serial_reason(target regclass, nested boolean, keyed boolean) RETURNS text
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -70,4 +71,3 @@ BEGIN
     END IF;
     RETURN NULL;
 END $$;
-COMMENT ON FUNCTION pgchute._serial_reason IS 'Internal: why other sessions must not load this table, or null.';

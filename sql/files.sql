@@ -1,5 +1,6 @@
 -- Remembering which files a table holds, for skip_loaded.
 
+-- Remembers the files of a finished load.
 CREATE OR REPLACE FUNCTION pgchute._record_files(entry pgchute._history, inputs jsonb) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -12,8 +13,9 @@ BEGIN
     FROM jsonb_array_elements(inputs) WITH ORDINALITY AS i (input, n)
     ON CONFLICT DO NOTHING;
 END $$;
-COMMENT ON FUNCTION pgchute._record_files IS 'Internal: remembers the files of a finished load.';
 
+-- The contents loaded into each table. A row with no size is a truncation.
+--
 -- Whoever may insert into a table must know what any role has loaded there, but learns only sizes and checksums.
 CREATE OR REPLACE VIEW pgchute._loaded WITH (security_barrier) AS
 SELECT c.oid AS target_id, f.loaded_at, f.bytes, f.checksum
@@ -21,8 +23,8 @@ FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamesp
 JOIN pgchute._files f ON CASE WHEN f.incarnation = (SELECT pgchute._incarnation()) THEN f.target_id = c.oid
                               ELSE f.target = pg_catalog.format('%I.%I', n.nspname, c.relname) END
 WHERE pg_catalog.has_any_column_privilege(c.oid, 'INSERT');
-COMMENT ON VIEW pgchute._loaded IS 'Internal: the contents loaded into each table. A row with no size is a truncation.';
 
+-- The size and checksum of each file loaded into a job's table since a load last truncated it.
 CREATE OR REPLACE FUNCTION pgchute._loaded_files(job jsonb) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 DECLARE
@@ -43,4 +45,3 @@ BEGIN
         SELECT jsonb_agg(DISTINCT jsonb_build_object('bytes', bytes, 'checksum', checksum)) FROM known
         WHERE bytes IS NOT NULL AND loaded_at >= (SELECT coalesce(max(loaded_at), '-infinity') FROM known WHERE bytes IS NULL));
 END $$;
-COMMENT ON FUNCTION pgchute._loaded_files IS 'Internal: the size and checksum of each file loaded into a job''s table since a load last truncated it.';

@@ -1,5 +1,6 @@
 -- Loading in the caller's session and transaction.
 
+-- Empties the target and its partitions, and no other table.
 CREATE OR REPLACE FUNCTION pgchute._truncate(job jsonb) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -9,16 +10,16 @@ BEGIN
     PERFORM set_config('search_path', job ->> 'search_path', true);
     EXECUTE statement;
 END $$;
-COMMENT ON FUNCTION pgchute._truncate IS 'Internal: empties the target and its partitions, and no other table.';
 
+-- Runs the deferred checks now, and all later ones at once.
 CREATE OR REPLACE FUNCTION pgchute._check_deferred(job jsonb) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     PERFORM set_config('search_path', job ->> 'search_path', true);
     SET CONSTRAINTS ALL IMMEDIATE;
 END $$;
-COMMENT ON FUNCTION pgchute._check_deferred IS 'Internal: runs the deferred checks now, and all later ones at once.';
 
+-- Runs all of a job's tasks in one subtransaction. If it comes back with no state, call this again.
 CREATE OR REPLACE FUNCTION pgchute._load_here(planned jsonb) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -74,4 +75,3 @@ EXCEPTION WHEN OTHERS THEN
     GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL, hint = PG_EXCEPTION_HINT, context = PG_EXCEPTION_CONTEXT;
     RETURN pgchute._fail(job, pgchute._explain(job, task, pgchute._error(SQLSTATE, SQLERRM, detail, hint, context)));
 END $$;
-COMMENT ON FUNCTION pgchute._load_here IS 'Internal: runs all of a job''s tasks in one subtransaction. If it comes back with no state, call this again.';

@@ -1,5 +1,6 @@
 -- Writing the record of loads.
 
+-- Writes a job's state to the history, and returns its id. It can be repeated.
 CREATE OR REPLACE FUNCTION pgchute._record(job jsonb) RETURNS bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -30,11 +31,10 @@ BEGIN
     END IF;
     RETURN entry.id;
 END $$;
-COMMENT ON FUNCTION pgchute._record IS 'Internal: writes a job''s state to the history, and returns its id. It can be repeated.';
 
+-- Writes a ledger row. Call it in the transaction that loads the chunk.
 CREATE OR REPLACE FUNCTION pgchute._enter(job jsonb, number integer, chunk jsonb, tally jsonb) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     INSERT INTO pgchute._ledger (load_id, number, chunk, tally) VALUES ((job -> 'id')::bigint, number, chunk, tally - '{notices, last_reject, care, inputs}'::text[]);
 END $$;
-COMMENT ON FUNCTION pgchute._enter IS 'Internal: writes a ledger row. Call it in the transaction that loads the chunk.';

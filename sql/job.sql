@@ -1,5 +1,6 @@
 -- A job: the arguments of a load, and all that is learnt and counted on the way.
 
+-- The named arguments of a load, as history keeps them. Null means the default.
 CREATE OR REPLACE FUNCTION pgchute._arguments(
     mode text, key text[], max_errors bigint, max_error_percent numeric, atomic boolean, skip_loaded boolean, allow_empty boolean)
 RETURNS jsonb LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -8,8 +9,8 @@ BEGIN
         'mode', coalesce(mode, 'append'), 'key', key, 'max_errors', coalesce(max_errors, 0), 'max_error_percent', max_error_percent,
         'atomic', coalesce(atomic, true), 'skip_loaded', coalesce(skip_loaded, false), 'allow_empty', coalesce(allow_empty, false)));
 END $$;
-COMMENT ON FUNCTION pgchute._arguments IS 'Internal: the named arguments of a load, as history keeps them. Null means the default.';
 
+-- Refuses arguments that make no sense.
 CREATE OR REPLACE FUNCTION pgchute._check_arguments(arguments jsonb) RETURNS void
 LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -27,8 +28,8 @@ BEGIN
         RAISE invalid_parameter_value USING MESSAGE = problem;
     END IF;
 END $$;
-COMMENT ON FUNCTION pgchute._check_arguments IS 'Internal: refuses arguments that make no sense.';
 
+-- Refuses a read-only transaction, which a clerk or workers would sidestep.
 CREATE OR REPLACE FUNCTION pgchute._check_writable() RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -36,8 +37,8 @@ BEGIN
         RAISE read_only_sql_transaction USING MESSAGE = 'cannot load in a read-only transaction';
     END IF;
 END $$;
-COMMENT ON FUNCTION pgchute._check_writable IS 'Internal: refuses a read-only transaction, which a clerk or workers would sidestep.';
 
+-- The job for a call of load or copy.
 CREATE OR REPLACE FUNCTION pgchute._new_job(target regclass, source text, options jsonb, arguments jsonb, caller_path text) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -59,13 +60,13 @@ BEGIN
         'role', current_user, 'pid', pg_backend_pid(), 'search_path', caller_path, 'folder', pgchute._new_folder(),
         'started_at', clock_timestamp(), 'workers', 1) || pgchute._no_rows();
 END $$;
-COMMENT ON FUNCTION pgchute._new_job IS 'Internal: the job for a call of load or copy.';
 
+-- A tally with every counter at zero.
 CREATE OR REPLACE FUNCTION pgchute._no_rows() RETURNS jsonb
 LANGUAGE sql IMMUTABLE
 RETURN '{"chunks": 0, "bytes_done": 0, "rows_loaded": 0, "rows_updated": 0, "rows_skipped": 0, "rows_rejected": 0, "text_rows": 0}'::jsonb;
-COMMENT ON FUNCTION pgchute._no_rows IS 'Internal: a tally with every counter at zero.';
 
+-- As much of a job as its next task needs.
 CREATE OR REPLACE FUNCTION pgchute._brief(job jsonb) RETURNS jsonb
 LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -74,19 +75,18 @@ BEGIN
         'mode', job -> 'mode', 'key', job -> 'key', 'freeze', job -> 'freeze', 'tolerant', job -> 'tolerant', 'care', job -> 'care',
         'recorded_if_failed', job ? 'caller', 'room', (job ->> 'cap')::bigint - (job -> 'rows_rejected')::bigint));
 END $$;
-COMMENT ON FUNCTION pgchute._brief IS 'Internal: as much of a job as its next task needs.';
 
+-- Adds a task's tally to the job's.
 CREATE OR REPLACE FUNCTION pgchute._tally(job jsonb, tally jsonb) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     PERFORM pgchute._tell(tally -> 'notices');
     RETURN pgchute._add(job, tally) || jsonb_strip_nulls(jsonb_build_object('care', tally -> 'care', 'inputs', tally -> 'inputs'));
 END $$;
-COMMENT ON FUNCTION pgchute._tally IS 'Internal: adds a task''s tally to the job''s.';
 
+-- The job as failed, unless the error is null.
 CREATE OR REPLACE FUNCTION pgchute._fail(job jsonb, error jsonb) RETURNS jsonb
 LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN CASE WHEN error IS NULL THEN job ELSE job || jsonb_build_object('state', 'failed', 'error', error) END;
 END $$;
-COMMENT ON FUNCTION pgchute._fail IS 'Internal: the job as failed, unless the error is null.';

@@ -1,6 +1,7 @@
 -- Judging the records that an emitter has set aside, a page of package cmd/internal/aside at a time.
 -- A stage's row type parses values just as COPY does, and can fail on one row at little cost.
 
+-- Why the fields of a record literal do not parse, or null.
 CREATE OR REPLACE FUNCTION pgchute._parse_error(caller_path text, row_type oid, fields text[]) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -15,8 +16,9 @@ EXCEPTION WHEN data_exception OR integrity_constraint_violation OR raise_excepti
     GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL, hint = PG_EXCEPTION_HINT;
     RETURN pgchute._error(SQLSTATE, SQLERRM, detail, hint);
 END $$;
-COMMENT ON FUNCTION pgchute._parse_error IS 'Internal: why the fields of a record literal do not parse, or null.';
 
+-- The position of the field that causes an error. guess may be null.
+--
 -- Fields are parsed in order, so the shortest run that gives the same error ends with the culprit.
 CREATE OR REPLACE FUNCTION pgchute._culprit(caller_path text, row_type oid, fields text[], error jsonb, guess integer) RETURNS integer
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -35,8 +37,9 @@ BEGIN
     END LOOP;
     RETURN low;
 END $$;
-COMMENT ON FUNCTION pgchute._culprit IS 'Internal: the position of the field that causes an error. guess may be null.';
 
+-- Rejects or stages each record of a page. The tally gains "staged" if any was, and "unforeseen" if a bad value had
+-- raised no doubt.
 CREATE OR REPLACE FUNCTION pgchute._judge(job jsonb, stage regclass, columns jsonb, page jsonb, tally jsonb) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -77,4 +80,3 @@ BEGIN
     END IF;
     RETURN tally;
 END $$;
-COMMENT ON FUNCTION pgchute._judge IS 'Internal: rejects or stages each record of a page. The tally gains "staged" if any was, and "unforeseen" if a bad value had raised no doubt.';

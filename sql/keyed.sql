@@ -1,5 +1,6 @@
 -- The modes upsert and insert_new.
 
+-- The key's columns, and the condition that a staged row s matches a stored row t. Null means the primary key.
 CREATE OR REPLACE FUNCTION pgchute._find_key(target regclass, key text[]) RETURNS jsonb
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -26,8 +27,8 @@ BEGIN
         MESSAGE = format('table %s has no unique constraint or index on exactly the key (%s)', target, array_to_string(key, ', ', 'NULL')),
         HINT = 'Spell the columns as the table does. A partial index, or one on an expression, cannot serve.';
 END $$;
-COMMENT ON FUNCTION pgchute._find_key IS 'Internal: the key''s columns, and the condition that a staged row s matches a stored row t. Null means the primary key.';
 
+-- Refuses a file whose columns do not include the key.
 CREATE OR REPLACE FUNCTION pgchute._check_key(job jsonb, columns jsonb, path text) RETURNS void
 LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -37,8 +38,8 @@ BEGIN
             HINT = 'Give a key whose columns the file supplies.';
     END IF;
 END $$;
-COMMENT ON FUNCTION pgchute._check_key IS 'Internal: refuses a file whose columns do not include the key.';
 
+-- Marks the rows that give way to another with their key, and returns their number.
 CREATE OR REPLACE FUNCTION pgchute._mark_duplicates(merge jsonb) RETURNS bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 DECLARE
@@ -52,8 +53,8 @@ BEGIN
     GET DIAGNOSTICS marked = ROW_COUNT;
     RETURN marked;
 END $$;
-COMMENT ON FUNCTION pgchute._mark_duplicates IS 'Internal: marks the rows that give way to another with their key, and returns their number.';
 
+-- For each key whose winning row was rejected, tries its other rows until one is accepted.
 CREATE OR REPLACE FUNCTION pgchute._merge_runners_up(merge jsonb, tally jsonb) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 DECLARE
@@ -76,4 +77,3 @@ BEGIN
     END LOOP;
     RETURN tally;
 END $$;
-COMMENT ON FUNCTION pgchute._merge_runners_up IS 'Internal: for each key whose winning row was rejected, tries its other rows until one is accepted.';

@@ -1,5 +1,6 @@
 -- The caps on bad rows.
 
+-- A reject as an error, with its place in the message.
 CREATE OR REPLACE FUNCTION pgchute._placed(reject jsonb) RETURNS jsonb
 LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -7,8 +8,8 @@ BEGIN
         format('file "%s"', reject ->> 'path'), 'line ' || (reject ->> 'line'), 'column "' || (reject ->> 'column') || '"',
         'value ' || (reject ->> 'value')) || ': ' || (reject ->> 'message'));
 END $$;
-COMMENT ON FUNCTION pgchute._placed IS 'Internal: a reject as an error, with its place in the message.';
 
+-- The error of a job that has too many rejects, or null. The percentage counts only once it has ended.
 CREATE OR REPLACE FUNCTION pgchute._overrun(job jsonb, ended boolean) RETURNS jsonb
 LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -34,4 +35,3 @@ BEGIN
         'message', concat_ws('; the latest is in ', excess, error ->> 'message'),
         'hint', concat_ws(' ', error ->> 'hint', format('For the others, see pgchute.rejects where load_id = %s.', job -> 'id')));
 END $$;
-COMMENT ON FUNCTION pgchute._overrun IS 'Internal: the error of a job that has too many rejects, or null. The percentage counts only once it has ended.';

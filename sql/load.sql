@@ -2,6 +2,7 @@
 -- and all must pass the caller's on. So they use no operator, which a schema
 -- on that path could replace, and leave the rest to functions that pin it.
 
+-- Loads a server-side file, directory or glob in the caller's transaction, and returns the number of rows loaded.
 CREATE OR REPLACE FUNCTION pgchute.copy(
     target regclass, source text, options jsonb DEFAULT '{}', mode text DEFAULT 'append', key text[] DEFAULT NULL,
     max_errors bigint DEFAULT 0, max_error_percent numeric DEFAULT NULL, skip_loaded boolean DEFAULT false, allow_empty boolean DEFAULT false)
@@ -10,8 +11,9 @@ BEGIN
     RETURN pgchute._copy(pgchute._new_job(target, source, options,
         pgchute._arguments(mode, key, max_errors, max_error_percent, true, skip_loaded, allow_empty), pg_catalog.current_setting('search_path')));
 END $$;
-COMMENT ON FUNCTION pgchute.copy IS 'Loads a server-side file, directory or glob in the caller''s transaction, and returns the number of rows loaded.';
 
+-- Loads a server-side file, directory or glob through parallel sessions, all or nothing. Where that is not safe it does
+-- what pgchute.copy does, and says why.
 CREATE OR REPLACE PROCEDURE pgchute.load(
     target regclass, source text, options jsonb DEFAULT '{}', workers integer DEFAULT NULL, mode text DEFAULT 'append', key text[] DEFAULT NULL,
     max_errors bigint DEFAULT 0, max_error_percent numeric DEFAULT NULL, atomic boolean DEFAULT true,
@@ -26,8 +28,8 @@ BEGIN
     GET DIAGNOSTICS stack = PG_CONTEXT;
     CALL pgchute._call(job, workers, written, stack);
 END $$;
-COMMENT ON PROCEDURE pgchute.load IS 'Loads a server-side file, directory or glob through parallel sessions, all or nothing. Where that is not safe it does what pgchute.copy does, and says why.';
 
+-- Loads what an interrupted or failed load has not, so that each row is there once.
 CREATE OR REPLACE PROCEDURE pgchute.resume(load_id bigint, workers integer DEFAULT NULL, max_errors bigint DEFAULT NULL, max_error_percent numeric DEFAULT NULL)
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -40,8 +42,8 @@ BEGIN
         CALL pgchute._call(job, workers, written, stack);
     END IF;
 END $$;
-COMMENT ON PROCEDURE pgchute.resume IS 'Loads what an interrupted or failed load has not, so that each row is there once.';
 
+-- What load and resume do with their job. stack is their PG_CONTEXT.
 CREATE OR REPLACE PROCEDURE pgchute._call(job jsonb, workers integer, written boolean, stack text)
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -65,8 +67,8 @@ BEGIN
     END IF;
     PERFORM pgchute._report(job, pg_catalog.jsonb_extract_path_text(job, 'target_id')::pg_catalog.oid::pg_catalog.regclass::pg_catalog.text);
 END $$;
-COMMENT ON PROCEDURE pgchute._call IS 'Internal: what load and resume do with their job. stack is their PG_CONTEXT.';
 
+-- The body of copy.
 CREATE OR REPLACE FUNCTION pgchute._copy(job jsonb) RETURNS bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -78,8 +80,8 @@ BEGIN
     END IF;
     RETURN job -> 'rows_loaded';
 END $$;
-COMMENT ON FUNCTION pgchute._copy IS 'Internal: the body of copy.';
 
+-- The body of load and resume, up to their report.
 CREATE OR REPLACE FUNCTION pgchute._load(job jsonb, workers integer, can_commit boolean, written boolean, stack text) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -122,8 +124,8 @@ BEGIN
     END;
     RETURN pgchute._close(job);
 END $$;
-COMMENT ON FUNCTION pgchute._load IS 'Internal: the body of load and resume, up to their report.';
 
+-- Raises a load's error, or says what it loaded.
 CREATE OR REPLACE FUNCTION pgchute._report(job jsonb, target text) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -146,4 +148,3 @@ BEGIN
             nullif(job ->> 'rows_updated', '0') || ' of them updated', nullif(job ->> 'rows_skipped', '0') || ' skipped',
             nullif(job ->> 'rows_rejected', '0') || ' rejected: see pgchute.rejects where load_id = ' || (job ->> 'id')), '') || ')', '');
 END $$;
-COMMENT ON FUNCTION pgchute._report IS 'Internal: raises a load''s error, or says what it loaded.';

@@ -1,6 +1,7 @@
 -- Moving a stage to the target, and finding the rows that it refuses.
 -- Every failed statement leaves dead rows, so the pieces are a small part of the distance between bad rows.
 
+-- Stores some staged rows, halving them until each bad one is alone.
 CREATE OR REPLACE FUNCTION pgchute._merge_piece(merge jsonb, tids tid[], tally jsonb) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET jit = off AS $$
 DECLARE
@@ -33,8 +34,8 @@ BEGIN
         bad._pgchute_row, bad._pgchute_file, bad._pgchute_line, bad._pgchute_raw,
         result -> 'error' || jsonb_strip_nulls(jsonb_build_object('value', to_json(left(bad.value, 100))::text)));
 END $$;
-COMMENT ON FUNCTION pgchute._merge_piece IS 'Internal: stores some staged rows, halving them until each bad one is alone.';
 
+-- Stores the rows that have a mark one by one, or those that have none in pieces, in the order of the input.
 CREATE OR REPLACE FUNCTION pgchute._merge_marked(merge jsonb, mark text, tally jsonb) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 DECLARE
@@ -59,8 +60,9 @@ BEGIN
     END LOOP;
     RETURN tally;
 END $$;
-COMMENT ON FUNCTION pgchute._merge_marked IS 'Internal: stores the rows that have a mark one by one, or those that have none in pieces, in the order of the input.';
 
+-- Stores or rejects the rows of a stage, but stops once the job has no more room. The tally gains "clashed" if one was
+-- a duplicate.
 CREATE OR REPLACE FUNCTION pgchute._merge(job jsonb, stage regclass, columns jsonb, tally jsonb) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off SET work_mem = '64MB' AS $$
 DECLARE
@@ -120,4 +122,3 @@ BEGIN
         - (pgchute._count(tally, 'rows_loaded') - pgchute._count(before, 'rows_loaded'))
         - (pgchute._count(tally, 'rows_rejected') - pgchute._count(before, 'rows_rejected'))));
 END $$;
-COMMENT ON FUNCTION pgchute._merge IS 'Internal: stores or rejects the rows of a stage, but stops once the job has no more room. The tally gains "clashed" if one was a duplicate.';

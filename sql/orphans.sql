@@ -1,5 +1,6 @@
 -- Clearing up after loads whose sessions were lost. Their prepared transactions hold locks until someone does.
 
+-- The ended loads that have left a prepared transaction or a stage which this role may remove.
 CREATE OR REPLACE VIEW pgchute._orphans AS
 SELECT DISTINCT load_id FROM (
     SELECT load_id, owner FROM pgchute._prepared
@@ -10,8 +11,8 @@ SELECT DISTINCT load_id FROM (
 ) AS leftovers
 WHERE load_id NOT IN (SELECT load_id FROM pgchute._live) AND load_id IS NOT NULL
   AND (owner = current_user OR (SELECT rolsuper FROM pg_catalog.pg_roles WHERE rolname = current_user));
-COMMENT ON VIEW pgchute._orphans IS 'Internal: the ended loads that have left a prepared transaction or a stage which this role may remove.';
 
+-- Whether no other session runs or mends a load. If so, none will until this transaction ends.
 CREATE OR REPLACE FUNCTION pgchute._claim(load bigint) RETURNS boolean
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -19,8 +20,8 @@ BEGIN
     RETURN pg_try_advisory_xact_lock(pgchute._lock_class() + 3, load::integer)
         AND NOT EXISTS (SELECT FROM pgchute._live WHERE load_id = load AND pid IS DISTINCT FROM pg_backend_pid());
 END $$;
-COMMENT ON FUNCTION pgchute._claim IS 'Internal: whether no other session runs or mends a load. If so, none will until this transaction ends.';
 
+-- Ends the prepared transactions of a claimed load as it had decided, and drops its stages.
 CREATE OR REPLACE FUNCTION pgchute._mend(clerk jsonb, load bigint) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -29,8 +30,8 @@ BEGIN
                     THEN 'COMMIT' ELSE 'ROLLBACK' END$q$, load)));
     PERFORM pgchute._tell_clerk(clerk, format('SET LOCAL lock_timeout = ''5s''; SELECT pgchute._drop_stages(%s)', load));
 END $$;
-COMMENT ON FUNCTION pgchute._mend IS 'Internal: ends the prepared transactions of a claimed load as it had decided, and drops its stages.';
 
+-- Mends every orphan that this role may, if a clerk can connect.
 CREATE OR REPLACE FUNCTION pgchute._mend_orphans() RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -55,4 +56,3 @@ EXCEPTION WHEN query_canceled OR OTHERS THEN
     END IF;
     RAISE WARNING 'pgchute: could not clear up after load %: %', load, SQLERRM;
 END $$;
-COMMENT ON FUNCTION pgchute._mend_orphans IS 'Internal: mends every orphan that this role may, if a clerk can connect.';

@@ -1,5 +1,6 @@
 -- A load through workers, from first connection to last. dblink's links outlive errors, so every way out must close them.
 
+-- Connects the clerk and the workers. The job comes back with its id, or with a serial_reason.
 CREATE OR REPLACE FUNCTION pgchute._open(job jsonb) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -18,8 +19,9 @@ BEGIN
     END IF;
     RETURN job || '{"published": true, "began": true}';
 END $$;
-COMMENT ON FUNCTION pgchute._open IS 'Internal: connects the clerk and the workers. The job comes back with its id, or with a serial_reason.';
 
+-- Does all that comes before the commit. Returns the links and transactions to commit, and the job as committing, done,
+-- failed or with a serial_reason.
 CREATE OR REPLACE FUNCTION pgchute._work(job jsonb, queue jsonb, INOUT links text[], OUT worked jsonb, OUT xids xid8[])
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -51,8 +53,9 @@ BEGIN
     END IF;
     worked := CASE WHEN job ?| stopped THEN job ELSE job || jsonb_build_object('state', CASE job -> 'stepwise' WHEN 'true' THEN 'done' ELSE 'committing' END) END;
 END $$;
-COMMENT ON FUNCTION pgchute._work IS 'Internal: does all that comes before the commit. Returns the links and transactions to commit, and the job as committing, done, failed or with a serial_reason.';
 
+-- Loads through workers. The job comes back ended, or with a serial_reason and, if chunks have committed, what is
+-- "earlier".
 CREATE OR REPLACE FUNCTION pgchute._load_in_parallel(planned jsonb) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -115,8 +118,8 @@ BEGIN
     -- To start over, the job keeps only what the attempt has left in the history.
     RETURN planned || (SELECT jsonb_object_agg(key, value) FROM jsonb_each(job) WHERE key IN ('id', 'published', 'serial_reason', 'earlier'));
 END $$;
-COMMENT ON FUNCTION pgchute._load_in_parallel IS 'Internal: loads through workers. The job comes back ended, or with a serial_reason and, if chunks have committed, what is "earlier".';
 
+-- Records how a load through workers ended, and closes its links. It can be called again if it is cut short.
 CREATE OR REPLACE FUNCTION pgchute._wind_up(job jsonb) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -150,11 +153,10 @@ BEGIN
     PERFORM pgchute._unlock(id);
     RETURN job;
 END $$;
-COMMENT ON FUNCTION pgchute._wind_up IS 'Internal: records how a load through workers ended, and closes its links. It can be called again if it is cut short.';
 
+-- Releases this session's lock on a load, with no warning if it holds none.
 CREATE OR REPLACE FUNCTION pgchute._unlock(load bigint) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET client_min_messages = error AS $$
 BEGIN
     PERFORM pg_advisory_unlock_shared(pgchute._lock_class(), load::integer);
 END $$;
-COMMENT ON FUNCTION pgchute._unlock IS 'Internal: releases this session''s lock on a load, with no warning if it holds none.';

@@ -1,5 +1,6 @@
 -- Having the binary plan a job, cut its tasks and close it.
 
+-- Keeps the target's columns as they are until the transaction ends.
 CREATE OR REPLACE FUNCTION pgchute._lock_target(job jsonb) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -17,8 +18,9 @@ BEGIN
         EXECUTE format('EXPLAIN INSERT INTO %s DEFAULT VALUES', target);
     END IF;
 END $$;
-COMMENT ON FUNCTION pgchute._lock_target IS 'Internal: keeps the target''s columns as they are until the transaction ends.';
 
+-- The job with its sizes, workers and first queue of tasks. If it has an "earlier" plan, only the rest of that is
+-- queued.
 CREATE OR REPLACE FUNCTION pgchute._plan(job jsonb, workers integer, free_connections integer) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -62,8 +64,8 @@ BEGIN
     END IF;
     RETURN (job - 'earlier') || coalesce(earlier -> 'tally', '{}') || (reply -> 'job') || jsonb_build_object('shape', shape);
 END $$;
-COMMENT ON FUNCTION pgchute._plan IS 'Internal: the job with its sizes, workers and first queue of tasks. If it has an "earlier" plan, only the rest of that is queued.';
 
+-- Cuts more tasks if the queue has run out. It stays empty only at the end of the load.
 CREATE OR REPLACE FUNCTION pgchute._refill(job jsonb, queue jsonb) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -72,8 +74,8 @@ BEGIN
     END IF;
     RETURN queue;
 END $$;
-COMMENT ON FUNCTION pgchute._refill IS 'Internal: cuts more tasks if the queue has run out. It stays empty only at the end of the load.';
 
+-- Checks that all of the input was read and has not changed. Returns the job with its "inputs".
 CREATE OR REPLACE FUNCTION pgchute._finish(job jsonb) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -82,8 +84,8 @@ BEGIN
     END IF;
     RETURN CASE WHEN job ? 'inputs' THEN job ELSE job || pgchute._ask(job ->> 'folder', 'finish') END;
 END $$;
-COMMENT ON FUNCTION pgchute._finish IS 'Internal: checks that all of the input was read and has not changed. Returns the job with its "inputs".';
 
+-- The last task of a keyed job, after _finish. In the ledger it stands for all of the input.
 CREATE OR REPLACE FUNCTION pgchute._merge_task(job jsonb) RETURNS jsonb
 LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -94,4 +96,3 @@ BEGIN
             'staged', pgchute._add('{}', job) || jsonb_build_object('sums', jsonb_agg(jsonb_build_object('file', n - 1, 'value', input -> 'checksum'))))
         FROM jsonb_array_elements(job -> 'inputs') WITH ORDINALITY AS i (input, n));
 END $$;
-COMMENT ON FUNCTION pgchute._merge_task IS 'Internal: the last task of a keyed job, after _finish. In the ledger it stands for all of the input.';

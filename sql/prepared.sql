@@ -1,11 +1,12 @@
 -- Two-phase commit. The state "committing" in the history is the decision to commit.
 
+-- The prepared transactions of this database's loads, named pgchute.DATABASE.LOAD.WORKER.
 CREATE OR REPLACE VIEW pgchute._prepared AS
 SELECT gid, owner, pg_catalog.split_part(gid, '.', 3)::bigint AS load_id
 FROM pg_catalog.pg_prepared_xacts
 WHERE database = pg_catalog.current_database() AND gid ~ '^pgchute[.][0-9]+[.][0-9]{1,10}[.][0-9]+$';
-COMMENT ON VIEW pgchute._prepared IS 'Internal: the prepared transactions of this database''s loads, named pgchute.DATABASE.LOAD.WORKER.';
 
+-- The job with its way to commit, and no more workers than can prepare.
 CREATE OR REPLACE FUNCTION pgchute._choose_commit(job jsonb) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -23,8 +24,8 @@ BEGIN
     END IF;
     RETURN job || jsonb_build_object('two_phase', true, 'workers', least((job -> 'workers')::integer, slots));
 END $$;
-COMMENT ON FUNCTION pgchute._choose_commit IS 'Internal: the job with its way to commit, and no more workers than can prepare.';
 
+-- Prepares every worker's transaction, or returns the job with an error or a serial_reason.
 CREATE OR REPLACE FUNCTION pgchute._prepare_all(job jsonb, links text[]) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -54,8 +55,8 @@ EXCEPTION WHEN feature_not_supported OR out_of_memory THEN
     -- It has used NOTIFY or a temporary table, or others have taken the slots.
     RETURN job || jsonb_build_object('serial_reason', format('its workers could not prepare to commit (%s), and were rolled back', SQLERRM));
 END $$;
-COMMENT ON FUNCTION pgchute._prepare_all IS 'Internal: prepares every worker''s transaction, or returns the job with an error or a serial_reason.';
 
+-- Has the clerk COMMIT or ROLLBACK a load's prepared transactions. Any that it cannot end stay.
 CREATE OR REPLACE FUNCTION pgchute._resolve(job jsonb, load bigint, verb text) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -72,4 +73,3 @@ BEGIN
         END LOOP;
     END LOOP;
 END $$;
-COMMENT ON FUNCTION pgchute._resolve IS 'Internal: has the clerk COMMIT or ROLLBACK a load''s prepared transactions. Any that it cannot end stay.';

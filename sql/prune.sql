@@ -1,5 +1,6 @@
 -- Removing history. Row-level security keeps a role to its own.
 
+-- Removes all record of loads but that of their files.
 CREATE OR REPLACE FUNCTION pgchute._erase(loads bigint[]) RETURNS void
 LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     DELETE FROM pgchute._rejects WHERE load_id = ANY (loads);
@@ -7,8 +8,9 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     DELETE FROM pgchute._plans WHERE load_id = ANY (loads);
     DELETE FROM pgchute._history WHERE id = ANY (loads);
 $$;
-COMMENT ON FUNCTION pgchute._erase IS 'Internal: removes all record of loads but that of their files.';
 
+-- Removes the done and failed loads that ended longer ago, with their rejects, and returns their number. skip_loaded
+-- remembers their files unless forget_files is set.
 CREATE OR REPLACE FUNCTION pgchute.prune(older_than interval DEFAULT '90 days', forget_files boolean DEFAULT false) RETURNS bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 DECLARE
@@ -27,8 +29,8 @@ BEGIN
     DELETE FROM pgchute._files WHERE forget_files AND loaded_at < horizon;
     RETURN cardinality(old);
 END $$;
-COMMENT ON FUNCTION pgchute.prune IS 'Removes the done and failed loads that ended longer ago, with their rejects, and returns their number. skip_loaded remembers their files unless forget_files is set.';
 
+-- Removes all record of one load, so that skip_loaded takes its files again. Its rows stay in the table.
 CREATE OR REPLACE FUNCTION pgchute.forget(load_id bigint) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -44,4 +46,3 @@ BEGIN
     PERFORM pgchute._erase(ARRAY[load]);
     DELETE FROM pgchute._files f WHERE f.load_id = load AND path IS NOT NULL;
 END $$;
-COMMENT ON FUNCTION pgchute.forget IS 'Removes all record of one load, so that skip_loaded takes its files again. Its rows stay in the table.';

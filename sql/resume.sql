@@ -1,17 +1,18 @@
 -- Taking up a load that did not finish.
 
+-- The built-in settings that can change what a load stores.
 CREATE OR REPLACE FUNCTION pgchute._value_settings() RETURNS text[]
 LANGUAGE sql IMMUTABLE RETURN '{TimeZone, timezone_abbreviations, DateStyle, IntervalStyle, lc_monetary, lc_numeric, lc_time, array_nulls, xmloption,
     bytea_output, extra_float_digits, default_text_search_config, session_replication_role}'::text[];
-COMMENT ON FUNCTION pgchute._value_settings IS 'Internal: the built-in settings that can change what a load stores.';
 
+-- Those of a job's settings that resume reuses.
 CREATE OR REPLACE FUNCTION pgchute._lasting(settings jsonb) RETURNS jsonb
 LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN (SELECT jsonb_object_agg(key, value) FROM jsonb_each(settings) WHERE key LIKE '%.%' OR key = ANY (pgchute._value_settings()));
 END $$;
-COMMENT ON FUNCTION pgchute._lasting IS 'Internal: those of a job''s settings that resume reuses.';
 
+-- Applies settings for the transaction, and returns those that undo this.
 CREATE OR REPLACE FUNCTION pgchute._swap_settings(settings jsonb) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -22,8 +23,8 @@ BEGIN
     PERFORM set_config(key, settings ->> key, true) FROM jsonb_object_keys(previous) AS key;
     RETURN previous;
 END $$;
-COMMENT ON FUNCTION pgchute._swap_settings IS 'Internal: applies settings for the transaction, and returns those that undo this.';
 
+-- Takes a load back to what it has committed. Returns its stored plan and settings, its ledger and their tally.
 CREATE OR REPLACE FUNCTION pgchute._rewind(load bigint) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -41,15 +42,15 @@ BEGIN
             'rows', pgchute._count(tally, 'rows_loaded') + pgchute._count(tally, 'rows_rejected')))
         FROM pgchute._ledger WHERE load_id = load));
 END $$;
-COMMENT ON FUNCTION pgchute._rewind IS 'Internal: takes a load back to what it has committed. Returns its stored plan and settings, its ledger and their tally.';
 
+-- A load's row of history, and whether part of it may be in the table.
 CREATE OR REPLACE FUNCTION pgchute._latest(load bigint) RETURNS jsonb
 LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     SELECT to_jsonb(h) || jsonb_build_object('partial', state IN ('committing', 'interrupted') OR EXISTS (SELECT FROM pgchute._ledger WHERE load_id = load))
     FROM pgchute._history h WHERE id = load ORDER BY revision DESC LIMIT 1
 $$;
-COMMENT ON FUNCTION pgchute._latest IS 'Internal: a load''s row of history, and whether part of it may be in the table.';
 
+-- The table of a load, unless resuming could lose or repeat rows.
 CREATE OR REPLACE FUNCTION pgchute._resumable_target(entry jsonb) RETURNS regclass
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -71,8 +72,8 @@ BEGIN
     END IF;
     RETURN target;
 END $$;
-COMMENT ON FUNCTION pgchute._resumable_target IS 'Internal: the table of a load, unless resuming could lose or repeat rows.';
 
+-- Claims and mends a load. Returns its history, with what is "earlier" unless it is done.
 CREATE OR REPLACE FUNCTION pgchute._recall(load bigint) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -114,8 +115,8 @@ EXCEPTION WHEN query_canceled OR OTHERS THEN
     PERFORM pgchute._dismiss_all();
     RAISE;
 END $$;
-COMMENT ON FUNCTION pgchute._recall IS 'Internal: claims and mends a load. Returns its history, with what is "earlier" unless it is done.';
 
+-- The job for a call of resume, or null if the load is done.
 CREATE OR REPLACE FUNCTION pgchute._resumed_job(load bigint, max_errors bigint, max_error_percent numeric, caller_path text) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -145,4 +146,3 @@ BEGIN
         || jsonb_build_object('id', load, 'published', true, 'earlier', entry -> 'earlier', 'started_at', entry -> 'started_at', 'resumed_at', clock_timestamp(),
             'files', entry -> 'files', 'files_skipped', entry -> 'files_skipped', 'bytes', entry -> 'bytes');
 END $$;
-COMMENT ON FUNCTION pgchute._resumed_job IS 'Internal: the job for a call of resume, or null if the load is done.';

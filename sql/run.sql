@@ -1,5 +1,6 @@
 -- What load, copy, resume and check share.
 
+-- The job with its plan, for one session if there is a reason.
 CREATE OR REPLACE FUNCTION pgchute._prepare(job jsonb, workers integer, serial_reason text) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -20,8 +21,8 @@ BEGIN
     END IF;
     RETURN job || jsonb_strip_nulls(jsonb_build_object('serial_reason', serial_reason));
 END $$;
-COMMENT ON FUNCTION pgchute._prepare IS 'Internal: the job with its plan, for one session if there is a reason.';
 
+-- Plans and loads. A failure comes back in the job's "error", and a cancel that came after the commit in "too_late".
 CREATE OR REPLACE FUNCTION pgchute._run(job jsonb, workers integer, serial_reason text) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -61,8 +62,8 @@ BEGIN
     END LOOP;
     RETURN job;
 END $$;
-COMMENT ON FUNCTION pgchute._run IS 'Internal: plans and loads. A failure comes back in the job''s "error", and a cancel that came after the commit in "too_late".';
 
+-- Removes the folder of a job that has ended.
 CREATE OR REPLACE FUNCTION pgchute._close(job jsonb) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -74,4 +75,3 @@ BEGIN
     END IF;
     RETURN job;
 END $$;
-COMMENT ON FUNCTION pgchute._close IS 'Internal: removes the folder of a job that has ended.';

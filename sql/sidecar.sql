@@ -1,19 +1,26 @@
 -- Talking to the binary. The other end is cmd/internal/sidecar.
 
-CREATE OR REPLACE FUNCTION pgchute._program() RETURNS text
-LANGUAGE sql STABLE RETURN @program@;
-COMMENT ON FUNCTION pgchute._program IS 'Internal: where the server finds the pgchute binary.';
+-- Defines pgchute._program(), which returns where the server finds the binary.
+CREATE OR REPLACE FUNCTION pgchute._set_program(path text) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    EXECUTE format('CREATE OR REPLACE FUNCTION pgchute._program() RETURNS text LANGUAGE sql STABLE RETURN %L', path);
+    COMMENT ON FUNCTION pgchute._program() IS 'Internal: Where the server finds the binary.';
+END $$;
 
+SELECT pgchute._set_program(@program@);
+
+-- A name for the private folder of one call, under base/pgsql_tmp.
 CREATE OR REPLACE FUNCTION pgchute._new_folder() RETURNS text
 LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     SELECT format('pgsql_tmp_pgchute.%s.%s', pg_backend_pid(), gen_random_uuid())
 $$;
-COMMENT ON FUNCTION pgchute._new_folder IS 'Internal: a name for the private folder of one call, under base/pgsql_tmp.';
 
+-- A word quoted for the shell.
 CREATE OR REPLACE FUNCTION pgchute._quote(word text) RETURNS text
 LANGUAGE sql IMMUTABLE RETURN pg_catalog.format('''%s''', pg_catalog.replace(word, '''', E'''\\'''''));
-COMMENT ON FUNCTION pgchute._quote IS 'Internal: a word quoted for the shell.';
 
+-- A shell command, with every word quoted.
 CREATE OR REPLACE FUNCTION pgchute._shell(VARIADIC words text[]) RETURNS text
 LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -25,33 +32,34 @@ BEGIN
     END LOOP;
     RETURN command;
 END $$;
-COMMENT ON FUNCTION pgchute._shell IS 'Internal: a shell command, with every word quoted.';
 
+-- The shell command for one step of the binary.
 CREATE OR REPLACE FUNCTION pgchute._command(folder text, verb text, argument text DEFAULT '') RETURNS text
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN pgchute._shell(pgchute._program(), 'sidecar', @version@, getdatabaseencoding(), folder, verb, argument);
 END $$;
-COMMENT ON FUNCTION pgchute._command IS 'Internal: the shell command for one step of the binary.';
 
+-- Content as the binary takes it.
+--
 -- Hex is safe from COPY's escapes, and from every encoding.
 CREATE OR REPLACE FUNCTION pgchute._hex(content jsonb) RETURNS text
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN encode(convert_to(content::text, CASE getdatabaseencoding() WHEN 'SQL_ASCII' THEN 'SQL_ASCII' ELSE 'UTF8' END), 'hex');
 END $$;
-COMMENT ON FUNCTION pgchute._hex IS 'Internal: content as the binary takes it.';
 
+-- Stores content in the folder, for the next _ask.
 CREATE OR REPLACE FUNCTION pgchute._send(folder text, name text, content jsonb) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     EXECUTE format('COPY (SELECT %L) TO PROGRAM %L', pgchute._hex(content), pgchute._command(folder, 'put', name));
 END $$;
-COMMENT ON FUNCTION pgchute._send IS 'Internal: stores content in the folder, for the next _ask.';
 
+-- Gives COPY a shape for the binary's answers. It never holds a row.
 CREATE TABLE IF NOT EXISTS pgchute._reply (line text, CONSTRAINT stays_empty CHECK (false));
-COMMENT ON TABLE pgchute._reply IS 'Internal: gives COPY a shape for the binary''s answers. It never holds a row.';
 
+-- Runs a command and returns its answer, or raises its refusal.
 CREATE OR REPLACE FUNCTION pgchute._answer(command text) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -71,12 +79,12 @@ EXCEPTION WHEN external_routine_exception THEN
     PERFORM pg_sleep(0.001);
     RAISE;
 END $$;
-COMMENT ON FUNCTION pgchute._answer IS 'Internal: runs a command and returns its answer, or raises its refusal.';
 
+-- The binary's answer for one step.
 CREATE OR REPLACE FUNCTION pgchute._ask(folder text, verb text, argument text DEFAULT '') RETURNS jsonb
 LANGUAGE sql RETURN pgchute._answer(pgchute._command(folder, verb, argument));
-COMMENT ON FUNCTION pgchute._ask IS 'Internal: the binary''s answer for one step.';
 
+-- The binary's answer for the first step of a call.
 CREATE OR REPLACE FUNCTION pgchute._request(folder text, verb text, request jsonb) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -96,13 +104,14 @@ EXCEPTION WHEN external_routine_exception THEN
         DETAIL = coalesce(nullif(detail, ''), SQLERRM),
         HINT = 'The server''s OS user must be able to run the file and to write to base/pgsql_tmp; "pgchute install --program" sets the file''s path. The server log has any message.';
 END $$;
-COMMENT ON FUNCTION pgchute._request IS 'Internal: the binary''s answer for the first step of a call.';
 
+-- An answer that an emitter has left in the folder.
+--
 -- cat starts several times faster than the binary.
 CREATE OR REPLACE FUNCTION pgchute._take(folder text, name text) RETURNS jsonb
 LANGUAGE sql RETURN pgchute._answer(pgchute._shell('cat', pg_catalog.format('base/pgsql_tmp/%s/%s', folder, name)));
-COMMENT ON FUNCTION pgchute._take IS 'Internal: an answer that an emitter has left in the folder.';
 
+-- Removes the folder, even if it is cancelled. Returns that cancel, or null.
 CREATE OR REPLACE FUNCTION pgchute._clean(folder text) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -116,8 +125,8 @@ BEGIN
 EXCEPTION WHEN query_canceled THEN
     RETURN coalesce(pgchute._clean(folder), pgchute._error(SQLSTATE, SQLERRM));
 END $$;
-COMMENT ON FUNCTION pgchute._clean IS 'Internal: removes the folder, even if it is cancelled. Returns that cancel, or null.';
 
+-- Passes the binary's notices on.
 CREATE OR REPLACE FUNCTION pgchute._tell(notices jsonb) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -125,11 +134,11 @@ BEGIN
         RAISE NOTICE 'pgchute: %', notices ->> i;
     END LOOP;
 END $$;
-COMMENT ON FUNCTION pgchute._tell IS 'Internal: passes the binary''s notices on.';
 
+-- Fails unless the server can run a binary of the helpers' version.
 CREATE OR REPLACE FUNCTION pgchute._check_program() RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
+@version_check@
     PERFORM pgchute._request(pgchute._new_folder(), 'hello', '{}');
 END $$;
-COMMENT ON FUNCTION pgchute._check_program IS 'Internal: fails unless the server can run a binary of the helpers'' version.';

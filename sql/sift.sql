@@ -1,6 +1,7 @@
 -- Finding the staged rows that will probably break a constraint. These are then tried one by one,
 -- and the rest in bulk. The server judges every row either way, so a mistake here costs only time.
 
+-- Conditions on a staged row s, each of which foretells an error. Some must be applied until they find no more.
 CREATE OR REPLACE FUNCTION pgchute._suspicions(target regclass, stage regclass, keyed boolean) RETURNS TABLE (condition text, repeats boolean)
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT condition, repeats FROM (
@@ -32,8 +33,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     ) AS listed (rank, condition, repeats)
     WHERE condition IS NOT NULL ORDER BY rank
 $$;
-COMMENT ON FUNCTION pgchute._suspicions IS 'Internal: conditions on a staged row s, each of which foretells an error. Some must be applied until they find no more.';
 
+-- Marks a stage's suspect rows, and returns their number.
 CREATE OR REPLACE FUNCTION pgchute._sift(target regclass, stage regclass, keyed boolean) RETURNS bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET default_statistics_target = 1 SET jit = off AS $$
 DECLARE
@@ -57,4 +58,3 @@ BEGIN
     END LOOP;
     RETURN suspects;
 END $$;
-COMMENT ON FUNCTION pgchute._sift IS 'Internal: marks a stage''s suspect rows, and returns their number.';

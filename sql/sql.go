@@ -16,9 +16,12 @@ import (
 )
 
 // Version is that of the binary and of the helpers, which must match.
-const Version = "0.1.0"
+const Version = "0.2.0"
 
-//go:embed *.sql queries/*.sql
+// schemaVersion is that of the stored tables. A release that changes one raises it.
+const schemaVersion = 1
+
+//go:embed *.sql */*.sql
 var files embed.FS
 
 // merging lists the files that both loaders use. They need nothing from the others but _reject.
@@ -26,10 +29,9 @@ var merging = []string{"errors", "tally", "stage", "judge", "sift", "keyed", "ap
 
 // order lists the other files of the script. Each can be run again without losing data.
 var order = []string{
-	"version", "tables", "views", "history", "files", "sidecar", "rejects", "limits", "progress", "facts", "job", "plan", "stages", "task", "explain",
+	"tables", "views", "history", "files", "sidecar", "rejects", "limits", "progress", "facts", "job", "plan", "stages", "task", "explain",
 	"here", "dblink", "connect", "clerk", "watchdog", "dispatch", "commit", "prepared", "orphans", "parallel", "run", "resume", "load",
 	"check", "prune", "describe", "attach", "adopt",
-	"privileges",
 }
 
 // Script returns the SQL that creates the helpers in the existing schema
@@ -39,8 +41,13 @@ func Script(program string) string {
 	for _, name := range slices.Concat(merging, order) {
 		script.WriteString(read(name) + "\n")
 	}
+	defined := definitions(script.String())
+	whole := read("schema/before") + script.String() + comments(defined) + read("schema/privileges") + read("schema/after")
+	whole = strings.ReplaceAll(whole, "@version_check@", read("schema/version_check"))
 	return strings.NewReplacer(
-		"@program@", "E'"+strings.NewReplacer(`'`, `''`, `\`, `\\`).Replace(program)+"'",
+		"@program@", literal(program),
+		"@defined@", literal(argumentNames(defined)),
+		"@schema_version@", strconv.Itoa(schemaVersion),
 		"@version@", "'"+Version+"'",
 		"@target@", TargetQuery(),
 		"@zone@", ZoneQuery(),
@@ -48,7 +55,7 @@ func Script(program string) string {
 		"@settings@", read("queries/settings"),
 		"@cycles@", CyclesQuery(),
 		"@lock_class@", strconv.Itoa(LockClass),
-	).Replace(script.String())
+	).Replace(whole)
 }
 
 // MergeScript returns SQL that creates, in pg_temp, the internal functions that

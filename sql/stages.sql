@@ -1,13 +1,14 @@
 -- The life of stages. A tolerant append has one for each session and list of columns, which
 -- it never commits. A keyed load has one for each run of files, which its workers share.
 
+-- The name of one of a load's tables in schema pgchute_stage.
 CREATE OR REPLACE FUNCTION pgchute._stage_name(job jsonb, suffix text) RETURNS text
 LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN format('stage_%s_%s', job -> 'id', suffix);
 END $$;
-COMMENT ON FUNCTION pgchute._stage_name IS 'Internal: the name of one of a load''s tables in schema pgchute_stage.';
 
+-- The shared stage of a task's run, or else an empty one of this session.
 CREATE OR REPLACE FUNCTION pgchute._stage_for(job jsonb, task jsonb) RETURNS regclass
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -24,8 +25,8 @@ BEGIN
     END IF;
     RETURN stage;
 END $$;
-COMMENT ON FUNCTION pgchute._stage_for IS 'Internal: the shared stage of a task''s run, or else an empty one of this session.';
 
+-- Creates the stages of a keyed load.
 CREATE OR REPLACE FUNCTION pgchute._make_stages(job jsonb, runs jsonb) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -33,8 +34,8 @@ BEGIN
         PERFORM pgchute._make_stage(job, format('pgchute_stage.%I', pgchute._stage_name(job, run::text)), runs -> run -> 'columns');
     END LOOP;
 END $$;
-COMMENT ON FUNCTION pgchute._make_stages IS 'Internal: creates the stages of a keyed load.';
 
+-- Drops those of a load's stages that this session can see.
 CREATE OR REPLACE FUNCTION pgchute._drop_stages(load_id bigint) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET client_min_messages = warning AS $$
 DECLARE
@@ -48,4 +49,3 @@ BEGIN
         EXECUTE format('DROP TABLE IF EXISTS pgchute_stage.%I', stage);
     END LOOP;
 END $$;
-COMMENT ON FUNCTION pgchute._drop_stages IS 'Internal: drops those of a load''s stages that this session can see.';

@@ -1,11 +1,13 @@
 -- What the helpers store. Users' databases and dumps hold these tables: see version.sql.
 
+-- Numbers the loads. An id is also half of an advisory lock key, hence 32 bits.
 CREATE SEQUENCE IF NOT EXISTS pgchute._load_id AS integer;
-COMMENT ON SEQUENCE pgchute._load_id IS 'Internal: numbers the loads. An id is also half of an advisory lock key, hence 32 bits.';
 
+-- Orders the rows of history.
 CREATE SEQUENCE IF NOT EXISTS pgchute._revision;
-COMMENT ON SEQUENCE pgchute._revision IS 'Internal: orders the rows of history.';
 
+-- The states of loads, of which the latest revision holds. Read it through pgchute.loads.
+--
 -- Rows are added and not updated, since a caller's snapshot may be too old to update what its clerk wrote.
 CREATE TABLE IF NOT EXISTS pgchute._history (
     id            bigint,
@@ -36,8 +38,8 @@ CREATE TABLE IF NOT EXISTS pgchute._history (
     error         jsonb,
     PRIMARY KEY (id, revision)
 );
-COMMENT ON TABLE pgchute._history IS 'Internal: the states of loads, of which the latest revision holds. Read it through pgchute.loads.';
 
+-- What resume reuses, kept until the load is done.
 CREATE TABLE IF NOT EXISTS pgchute._plans (
     load_id     bigint PRIMARY KEY,
     role        name NOT NULL DEFAULT current_user,
@@ -46,8 +48,8 @@ CREATE TABLE IF NOT EXISTS pgchute._plans (
     settings    jsonb NOT NULL,
     search_path text NOT NULL
 );
-COMMENT ON TABLE pgchute._plans IS 'Internal: what resume reuses, kept until the load is done.';
 
+-- A row for each chunk, written with its rows and kept until the load is done. Number -1 is a whole merge.
 CREATE TABLE IF NOT EXISTS pgchute._ledger (
     load_id bigint,
     number  integer,
@@ -56,8 +58,8 @@ CREATE TABLE IF NOT EXISTS pgchute._ledger (
     tally   jsonb NOT NULL,
     PRIMARY KEY (load_id, number)
 );
-COMMENT ON TABLE pgchute._ledger IS 'Internal: a row for each chunk, written with its rows and kept until the load is done. Number -1 is a whole merge.';
 
+-- The rows set aside. An ordinal's upper 24 bits are its chunk's number. Read it through pgchute.rejects.
 CREATE TABLE IF NOT EXISTS pgchute._rejects (
     load_id bigint,
     ordinal bigint,
@@ -68,8 +70,9 @@ CREATE TABLE IF NOT EXISTS pgchute._rejects (
     error   jsonb NOT NULL,
     PRIMARY KEY (load_id, ordinal)
 );
-COMMENT ON TABLE pgchute._rejects IS 'Internal: the rows set aside. An ordinal''s upper 24 bits are its chunk''s number. Read it through pgchute.rejects.';
 
+-- The files of finished loads. A row with no path says that the load truncated its table. Read it through
+-- pgchute.files.
 CREATE TABLE IF NOT EXISTS pgchute._files (
     load_id     bigint,
     position    integer,
@@ -84,15 +87,20 @@ CREATE TABLE IF NOT EXISTS pgchute._files (
     checksum    bigint,
     PRIMARY KEY (load_id, position)
 );
-COMMENT ON TABLE pgchute._files IS 'Internal: the files of finished loads. A row with no path says that the load truncated its table. Read it through pgchute.files.';
 
+-- Changes when history is restored elsewhere. Then a stored oid means nothing, and a table is known by its name.
 CREATE OR REPLACE FUNCTION pgchute._incarnation() RETURNS text
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN concat_ws('.', (pg_control_system()).system_identifier,
         (SELECT oid FROM pg_database WHERE datname = current_database()), 'pgchute._files'::regclass::oid);
 END $$;
-COMMENT ON FUNCTION pgchute._incarnation IS 'Internal: changes when history is restored elsewhere. Then a stored oid means nothing, and a table is known by its name.';
 
 CREATE SCHEMA IF NOT EXISTS pgchute_stage;
 COMMENT ON SCHEMA pgchute_stage IS 'Internal: the unlogged tables of running loads.';
+
+COMMENT ON SCHEMA pgchute IS 'Fast, parallel loading of CSV, text and JSON files.';
+
+-- The version of the tables that hold history and rejects.
+CREATE OR REPLACE FUNCTION pgchute.schema_version() RETURNS integer
+LANGUAGE sql STABLE RETURN @schema_version@;

@@ -1,5 +1,6 @@
 -- A tally is a jsonb object of counters, and of the latest reject. A job is one too.
 
+-- One tally with the counters of another added.
 CREATE OR REPLACE FUNCTION pgchute._add(tally jsonb, more jsonb) RETURNS jsonb
 LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -13,17 +14,17 @@ BEGIN
     END LOOP;
     RETURN tally || changes;
 END $$;
-COMMENT ON FUNCTION pgchute._add IS 'Internal: one tally with the counters of another added.';
 
+-- A counter of a tally.
 CREATE OR REPLACE FUNCTION pgchute._count(tally jsonb, counter text) RETURNS bigint
 LANGUAGE sql IMMUTABLE RETURN coalesce((tally OPERATOR(pg_catalog.->>) counter)::bigint, 0);
-COMMENT ON FUNCTION pgchute._count IS 'Internal: a counter of a tally.';
 
+-- Whether a tally has more rejects than the job has room for. Null room is no limit.
 CREATE OR REPLACE FUNCTION pgchute._is_full(job jsonb, tally jsonb) RETURNS boolean
 LANGUAGE sql IMMUTABLE
 RETURN coalesce(pgchute._count(tally, 'rows_rejected') OPERATOR(pg_catalog.>) (job OPERATOR(pg_catalog.->>) 'room'::text)::bigint, false);
-COMMENT ON FUNCTION pgchute._is_full IS 'Internal: whether a tally has more rejects than the job has room for. Null room is no limit.';
 
+-- Keeps a bad row, if the job tolerates any, and returns the tally with it.
 CREATE OR REPLACE FUNCTION pgchute._count_reject(job jsonb, tally jsonb, ordinal bigint, file integer, line bigint, raw bytea, error jsonb)
 RETURNS jsonb LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -34,4 +35,3 @@ BEGIN
         'rows_rejected', pgchute._count(tally, 'rows_rejected') + 1,
         'last_reject', error || jsonb_build_object('file', file, 'line', line));
 END $$;
-COMMENT ON FUNCTION pgchute._count_reject IS 'Internal: keeps a bad row, if the job tolerates any, and returns the tally with it.';

@@ -1,5 +1,7 @@
 -- The COPYs of one chunk. Workers and the caller's own session run the same routine.
 
+-- Runs a COPY and returns its rows.
+--
 -- Binary COPY converts text from client_encoding, whatever its ENCODING option says.
 CREATE OR REPLACE FUNCTION pgchute._run_copy(statement text, caller_path text) RETURNS bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET client_encoding = 'UTF8' AS $$
@@ -12,8 +14,9 @@ BEGIN
     GET DIAGNOSTICS stored = ROW_COUNT;
     RETURN stored;
 END $$;
-COMMENT ON FUNCTION pgchute._run_copy IS 'Internal: runs a COPY and returns its rows.';
 
+-- _run_copy for a worker, with errors sent only once client_encoding is back to the one that dblink expects.
+--
 -- Only a database that is not UTF-8 pays for this subtransaction.
 CREATE OR REPLACE FUNCTION pgchute._run_copy_recoding(statement text, caller_path text) RETURNS bigint
 LANGUAGE plpgsql AS $$
@@ -22,8 +25,9 @@ BEGIN
 EXCEPTION WHEN OTHERS THEN
     RAISE;
 END $$;
-COMMENT ON FUNCTION pgchute._run_copy_recoding IS 'Internal: _run_copy for a worker, with errors sent only once client_encoding is back to the one that dblink expects.';
 
+-- Copies a chunk's lanes to the target, or with more care to the stage, and judges what was set aside. Returns its
+-- tally.
 CREATE OR REPLACE FUNCTION pgchute._pour(job jsonb, task jsonb, care integer, stage regclass) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -65,8 +69,9 @@ BEGIN
     END LOOP;
     RETURN tally;
 END $$;
-COMMENT ON FUNCTION pgchute._pour IS 'Internal: copies a chunk''s lanes to the target, or with more care to the stage, and judges what was set aside. Returns its tally.';
 
+-- Loads a chunk with the least care that gets past its bad rows.
+--
 -- The levels of care are those of package cmd/internal/aside.
 CREATE OR REPLACE FUNCTION pgchute._pour_tolerantly(job jsonb, task jsonb) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -101,8 +106,8 @@ BEGIN
         END;
     END LOOP;
 END $$;
-COMMENT ON FUNCTION pgchute._pour_tolerantly IS 'Internal: loads a chunk with the least care that gets past its bad rows.';
 
+-- Merges the stages of a keyed load, in order.
 CREATE OR REPLACE FUNCTION pgchute._merge_runs(job jsonb, runs jsonb) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -113,8 +118,8 @@ BEGIN
     END LOOP;
     RETURN tally;
 END $$;
-COMMENT ON FUNCTION pgchute._merge_runs IS 'Internal: merges the stages of a keyed load, in order.';
 
+-- Loads or stages a chunk, or merges the stages. Returns the tally.
 CREATE OR REPLACE FUNCTION pgchute._run_task(job jsonb, task jsonb) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -140,4 +145,3 @@ BEGIN
     END IF;
     RETURN tally - 'sums';
 END $$;
-COMMENT ON FUNCTION pgchute._run_task IS 'Internal: loads or stages a chunk, or merges the stages. Returns the tally.';

@@ -1,15 +1,16 @@
 -- History as users see it. Each view shows a role its own rows, and a superuser all.
 
+-- With a load's id, the advisory lock that its sessions share while it runs.
 CREATE OR REPLACE FUNCTION pgchute._lock_class() RETURNS integer
 LANGUAGE sql IMMUTABLE AS 'SELECT @lock_class@';
-COMMENT ON FUNCTION pgchute._lock_class IS 'Internal: with a load''s id, the advisory lock that its sessions share while it runs.';
 
+-- The sessions of this database's running loads.
 CREATE OR REPLACE VIEW pgchute._live AS
 SELECT l.objid::bigint AS load_id, l.pid
 FROM pg_catalog.pg_locks l JOIN pg_catalog.pg_database d ON d.oid = l.database
 WHERE l.locktype = 'advisory' AND l.classid = pgchute._lock_class()::oid AND l.objsubid = 2 AND d.datname = pg_catalog.current_database();
-COMMENT ON VIEW pgchute._live IS 'Internal: the sessions of this database''s running loads.';
 
+-- One row a load.
 CREATE OR REPLACE VIEW pgchute.loads WITH (security_barrier) AS
 SELECT id, target, source, options, arguments ->> 'mode' AS mode, (arguments -> 'atomic')::boolean AS atomic, role, pid,
        -- A load whose sessions are gone could not record its own end.
@@ -34,8 +35,8 @@ FROM pgchute._history h, LATERAL (
 ) AS counts (chunks, loaded, updated, rejected, skipped, text_rows)
 WHERE NOT EXISTS (SELECT FROM pgchute._history later WHERE later.id = h.id AND later.revision > h.revision)
   AND (role = current_user OR (SELECT rolsuper FROM pg_catalog.pg_roles WHERE rolname = current_user));
-COMMENT ON VIEW pgchute.loads IS 'One row a load.';
 
+-- The row of pgchute.loads for this session's latest load, copy or resume.
 CREATE OR REPLACE FUNCTION pgchute.last_load() RETURNS SETOF pgchute.loads
 LANGUAGE sql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp SET jit = off AS $$
     -- A setting would not do, as an error rolls it back. After SET ROLE, the session's start may be hidden.
@@ -44,13 +45,13 @@ LANGUAGE sql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp SET jit = off A
       AND coalesce(resumed_at, started_at) > coalesce((SELECT backend_start FROM pg_stat_get_activity(pg_backend_pid())), pg_postmaster_start_time())
     ORDER BY coalesce(resumed_at, started_at) DESC LIMIT 1
 $$;
-COMMENT ON FUNCTION pgchute.last_load IS 'The row of pgchute.loads for this session''s latest load, copy or resume.';
 
+-- One row for each file of a finished load.
 CREATE OR REPLACE VIEW pgchute.files WITH (security_barrier) AS
 SELECT load_id, target, path, bytes, modified_at, checksum, loaded_at FROM pgchute._files
 WHERE path IS NOT NULL AND (role = current_user OR (SELECT rolsuper FROM pg_catalog.pg_roles WHERE rolname = current_user));
-COMMENT ON VIEW pgchute.files IS 'One row for each file of a finished load.';
 
+-- A record as text, with octal escapes if the database cannot hold it.
 CREATE OR REPLACE FUNCTION pgchute._legible(raw bytea) RETURNS text
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -58,11 +59,10 @@ BEGIN
 EXCEPTION WHEN data_exception THEN
     RETURN encode(raw, 'escape');
 END $$;
-COMMENT ON FUNCTION pgchute._legible IS 'Internal: a record as text, with octal escapes if the database cannot hold it.';
 
+-- One row for each record that a load set aside.
 CREATE OR REPLACE VIEW pgchute.rejects WITH (security_barrier) AS
 SELECT load_id, file, line, error ->> 'column' AS column_name, error ->> 'code' AS sqlstate, error ->> 'message' AS message,
        error ->> 'detail' AS detail, error ->> 'hint' AS hint, pgchute._legible(raw) AS raw, raw AS raw_bytes
 FROM pgchute._rejects
 WHERE role = current_user OR (SELECT rolsuper FROM pg_catalog.pg_roles WHERE rolname = current_user);
-COMMENT ON VIEW pgchute.rejects IS 'One row for each record that a load set aside.';

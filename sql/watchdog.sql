@@ -1,11 +1,12 @@
 -- Finding waits that can never end.
 
+-- The cycles of waits that a load is in.
 CREATE OR REPLACE FUNCTION pgchute._cycles(integer, bigint) RETURNS SETOF bigint
 LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 @cycles@
 $$;
-COMMENT ON FUNCTION pgchute._cycles IS 'Internal: the cycles of waits that a load is in.';
 
+-- If the load must give way, the keys to add to its job. Otherwise null.
 CREATE OR REPLACE FUNCTION pgchute._watch(job jsonb) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -25,8 +26,8 @@ BEGIN
     END IF;
     RETURN NULL;
 END $$;
-COMMENT ON FUNCTION pgchute._watch IS 'Internal: if the load must give way, the keys to add to its job. Otherwise null.';
 
+-- The job, with a serial_reason if it has stalled. Waits on another server cannot be seen from here.
 CREATE OR REPLACE FUNCTION pgchute._watch_remote(job jsonb) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -41,4 +42,3 @@ BEGIN
     END IF;
     RETURN job || jsonb_build_object('probed', position, 'probed_at', clock_timestamp());
 END $$;
-COMMENT ON FUNCTION pgchute._watch_remote IS 'Internal: the job, with a serial_reason if it has stalled. Waits on another server cannot be seen from here.';

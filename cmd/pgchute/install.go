@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/pgchute/pgchute/cmd/internal/client"
 	extension "github.com/pgchute/pgchute/extension-scripts"
+	"github.com/pgchute/pgchute/preprocess"
 	"github.com/pgchute/pgchute/sql"
 )
 
@@ -31,14 +33,23 @@ func programPath(c *cli.Context) (string, error) {
 func installCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "install",
-		Usage: "put the SQL helpers in a database, without CREATE EXTENSION",
+		Usage: "put the SQL helpers in a database, or bring them up to date",
 		Description: `It needs a superuser, and changes nothing unless the server can run the binary.
-Running it again keeps the history of loads.
+It keeps the history of loads. Where the helpers are an extension, it updates that.
 
 Examples:
    sudo -u postgres pgchute install --dsn dbname=shop
+   sudo -u postgres pgchute install --all-databases
    pgchute install --dsn postgres://admin@db/shop --program /usr/local/bin/pgchute`,
-		Flags:  []cli.Flag{dsnFlag(), programFlag()},
+		Flags: []cli.Flag{
+			dsnFlag(),
+			programFlag(),
+			&cli.BoolFlag{
+				Name:               "all-databases",
+				Usage:              "update every database of the server that has the helpers",
+				DisableDefaultText: true,
+			},
+		},
 		Action: install,
 	}
 }
@@ -51,19 +62,52 @@ func install(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	done, err := client.Install(c.Context, c.String("dsn"), program)
-	if err != nil {
-		return err
+	if c.Bool("all-databases") {
+		return updateAll(c, program)
 	}
+	done := client.Install(c.Context, c.String("dsn"), program)
+	if done.Err == nil {
+		printInstallation(c.App.Writer, done, program)
+	}
+	return done.Err
+}
+
+func updateAll(c *cli.Context, program string) error {
+	var found, failed int
+	err := client.UpdateAll(c.Context, c.String("dsn"), program, func(done client.Installation) {
+		found++
+		if done.Err == nil {
+			printInstallation(c.App.Writer, done, program)
+			return
+		}
+		failed++
+		e := *preprocess.AsError(done.Err)
+		e.Message = fmt.Sprintf("database %q: %s", done.Database, e.Message)
+		printError(os.Stderr, &e)
+	})
+	switch {
+	case err != nil:
+		return err
+	case failed > 0:
+		return fmt.Errorf("%d of %d databases were not updated", failed, found)
+	case found == 0:
+		printNotice("no database has the helpers; to put them in one, name it with --dsn and leave out --all-databases")
+	}
+	return nil
+}
+
+func printInstallation(w io.Writer, done client.Installation, program string) {
 	if done.NoDblink != nil {
 		printNotice(fmt.Sprintf("loads will use one session until dblink is installed: %v", done.NoDblink))
 	}
-	verb := "installed pgchute"
-	if done.Extension {
-		verb = "refreshed the extension pgchute"
+	action := "installed pgchute"
+	switch {
+	case done.Previous != "" && done.Previous != sql.Version:
+		action = "updated pgchute from " + done.Previous + " to"
+	case done.Extension:
+		action = "refreshed the extension pgchute"
 	}
-	_, err = fmt.Fprintf(c.App.Writer, "%s %s in database %q; the server runs %s\n", verb, sql.Version, done.Database, program)
-	return err
+	fmt.Fprintf(w, "%s %s in database %q; the server runs %s\n", action, sql.Version, done.Database, program)
 }
 
 // extensionFilesCommand serves "make install" and carries no promise.

@@ -48,11 +48,7 @@ func Run(args []string, stdin io.Reader, stdout io.Writer) error {
 	case verb == "put":
 		return dir.put(argument, stdin)
 	case version != sql.Version:
-		err = &preprocess.Error{
-			Code:    "55000",
-			Message: fmt.Sprintf("the SQL helpers have version %s, but the binary has version %s", version, sql.Version),
-			Hint:    `Run "ALTER EXTENSION pgchute UPDATE", or "pgchute install" again.`,
-		}
+		err = versionMismatch(version)
 	case verb == "emit":
 		return emit(dir, argument, encoding, stdout)
 	default:

@@ -1,0 +1,89 @@
+-- Everything runs with its caller's rights. These grants give nothing that COPY PROGRAM does not already.
+--
+-- Only what is new is granted. A second GRANT would undo a user's REVOKE. In an extension it would also
+-- record the user's own grants as the extension's, and pg_dump would then leave them out.
+
+-- The defaults.
+DO $$
+DECLARE
+    existing constant oid[] := current_setting('pgchute.existing');
+    wanted record;
+BEGIN
+    IF 'pgchute._program()'::regprocedure::oid <> ALL (existing) THEN
+        GRANT USAGE ON SCHEMA pgchute TO PUBLIC;
+        GRANT USAGE, CREATE ON SCHEMA pgchute_stage TO pg_execute_server_program;
+        REVOKE ALL ON FUNCTION pgchute._program() FROM PUBLIC;
+        GRANT EXECUTE ON FUNCTION pgchute._program() TO pg_execute_server_program;
+    END IF;
+    FOR wanted IN
+        SELECT privileges, grantee, ('pgchute.' || name)::regclass AS relation
+        FROM (VALUES
+            ('SELECT', 'PUBLIC', '{loads, files, rejects}'::text[]),
+            ('SELECT', 'pg_execute_server_program', '{progress, _live, _loaded, _prepared, _orphans}'),
+            ('SELECT, INSERT', 'pg_execute_server_program', '{_reply}'),
+            ('SELECT, INSERT, DELETE', 'pg_execute_server_program', '{_history, _plans, _ledger, _rejects, _files}'),
+            ('USAGE', 'pg_execute_server_program', '{_load_id, _revision}')
+        ) AS grants (privileges, grantee, names), unnest(names) AS name
+    LOOP
+        CONTINUE WHEN wanted.relation::oid = ANY (existing);
+        EXECUTE format('GRANT %s ON %s TO %s', wanted.privileges, wanted.relation, wanted.grantee);
+    END LOOP;
+END $$;
+
+-- A new routine gets the privileges of the one that it replaces, or else those of _program.
+-- So whoever could run the helpers before an upgrade can do so after it, and nobody else.
+DO $$
+DECLARE
+    existing constant oid[] := current_setting('pgchute.existing');
+    retired constant jsonb := current_setting('pgchute.retired');
+    program constant oid := 'pgchute._program()'::regprocedure;
+    -- Any role may read the views of history, which need these.
+    open_to_all constant name[] := '{last_load, schema_version, _lock_class, _legible}';
+    new record;
+    privilege record;
+BEGIN
+    FOR new IN
+        SELECT p.oid::regprocedure AS routine, proname, coalesce(old.oid, program) AS model
+        FROM pg_proc p
+        LEFT JOIN jsonb_to_recordset(retired) AS old (kind text, oid oid, name name)
+            ON old.kind = 'ROUTINE' AND old.name = proname
+        WHERE pronamespace = 'pgchute'::regnamespace AND p.oid <> ALL (existing || program)
+    LOOP
+        EXECUTE format('REVOKE ALL ON ROUTINE %s FROM PUBLIC', new.routine);
+        FOR privilege IN
+            SELECT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END AS grantee,
+                   CASE WHEN is_grantable THEN 'WITH GRANT OPTION' END AS option
+            FROM pg_proc, aclexplode(coalesce(proacl, acldefault('f', proowner)))
+            WHERE oid = new.model AND grantee <> proowner
+        LOOP
+            EXECUTE format('GRANT EXECUTE ON ROUTINE %s TO %s %s', new.routine, privilege.grantee, privilege.option);
+        END LOOP;
+        -- pg_dump writes how an extension's privileges differ from these, which must not include the user's own.
+        -- No command sets them.
+        UPDATE pg_init_privs own SET initprivs = model.initprivs
+        FROM pg_init_privs model
+        WHERE (own.classoid, own.objoid) = ('pg_proc'::regclass, new.routine)
+          AND (model.classoid, model.objoid) = ('pg_proc'::regclass, new.model)
+          AND own.initprivs::text <> model.initprivs::text;
+        IF new.model = program AND new.proname = ANY (open_to_all) THEN
+            EXECUTE format('GRANT EXECUTE ON ROUTINE %s TO PUBLIC', new.routine);
+        END IF;
+    END LOOP;
+END $$;
+
+-- A role reads and writes only its own history.
+DO $$
+DECLARE
+    existing constant oid[] := current_setting('pgchute.existing');
+    name text;
+    history regclass;
+BEGIN
+    FOREACH name IN ARRAY '{_history, _plans, _ledger, _rejects, _files}'::text[] LOOP
+        history := 'pgchute.' || name;
+        CONTINUE WHEN history::oid = ANY (existing);
+        EXECUTE format('ALTER TABLE %s ENABLE ROW LEVEL SECURITY', history);
+        EXECUTE format('CREATE POLICY own_loads ON %s USING (role = current_user)', history);
+        EXECUTE format('COMMENT ON POLICY own_loads ON %s IS %L',
+            history, 'A role reads and writes only its own history.');
+    END LOOP;
+END $$;
