@@ -58,6 +58,18 @@ func From(err error) *Error {
 	return New(IOError, "%v", err)
 }
 
+// InFile names the file in an error that has none yet. A nil error stays nil.
+func InFile(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	e := From(err)
+	if e.File == "" {
+		e.File = path
+	}
+	return e
+}
+
 // WithHint sets the hint and returns e.
 func (e *Error) WithHint(format string, args ...any) *Error {
 	e.Hint = fmt.Sprintf(format, args...)

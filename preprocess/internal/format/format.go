@@ -1,0 +1,70 @@
+// Package format is the only place after detection that tells the formats apart.
+//
+//	detect.Layout --Of--> Format: its traits, its record boundaries, its reader
+//
+// Each format has a file here, which adapts its parser in the folder below.
+package format
+
+import (
+	"io"
+
+	"github.com/pgchute/pgchute/preprocess/internal/batch"
+	"github.com/pgchute/pgchute/preprocess/internal/detect"
+)
+
+// Format is the way in which one file is written.
+type Format interface {
+	Traits() Traits
+	// Cut measures the records at the front of body, through the first that
+	// reaches size bytes. It is called only if the format is Divisible.
+	Cut(body io.Reader, size int64) (batch.Span, error)
+	// NewReader reads body, which starts with a record.
+	NewReader(body io.Reader, at Position) batch.Reader
+	// Settings returns the read options that select this format, as pairs of a name and a value.
+	Settings() [][2]string
+	// Frame returns what a new file needs around its records.
+	Frame(lineEnd string) Frame
+}
+
+// Traits are the facts that callers ask for, instead of asking which format they have.
+type Traits struct {
+	// Keyed says that each record names its own fields, so that there is no header.
+	Keyed bool
+	// Divisible says that a reader can start at any boundary that Cut finds.
+	Divisible bool
+	// ASCII says that Cut looks only for ASCII characters.
+	ASCII bool
+	// ReadsHeader says that the reader must be given the header, to pass over it as COPY does.
+	ReadsHeader bool
+	// NullMarker is the unquoted text that means NULL.
+	NullMarker string
+	// LineEnd, if set, must end every record.
+	LineEnd string
+}
+
+// Position says where in its file a reader's input lies.
+type Position struct {
+	// Line is the physical line on which the input starts.
+	Line int64
+	// AtHeader says that the first record is the header. See Traits.ReadsHeader.
+	AtHeader bool
+	// Partial says that the input stops before the file does.
+	Partial bool
+}
+
+// Frame is the text before the first record, between two records, and after the last.
+type Frame struct{ Open, Between, Close string }
+
+// Of returns the format of a layout, or nil if detection failed before it chose one.
+func Of(layout *detect.Layout) Format {
+	switch {
+	case layout.Dialect != nil:
+		return delimitedText{layout}
+	case layout.JSON != nil:
+		return jsonRecords{layout.JSON}
+	}
+	return nil
+}
+
+// NamesFields reports whether a file gives its fields names, in a header or in each record.
+func NamesFields(layout *detect.Layout) bool { return layout.Header || Of(layout).Traits().Keyed }

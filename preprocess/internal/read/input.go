@@ -1,0 +1,62 @@
+// Package read takes the records of a file through its reader and the normalizer.
+//
+//	Input --Open--> Body --format's reader--> Batch --normalize--> add file and line --> visitor
+//
+// Planning, describing and emitting all read this way, so they see the same rows.
+package read
+
+import (
+	"io"
+
+	"github.com/pgchute/pgchute/preprocess/internal/detect"
+	"github.com/pgchute/pgchute/preprocess/internal/format"
+	"github.com/pgchute/pgchute/preprocess/internal/options"
+	"github.com/pgchute/pgchute/preprocess/internal/source"
+)
+
+// Input is a file with all that is needed to read it.
+type Input struct {
+	Source  *source.File
+	Layout  *detect.Layout
+	Options *options.Options
+}
+
+// Body is a run of whole records in UTF-8, with no preamble or footer.
+type Body struct {
+	io.Reader
+	io.Closer
+	// Line is the physical line of the first record.
+	Line int64
+	// Partial says that the body stops before the file does.
+	Partial bool
+}
+
+// Format returns the way in which the file is written.
+func (in Input) Format() format.Format { return format.Of(in.Layout) }
+
+// Preamble returns the number of lines at the top that the file's reader never sees.
+func (in Input) Preamble() int {
+	if in.Format().Traits().ReadsHeader {
+		return in.Options.SkipLines
+	}
+	return in.Layout.Preamble
+}
+
+// Open returns all of the file's records. With final, a pipe is not kept for another reading.
+func (in Input) Open(final bool) (*Body, error) {
+	open := in.Source.Open
+	if final {
+		open = in.Source.OpenLast
+	}
+	content, err := open()
+	if err != nil {
+		return nil, err
+	}
+	preamble := in.Preamble()
+	records, _, err := detect.Body(content, preamble, in.Options)
+	if err != nil {
+		content.Close()
+		return nil, err
+	}
+	return &Body{Reader: in.Layout.Guard(records), Closer: content, Line: int64(preamble) + 1}, nil
+}

@@ -1,0 +1,131 @@
+package read
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/pgchute/pgchute/preprocess/internal/batch"
+	"github.com/pgchute/pgchute/preprocess/internal/fault"
+	"github.com/pgchute/pgchute/preprocess/internal/format"
+	"github.com/pgchute/pgchute/preprocess/internal/normalize"
+)
+
+// ErrStop is how a Visitor ends a Pass early.
+var ErrStop = errors.New("stop")
+
+// Visitor gets each batch that has rows or rejects. The batch is valid only during the call.
+type Visitor func(b *batch.Batch) error
+
+// Pass reads one file after another through the same buffers, and counts their records.
+type Pass struct {
+	// Tolerant makes bad records rejects. Without it the first one is an error.
+	Tolerant bool
+	// Final says that pipes need not be kept for another Pass.
+	Final bool
+	// Omit is the number of rows and rejects at the front that the Visitor does not get.
+	Omit int64
+
+	// Rows counts rows and rejects, Skipped blank lines and comments, and Records all that the readers met.
+	Rows, Skipped, Records int64
+	Notices                []string
+
+	batch batch.Batch
+}
+
+// File reads all of a file. It returns ErrStop as it is, and names the file in any other error.
+func (p *Pass) File(in Input, rules normalize.Rules, visit Visitor) error {
+	body, err := in.Open(p.Final)
+	if err != nil {
+		return fault.InFile(in.Source.Path, err)
+	}
+	return p.Body(in, body, rules, visit)
+}
+
+// Body is File for some of a file's records. It closes body.
+func (p *Pass) Body(in Input, body *Body, rules normalize.Rules, visit Visitor) error {
+	defer body.Close()
+	at := format.Position{Line: body.Line, Partial: body.Partial}
+	if in.Format().Traits().ReadsHeader && body.Line == int64(in.Preamble())+1 {
+		at.AtHeader = true
+		p.Skipped-- // the reader counts the header as skipped, but users do not
+	}
+	reader := in.Format().NewReader(body.Reader, at)
+	err := p.drain(in, reader, normalize.New(rules, in.Layout.Columns), visit)
+	if errors.Is(err, ErrStop) {
+		return err
+	}
+	if err != nil {
+		return fault.InFile(in.Source.Path, err)
+	}
+	if r, ok := reader.(interface{ DroppedAfter() int64 }); ok && r.DroppedAfter() > 0 {
+		p.Notices = append(p.Notices, fmt.Sprintf(
+			`file "%s": like COPY, stopped at the end-of-data marker on line %d, though more follows`,
+			in.Source.Path, r.DroppedAfter()))
+	}
+	return nil
+}
+
+func (p *Pass) drain(in Input, reader batch.Reader, normalizer *normalize.Normalizer, visit Visitor) error {
+	b := &p.batch
+	b.Tolerant = p.Tolerant
+	for {
+		err := reader.Read(b)
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		normalizer.Apply(b)
+		if in.Options.FileColumn != "" || in.Options.LineColumn != "" {
+			addFileAndLine(b, in.Source.Path)
+		}
+		omit := p.Omit - p.Rows
+		rows := int64(len(b.Rows) + len(b.Rejects))
+		p.Rows += rows
+		p.Skipped += b.Skipped
+		p.Records += rows + b.Skipped
+		if omit > 0 {
+			dropFront(b, omit)
+		}
+		if len(b.Rows)+len(b.Rejects) > 0 {
+			if err := visit(b); err != nil {
+				return err
+			}
+		}
+		if b.Fault != nil {
+			return b.Fault
+		}
+	}
+}
+
+// addFileAndLine gives each row two more fields, for option file_column and option line_column.
+func addFileAndLine(b *batch.Batch, path string) {
+	file := b.Adopt(append(b.Data, strings.ToValidUTF8(path, "\uFFFD")...), batch.Quoted)
+	for i := range b.Rows {
+		row := &b.Rows[i]
+		first := uint32(len(b.Fields))
+		line := b.Adopt(strconv.AppendInt(b.Data, b.LineAt(row.Start), 10), batch.Typed)
+		b.Fields = append(b.Fields, b.FieldsOf(i)...)
+		b.Fields = append(b.Fields, file, line)
+		row.First = first
+		row.Count += 2
+	}
+}
+
+// dropFront removes the first n of the rows and rejects of b, or as many as it has.
+func dropFront(b *batch.Batch, n int64) {
+	rows, rejects := b.Rows, b.Rejects
+	for ; n > 0 && len(rows)+len(rejects) > 0; n-- {
+		if len(rows) == 0 || len(rejects) > 0 && rejects[0].Start <= rows[0].Start {
+			rejects = rejects[1:]
+		} else {
+			rows = rows[1:]
+		}
+	}
+	b.Rows = append(b.Rows[:0], rows...)
+	b.Rejects = append(b.Rejects[:0], rejects...)
+}
