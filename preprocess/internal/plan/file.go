@@ -1,0 +1,144 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/pgchute/pgchute/preprocess/internal/batch"
+	"github.com/pgchute/pgchute/preprocess/internal/copyout"
+	"github.com/pgchute/pgchute/preprocess/internal/detect"
+	"github.com/pgchute/pgchute/preprocess/internal/normalize"
+	"github.com/pgchute/pgchute/preprocess/internal/pgtype"
+	"github.com/pgchute/pgchute/preprocess/internal/read"
+	"github.com/pgchute/pgchute/preprocess/internal/source"
+)
+
+// expansion is the assumed ratio of content to size for a compressed file.
+const expansion = 4
+
+// File is a view of one file of a Plan.
+type File struct {
+	read.Input
+	// Index is the file's position in the Plan.
+	Index int
+	plan  *Plan
+}
+
+// File returns the file at a position.
+func (p *Plan) File(index int) File {
+	entry := &p.Files[index]
+	in := read.Input{Source: entry.Source, Layout: p.Layouts[entry.Layout], Options: &p.Options}
+	return File{Input: in, Index: index, plan: p}
+}
+
+// Work estimates the bytes of content.
+func (f File) Work() int64 {
+	if f.Source.Compression != "" {
+		return expansion * f.Source.Size
+	}
+	return f.Source.Size
+}
+
+// Splittable reports whether records can be found in the file's bytes as they are on disk.
+func (f File) Splittable() bool {
+	traits := f.Format().Traits()
+	return f.Source.Splittable() && traits.Divisible && (traits.ASCII || f.Source.Encoding == "UTF8")
+}
+
+// Columns returns the columns that the file supplies. The fields for option
+// file_column and option line_column follow the file's own.
+func (f File) Columns() []batch.Column {
+	columns := slices.Clone(f.Layout.Columns)
+	for i, name := range []string{f.Options.FileColumn, f.Options.LineColumn} {
+		if name != "" {
+			columns = append(columns, batch.Column{Name: name, Field: f.Layout.Width() + i, Type: f.typeOf(name)})
+		}
+	}
+	return columns
+}
+
+func (f File) typeOf(column string) pgtype.Type {
+	for _, c := range f.plan.Output {
+		if c.Name == column {
+			return c.Type
+		}
+	}
+	return pgtype.Type{}
+}
+
+// ColumnNames returns the names of Columns.
+func (f File) ColumnNames() (names []string) {
+	for _, column := range f.Columns() {
+		names = append(names, column.Name)
+	}
+	return names
+}
+
+// OutputColumns returns every column of the Plan's output, with no field for those that the file lacks.
+func (f File) OutputColumns() []batch.Column { return f.Fill(Unfilled(f.plan.Output)) }
+
+// Fill gives each of columns the field that the file has for it, if any, and returns columns.
+func (f File) Fill(columns []batch.Column) []batch.Column {
+	// Without a target, names may repeat. Each field then serves once.
+	fields := make(map[string][]int, len(columns))
+	for _, c := range f.Columns() {
+		fields[c.Name] = append(fields[c.Name], c.Field)
+	}
+	for i, c := range columns {
+		if unused := fields[c.Name]; len(unused) > 0 {
+			columns[i].Field = unused[0]
+			fields[c.Name] = unused[1:]
+		}
+	}
+	return columns
+}
+
+// Unfilled returns a table's columns as the writers take them, with no fields yet.
+func Unfilled(table []detect.Column) (columns []batch.Column) {
+	for _, c := range table {
+		columns = append(columns, batch.Column{Name: c.Name, Field: copyout.NoField, Type: c.Type})
+	}
+	return columns
+}
+
+// NullRules returns the rules that settle which values are NULL, and leave their spelling alone.
+func (f File) NullRules() normalize.Rules {
+	o := f.Options
+	traits := f.Format().Traits()
+	rules := normalize.Rules{
+		Strict:       true,
+		JSON:         traits.Keyed,
+		NullMarker:   traits.NullMarker,
+		ForceNull:    o.ForceNull,
+		ForceNotNull: o.ForceNotNull,
+		EmptyIsNull:  o.EmptyIsNull,
+		Trim:         o.Trim,
+		ReplaceBad:   o.ReplacesBadBytes(),
+		Encoding:     f.Source.Encoding,
+		Suggest:      source.SuggestEncoding,
+	}
+	if !o.CopyCompatible {
+		rules.NullIf = o.NullIf
+	}
+	return rules
+}
+
+// Rules returns the rules by which the file is loaded, as COPY text or as binary COPY.
+func (f File) Rules(text bool) normalize.Rules {
+	o := f.Options
+	rules := f.NullRules()
+	rules.Strict = o.CopyCompatible
+	rules.DateOrder = o.DateOrder
+	rules.ProveOrder = func() (string, error) { return f.proveDateOrder(true) }
+	rules.Epoch = o.Epoch
+	rules.Decimal = o.Decimal
+	rules.Thousands = o.Thousands
+	rules.Currency = o.Currency
+	if text {
+		rules.TimeZone = o.TimeZone // the binary encoders apply the zone themselves
+	}
+	if t := f.plan.Target; t != nil && t.Encoding != "" && t.Encoding != "UTF8" && t.Encoding != "SQL_ASCII" {
+		rules.Database = t.Encoding
+		rules.Storable = func(r rune) bool { return source.CanEncode(t.Encoding, r) }
+	}
+	return rules
+}

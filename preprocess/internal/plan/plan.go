@@ -1,0 +1,140 @@
+// Package plan decides, once, how each file of a load is read.
+//
+//	sources --expand--> paths --inspect--> source.File --detect--> Layout --prove date order--> Plan
+//
+// A Plan travels to other processes as JSON and is stored with an interrupted
+// load, so the JSON of version 1 must stay readable.
+package plan
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/pgchute/pgchute/preprocess/internal/detect"
+	"github.com/pgchute/pgchute/preprocess/internal/fault"
+	"github.com/pgchute/pgchute/preprocess/internal/options"
+	"github.com/pgchute/pgchute/preprocess/internal/pgtype"
+	"github.com/pgchute/pgchute/preprocess/internal/source"
+)
+
+// version changes whenever a Plan's JSON changes meaning.
+const version = 1
+
+// Plan holds every decision about the files of a load. It is not safe for
+// concurrent use, since reading a file may record the order of its dates: see Clone.
+type Plan struct {
+	Version int             `json:"version"`
+	Options options.Options `json:"options"`
+	// Target is nil if there is no table. Its columns are left out, as Output has those that matter.
+	Target *Target `json:"target,omitempty"`
+	// Output lists the columns of a COPY that names none, or those of option columns.
+	Output []detect.Column `json:"output,omitempty"`
+	Zone   *pgtype.Zone    `json:"zone,omitempty"`
+	Files  []Entry         `json:"files"`
+	// Layouts are shared, as most files of a load have the same.
+	Layouts []*detect.Layout `json:"layouts"`
+	// LeftOut counts the files that were loaded before.
+	LeftOut int `json:"left_out,omitempty"`
+	// Excluded is the input that needs no more chunks. It is in order, and no two ranges touch.
+	Excluded []Range `json:"excluded,omitempty"`
+
+	// Notices is what the user should be told about how the files will be read.
+	Notices []string `json:"-"`
+	// KeepPipes says that a Pipes owns the pipes among the files, and will have them read again.
+	KeepPipes bool `json:"-"`
+}
+
+// Entry is what a Plan stores about one file.
+type Entry struct {
+	Source *source.File `json:"source"`
+	Layout int          `json:"layout"` // a position in Plan.Layouts
+	// ProvedOrder is what the whole file shows of the order of day and month, if it was read for that.
+	ProvedOrder *string `json:"proved_order,omitempty"`
+}
+
+// Boundary is a place between chunks. Offset 0 is before a file's preamble, and has no line.
+type Boundary struct {
+	File   int   `json:"file"`
+	Offset int64 `json:"offset,omitempty"`
+	Line   int64 `json:"line,omitempty"`
+}
+
+// Range is the input from one Boundary up to another.
+type Range struct {
+	From Boundary `json:"from"`
+	To   Boundary `json:"to"`
+}
+
+// Decode fills p from JSON. It refuses a Plan of another version.
+func (p *Plan) Decode(data []byte) error {
+	if err := json.Unmarshal(data, p); err != nil {
+		return err
+	}
+	if p.Version != version {
+		return fault.New(fault.NotSupported, "the plan has version %d, but this pgchute reads version %d",
+			p.Version, version)
+	}
+	return nil
+}
+
+// Clone returns a copy of p for another goroutine. The two share their pipes.
+func (p *Plan) Clone() *Plan {
+	clone := *p
+	clone.Files = slices.Clone(p.Files)
+	return &clone
+}
+
+// Close releases the pipes among the files, unless a Pipes keeps them.
+func (p *Plan) Close() {
+	if p.KeepPipes {
+		return
+	}
+	for _, f := range p.Files {
+		_ = f.Source.Close() // nothing was written
+	}
+}
+
+// Size returns the files' bytes on disk.
+func (p *Plan) Size() (bytes int64) {
+	for _, f := range p.Files {
+		bytes += f.Source.Size
+	}
+	return bytes
+}
+
+// Verify fails if any file is no longer the one that was planned. A pipe cannot change.
+func (p *Plan) Verify() error {
+	for _, f := range p.Files {
+		if !f.Source.Stored() {
+			continue
+		}
+		if err := f.Source.Verify(); err != nil {
+			return fault.InFile(f.Source.Path, err)
+		}
+	}
+	return nil
+}
+
+// OneStatement reports whether triggers or keys could tell several COPYs from one.
+func (p *Plan) OneStatement() bool { return p.Target != nil && p.Target.OneStatement }
+
+// Run is a series of files that supply the same columns. First and Last are positions in the Plan.
+type Run struct {
+	First   int      `json:"first"`
+	Last    int      `json:"last"`
+	Columns []string `json:"columns"`
+}
+
+// Runs divides the files into the fewest runs.
+func (p *Plan) Runs() []Run {
+	runs := []Run{}
+	for file := range p.Files {
+		columns := p.File(file).ColumnNames()
+		if last := len(runs) - 1; last >= 0 && slices.Equal(runs[last].Columns, columns) {
+			runs[last].Last = file
+		} else {
+			runs = append(runs, Run{First: file, Last: file, Columns: columns})
+		}
+	}
+	return runs
+}

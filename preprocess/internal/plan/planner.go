@@ -1,0 +1,193 @@
+package plan
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/pgchute/pgchute/preprocess/internal/batch"
+	"github.com/pgchute/pgchute/preprocess/internal/detect"
+	"github.com/pgchute/pgchute/preprocess/internal/fault"
+	"github.com/pgchute/pgchute/preprocess/internal/format"
+	"github.com/pgchute/pgchute/preprocess/internal/names"
+	"github.com/pgchute/pgchute/preprocess/internal/options"
+	"github.com/pgchute/pgchute/preprocess/internal/pgtype"
+	"github.com/pgchute/pgchute/preprocess/internal/source"
+)
+
+// Request says which files to plan, and for what.
+type Request struct {
+	// Sources are paths, directories, globs, or "-" for stdin.
+	Sources []string
+	Options options.Options
+	// With no Target, the first file that shows any columns stands in for one.
+	Target *Target
+	// Widen lets later files add columns to those of the first. It is for a Request with no Target.
+	Widen bool
+
+	// These are the fields of preprocess.Selection, which describes them.
+	Spool      string
+	Pipes      *Pipes
+	AllowEmpty bool
+	Loaded     []Content
+}
+
+// planner builds a Plan one file at a time.
+type planner struct {
+	plan  *Plan
+	widen bool
+	// table is what fields are matched with. With no Target it is made of fileColumns, and is nil until there are some.
+	table       *detect.Target
+	fileColumns []detect.Column
+}
+
+// New inspects the files of r.
+func New(r Request) (*Plan, error) {
+	p := &Plan{Version: version, Options: r.Options, KeepPipes: r.Pipes != nil}
+	pl := planner{plan: p, widen: r.Widen}
+	if r.Target != nil {
+		p.Target = new(*r.Target)
+		p.Target.Columns = nil
+		if err := pl.setTable(r.Target.Columns); err != nil {
+			return nil, err
+		}
+	}
+	paths, err := r.expand()
+	if err != nil {
+		return nil, err
+	}
+	loaded := checksumsOf(r.Loaded)
+	var leftOut []string
+	for _, path := range paths {
+		file, isLoaded, err := r.inspect(path, loaded)
+		if isLoaded {
+			leftOut = append(leftOut, path)
+		} else if err == nil {
+			err = pl.add(file)
+		}
+		if err != nil {
+			return nil, fault.InFile(path, err)
+		}
+	}
+	p.LeftOut = len(leftOut)
+	if p.LeftOut > 0 {
+		p.Notices = append(p.Notices, leftOutNotice(leftOut))
+	}
+	p.useFixedZone()
+	return p, nil
+}
+
+func (pl *planner) add(file *source.File) error {
+	p := pl.plan
+	if pl.widen && pl.fileColumns != nil {
+		if err := pl.setFileColumns(pl.widened(file)); err != nil {
+			return err
+		}
+	}
+	oldServer := p.Target != nil && p.Target.ServerVersion > 0 && p.Target.ServerVersion < 180000
+	layout, notices, err := detect.File(file, &p.Options, pl.table, oldServer)
+	if err != nil {
+		return err
+	}
+	for _, notice := range notices {
+		p.Notices = append(p.Notices, fmt.Sprintf(`file "%s": %s`, file.Path, notice))
+	}
+	at := slices.IndexFunc(p.Layouts, func(l *detect.Layout) bool { return reflect.DeepEqual(l, layout) })
+	if at < 0 {
+		at = len(p.Layouts)
+		p.Layouts = append(p.Layouts, layout)
+	}
+	p.Files = append(p.Files, Entry{Source: file, Layout: at})
+	added := p.File(len(p.Files) - 1)
+	// Proving the order of day and month now spares each of the file's chunks the work.
+	if p.Options.DateOrder == "" && !p.Options.CopyCompatible {
+		if _, err := added.proveDateOrder(false); err != nil {
+			return err
+		}
+	}
+	if pl.table == nil && !layout.Empty {
+		return pl.takeColumnsFrom(added.Layout)
+	}
+	return nil
+}
+
+func (pl *planner) setTable(columns []detect.Column) (err error) {
+	pl.table, err = detect.NewTarget(columns, &pl.plan.Options)
+	if err == nil {
+		pl.plan.Output = pl.table.Output()
+	}
+	return err
+}
+
+// takeColumnsFrom makes a table of the first file's columns, so that later files line up with it by name.
+func (pl *planner) takeColumnsFrom(layout *detect.Layout) error {
+	var columns []detect.Column
+	for _, c := range layout.Columns {
+		columns = append(columns, detect.Column{Name: c.Name, Type: c.Type})
+	}
+	if err := pl.setFileColumns(columns); err != nil {
+		return err
+	}
+	// This file was matched with no table, so option columns has not narrowed it yet.
+	if wanted := pl.plan.Options.Columns; wanted != nil {
+		unwanted := func(c batch.Column) bool { return !slices.Contains(wanted, c.Name) }
+		layout.Columns = slices.DeleteFunc(slices.Clone(layout.Columns), unwanted)
+	}
+	return nil
+}
+
+// setFileColumns makes a table of columns, and of those that option file_column and option line_column name.
+func (pl *planner) setFileColumns(columns []detect.Column) error {
+	pl.fileColumns = columns
+	table := slices.Clone(columns)
+	for _, extra := range []struct{ option, name, sqlType string }{
+		{"file_column", pl.plan.Options.FileColumn, "text"},
+		{"line_column", pl.plan.Options.LineColumn, "bigint"},
+	} {
+		if extra.name == "" {
+			continue
+		}
+		clashes := func(c detect.Column) bool { return names.Fold(c.Name) == names.Fold(extra.name) }
+		if slices.ContainsFunc(columns, clashes) {
+			return fault.New(fault.BadOption, "the file already has a field %q, which option %s names",
+				extra.name, extra.option)
+		}
+		table = append(table, detect.Column{Name: extra.name, Type: pgtype.ParseType(extra.sqlType)})
+	}
+	return pl.setTable(table)
+}
+
+// widened returns fileColumns with the columns that only file has. It adds none for a file that
+// cannot be read, or whose first line has no name in common with them: matching the file deals with those.
+func (pl *planner) widened(file *source.File) []detect.Column {
+	o := pl.plan.Options
+	if o.Header == nil && slices.ContainsFunc(pl.plan.Layouts, format.NamesFields) {
+		o.Header = new(true)
+	}
+	layout, _, err := detect.File(file, &o, nil, false)
+	if err != nil || !format.NamesFields(layout) {
+		return pl.fileColumns
+	}
+	var known []string
+	for _, c := range pl.fileColumns {
+		known = append(known, c.Name)
+	}
+	index := names.NewIndex(known)
+	spellings := map[string]int{}
+	for _, c := range layout.Columns {
+		spellings[names.Fold(c.Name)]++
+	}
+	wider := slices.Clone(pl.fileColumns)
+	related := format.Of(layout).Traits().Keyed
+	for _, c := range layout.Columns {
+		if at, exact := index.Find(c.Name); exact || at >= 0 && spellings[names.Fold(c.Name)] == 1 {
+			related = true
+		} else {
+			wider = append(wider, detect.Column{Name: c.Name, Type: c.Type})
+		}
+	}
+	if !related {
+		return pl.fileColumns
+	}
+	return wider
+}
