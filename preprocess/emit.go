@@ -1,13 +1,10 @@
 package preprocess
 
 import (
-	"errors"
 	"io"
 
-	"github.com/pgchute/pgchute/preprocess/internal/batch"
-	"github.com/pgchute/pgchute/preprocess/internal/copyout"
-	"github.com/pgchute/pgchute/preprocess/internal/fault"
-	"github.com/pgchute/pgchute/preprocess/internal/normalize"
+	"github.com/pgchute/pgchute/preprocess/internal/emit"
+	"github.com/pgchute/pgchute/preprocess/internal/excerpt"
 )
 
 // Manner says how to Emit. The zero value writes the chunk's columns, and stops at the first bad record.
@@ -30,158 +27,77 @@ type Manner struct {
 	Progress func(rows, bytes int64)
 }
 
-// Outcome says how an Emit ended: with an Error, with a Rest that needs the text lane, or done.
-type Outcome struct {
-	// Rows counts the rows written, and Aside the records given to Manner.Aside.
-	Rows  int64 `json:"rows"`
-	Aside int64 `json:"aside,omitempty"`
-	// Skipped counts the blank lines and comments of the whole chunk, once it is done.
-	Skipped int64 `json:"skipped"`
-	// Sums has an entry for each of the chunk's files, once it is done. A stream that was not spooled has none.
-	Sums []Sum `json:"sums,omitempty"`
-	// Rest starts at a value that the binary lane declined. It must be emitted next.
-	Rest    *Chunk   `json:"rest,omitempty"`
-	Error   *Error   `json:"error,omitempty"`
-	Notices []string `json:"notices,omitempty"`
-}
+// Aside is a record that a tolerant Emit does not write: one that pgchute
+// rejects, or a row for the server to try by itself. Its fields are:
+//
+//	Ordinal, File, Line  where it is
+//	Raw                  the record as it was read, without its line end
+//	Error                set if pgchute rejects it; then Values is nil
+//	Values               the text of each of the chunk's columns, without escapes; only NULL is nil
+//	Column, Hint         the value that the server may refuse, if any, and perhaps what to do about it
+type Aside = emit.Deferred
 
-// Sum is a chunk's share of a file's checksum. The checksum is the XOR of all
-// shares. It covers every stored byte, and does not depend on how the file was cut.
-type Sum struct {
-	File  int   `json:"file"`
-	Value int64 `json:"value"`
-}
+// Outcome says how an Emit ended: with an Error, with a Rest, or done. Its fields are:
+//
+//	Rows, Aside  the number of rows written, and of records given to Manner.Aside
+//	Error        why it failed
+//	Rest         the chunk to emit next, from a value that the binary lane declined
+//	Skipped      once done, the number of blank lines and comments in the whole chunk
+//	Sums         once done, a Sum for each of the chunk's files, unless it is a pipe that was not spooled
+//	Notices      what the user should be told
+type Outcome = emit.Outcome
+
+// Sum is a chunk's share of the checksum of a File. The checksum is the XOR of the Value of
+// all shares. It covers every stored byte, and does not depend on how the file was cut.
+type Sum = emit.Sum
 
 // Emit writes c to w as the data of one COPY into the columns that Columns
 // lists. It writes whole rows only, and if the Outcome has an Error the caller must fail the COPY.
 func (p *Plan) Emit(w io.Writer, c Chunk, m Manner) Outcome {
-	e := emitter{plan: p, out: w, columns: p.columnsOf, manner: m, metered: true}
-	if !c.Text {
-		e.buf = append(e.buf, copyout.BinaryHeader...)
-	}
-	err := e.emit(c)
-	if e.refusal != nil {
-		err = e.refusal
-	} else if errors.Is(err, errStop) {
-		rest := c
-		rest.Text, rest.Loaded, e.outcome.Rest, err = true, e.dealt(), &rest, nil
-	}
-	if !c.Text {
-		e.buf = append(e.buf, copyout.BinaryTrailer...)
-	}
-	if err = errors.Join(err, e.flush()); err != nil {
-		e.outcome.Error, e.outcome.Sums = fault.From(err), nil
-	}
-	return e.outcome
+	return emit.Chunk(w, &p.plan, c, emit.Options{
+		Origin: m.Origin, Raw: m.Raw, Base: m.Base, Defer: m.Aside, DeferAll: m.AllAside, Progress: m.Progress,
+	})
 }
 
-// emitter writes the rows of chunks, without what frames a binary stream.
-type emitter struct {
-	plan    *Plan
-	out     io.Writer
-	columns func(file int) []batch.Column
-	manner  Manner
-	metered bool // as in pass
-	// thin, if set, may drop rows before they are written.
-	thin func(b *batch.Batch)
-
-	chunk  Chunk
-	file   int
-	writer copyout.Writer
-	sieve  sieve
-
-	buf      []byte
-	outcome  Outcome
-	declined *Error // where a strict binary lane stopped
-	refusal  error  // what Manner.Aside returned
+// Locate turns COPY's row number, counted from 1, into a place in a file by
+// reading c again. The result has no code or message, but may have a hint for
+// the value in column. With row 0, or if the row cannot be found, Detail gives
+// the chunk's lines. With a negative row nothing is read.
+func (p *Plan) Locate(c Chunk, row int64, column string) *Error {
+	return emit.Locate(&p.plan, c, row, column)
 }
 
-// emit returns errStop if the binary lane cannot go on, or if Manner.Aside refused.
-func (e *emitter) emit(c Chunk) error {
-	e.chunk, e.file = c, -1
-	s := pass{plan: e.plan, chunk: c, last: true, metered: e.metered}
-	s.batch.Tolerant = e.manner.Aside != nil
-	s.rules = func(file int) normalize.Rules { return e.plan.rulesFor(file, c.Text) }
-	s.visit = func(file int, b *batch.Batch) error {
-		err := e.take(file, b)
-		e.report(&s)
-		if err != nil || len(e.buf) < batch.Size/2 {
-			return err
-		}
-		return e.flush()
-	}
-	err := s.run()
-	if err == nil {
-		e.outcome.Skipped += s.skipped
-		e.outcome.Sums, e.outcome.Notices = s.sums, append(e.outcome.Notices, s.notices...)
-		e.report(&s)
-	}
-	return err
+// Form tells which files can share an Excerpt. Forms are comparable.
+type Form struct {
+	layout   int
+	encoding string
 }
 
-// dealt counts the chunk's records that have been written or set aside, in either lane.
-func (e *emitter) dealt() int64 { return e.chunk.Loaded + e.outcome.Rows + e.outcome.Aside }
-
-func (e *emitter) report(s *pass) {
-	if e.manner.Progress != nil {
-		e.manner.Progress(e.dealt(), s.consumed())
-	}
+// FormOf returns the form of a file: its dialect, fields and encoding.
+func (p *Plan) FormOf(file int) Form {
+	return Form{p.plan.Files[file].Layout, p.plan.Files[file].Source.Encoding}
 }
 
-// take deals with the records of one batch.
-func (e *emitter) take(file int, b *batch.Batch) error {
-	if file != e.file {
-		e.begin(file)
+// Excerpt spells a new file that holds some records of a Plan's files, and
+// that the same read options read in the same way. It has their encoding,
+// titles and header, or the JSON around their records, and a stand-in for any footer.
+type Excerpt struct{ file excerpt.Excerpt }
+
+// NewExcerpt takes its form from a file, whose front it reads. For a pipe, call it before the Plan is cut.
+func (p *Plan) NewExcerpt(file int) (*Excerpt, error) {
+	x, err := excerpt.New(p.plan.File(file))
+	if err != nil {
+		return nil, err
 	}
-	if e.thin != nil {
-		e.thin(b)
-	}
-	if e.manner.Aside != nil {
-		return e.sift(b)
-	}
-	if rows, column := e.write(b); rows < len(b.Rows) {
-		declined := column
-		e.declined = e.plan.blame(file, b, rows, &declined)
-		return errStop
-	}
-	return nil
+	return &Excerpt{*x}, nil
 }
 
-func (e *emitter) begin(file int) {
-	columns := e.columns(file)
-	if e.file, e.writer = file, copyout.NewText(columns); !e.chunk.Text {
-		e.writer = copyout.NewBinary(columns, e.plan.c.Zone)
-	}
-	if e.sieve.columns = columns; e.manner.Aside != nil && !e.chunk.Text {
-		e.sieve.prepare(e.plan)
-	}
-}
+// Append adds a record, given as in Aside.Raw, with all that must come before it. It also returns the record's line.
+func (x *Excerpt) Append(dst, raw []byte) (_ []byte, line int64) { return x.file.Append(dst, raw) }
 
-// write appends the rows of b up to the first that the lane declines, and returns their number.
-func (e *emitter) write(b *batch.Batch) (rows int, declined batch.Column) {
-	if e.manner.Origin {
-		return e.writeWithOrigin(b)
-	}
-	e.buf, rows, declined = e.writer.Append(e.buf, b)
-	e.outcome.Rows += int64(rows)
-	return rows, declined
-}
+// End adds what follows the last record.
+func (x *Excerpt) End(dst []byte) []byte { return x.file.End(dst) }
 
-// swapper is a writer that keeps each full buffer, to avoid a copy, and gives an empty one back.
-type swapper interface {
-	Swap(full []byte) (empty []byte, err error)
-}
-
-func (e *emitter) flush() error {
-	if len(e.buf) == 0 {
-		return nil
-	}
-	if s, ok := e.out.(swapper); ok {
-		var err error
-		e.buf, err = s.Swap(e.buf)
-		return err
-	}
-	_, err := e.out.Write(e.buf)
-	e.buf = e.buf[:0]
-	return err
-}
+// Needs returns, as pairs of a name and a value, the further options that the
+// excerpt written at path needs, since its name or its few records would mislead detection.
+func (x *Excerpt) Needs(path string) (pairs [][2]string) { return x.file.Needs(path) }

@@ -1,4 +1,4 @@
-package preprocess
+package emit_test
 
 import (
 	"bytes"
@@ -6,40 +6,21 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/pgchute/pgchute/preprocess/internal/copyout"
+	"github.com/pgchute/pgchute/preprocess/internal/emit"
+	"github.com/pgchute/pgchute/preprocess/internal/fixture"
+	"github.com/pgchute/pgchute/preprocess/internal/split"
 )
 
-// planOf writes each pair of a name and a content to a file, and plans them all.
-func planOf(t *testing.T, schema string, given map[string]any, files ...string) *Plan {
-	t.Helper()
-	dir := t.TempDir()
-	for pair := range slices.Chunk(files, 2) {
-		must(t, os.WriteFile(filepath.Join(dir, pair[0]), []byte(pair[1]), 0o600))
-	}
-	o, err := ParseOptions(given)
-	must(t, err)
-	target, err := ParseSchema(schema)
-	must(t, err)
-	p, err := NewPlan([]string{dir}, o.Tolerant(), target, Selection{})
-	must(t, err)
-	return p
-}
+// originColumns is the number of columns that Options.Origin adds.
+const originColumns = 4
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-// traced is a record by what Manner.Origin and Aside tell of it.
+// traced is a record by what Options.Origin and Deferred tell of it.
 type traced struct {
 	ordinal, line int64
 	raw           string
@@ -52,8 +33,9 @@ func tracesIn(t *testing.T, data []byte, text bool) (traces []traced) {
 		for row := range strings.Lines(string(data)) {
 			var r traced
 			fields := strings.Split(row, "\t")
-			_, err := fmt.Sscanf(strings.Join(fields[len(fields)-originColumns:], " "), `%d 0 %d \\x%x`, &r.ordinal, &r.line, &r.raw)
-			must(t, err)
+			_, err := fmt.Sscanf(strings.Join(fields[len(fields)-originColumns:], " "), `%d 0 %d \\x%x`, &r.ordinal,
+				&r.line, &r.raw)
+			fixture.Must(t, err)
 			traces = append(traces, r)
 		}
 		return traces
@@ -72,7 +54,7 @@ func tracesIn(t *testing.T, data []byte, text bool) (traces []traced) {
 	return traces
 }
 
-// messyFile returns a file whose records are good, declined, doubted or rejected, and their traces from ordinal 100.
+// messyFile returns a file whose records are good, declined, suspect or rejected, and their traces from ordinal 100.
 func messyFile(r *rand.Rand, records, oneBadIn int) (content string, want []traced, rejects int) {
 	var text strings.Builder
 	text.WriteString("id,note\n")
@@ -104,47 +86,54 @@ func messyFile(r *rand.Rand, records, oneBadIn int) (content string, want []trac
 func TestOrdinalsAreTheSameInEveryLaneAndPass(t *testing.T) {
 	for seed, oneBadIn := range []int{1, 2, 10, 1000} {
 		content, want, wantRejects := messyFile(rand.New(rand.NewPCG(uint64(seed), 0)), 25_000, oneBadIn)
-		p := planOf(t, "id int, note varchar(3)", map[string]any{"header": true, "delimiter": ","}, "x.csv", content)
-		for _, pass := range []struct{ text, allAside bool }{{false, false}, {true, false}, {false, true}, {true, true}} {
+		p := fixture.Plan(t, "id int, note varchar(3)", map[string]any{"header": true, "delimiter": ","}, "x.csv",
+			content)
+		for _, pass := range []struct{ text, deferAll bool }{{false, false}, {true, false}, {false, true},
+			{true, true}} {
 			var got []traced
 			var rejects, lanes int
 			var dealt, consumed int64
-			m := Manner{Origin: true, Raw: true, Base: 100, AllAside: pass.allAside, Progress: func(rows, bytes int64) { dealt, consumed = rows, bytes }}
-			m.Aside = func(a *Aside) error {
+			m := emit.Options{Origin: true, Raw: true, Base: 100, DeferAll: pass.deferAll,
+				Progress: func(rows, bytes int64) { dealt, consumed = rows, bytes }}
+			m.Defer = func(a *emit.Deferred) error {
 				if got = append(got, traced{a.Ordinal, a.Line, string(a.Raw)}); a.Error != nil {
 					rejects++
 				}
 				return nil
 			}
-			for chunk := (&Chunk{Text: pass.text}); chunk != nil; lanes++ {
+			for chunk := (&split.Chunk{Text: pass.text}); chunk != nil; lanes++ {
 				var out bytes.Buffer
 				before := len(got)
-				outcome := p.Emit(&out, *chunk, m)
-				aside := len(got) - before
+				outcome := emit.Chunk(&out, p, *chunk, m)
+				deferred := len(got) - before
 				got = append(got, tracesIn(t, out.Bytes(), chunk.Text)...)
-				if outcome.Error != nil || outcome.Aside != int64(aside) || outcome.Rows != int64(len(got)-before-aside) || pass.allAside && outcome.Rows > 0 {
+				if outcome.Error != nil || outcome.Aside != int64(deferred) ||
+					outcome.Rows != int64(len(got)-before-deferred) || pass.deferAll && outcome.Rows > 0 {
 					t.Fatalf("one bad in %d, %+v: %+v", oneBadIn, pass, outcome)
 				}
 				chunk = outcome.Rest
 			}
 			slices.SortFunc(got, func(a, b traced) int { return int(a.ordinal - b.ordinal) })
-			if !slices.Equal(got, want) || rejects != wantRejects || dealt != int64(len(want)) || consumed != int64(len(content)) {
-				t.Errorf("one bad in %d, %+v: %d records, %d rejects of %d, progress %d and %d", oneBadIn, pass, len(got), rejects, wantRejects, dealt, consumed)
+			if !slices.Equal(got, want) || rejects != wantRejects || dealt != int64(len(want)) ||
+				consumed != int64(len(content)) {
+				t.Errorf("one bad in %d, %+v: %d records, %d rejects of %d, progress %d and %d", oneBadIn, pass,
+					len(got), rejects, wantRejects, dealt, consumed)
 			}
-			if givesUp := oneBadIn == 1 && !pass.text && !pass.allAside; givesUp && lanes != 2 || oneBadIn >= 10 && lanes != 1 {
+			givesUp := oneBadIn == 1 && !pass.text && !pass.deferAll
+			if givesUp && lanes != 2 || oneBadIn >= 10 && lanes != 1 {
 				t.Errorf("one bad in %d, %+v: %d lanes", oneBadIn, pass, lanes)
 			}
 		}
 	}
 }
 
-func TestAsideHasTheValuesOfTheTextLane(t *testing.T) {
-	p := planOf(t, "id int, note text, at timestamptz", map[string]any{"time_zone": "+05:30"}, "x.csv",
+func TestADeferredRowHasTheValuesOfTheTextLane(t *testing.T) {
+	p := fixture.Plan(t, "id int, note text, at timestamptz", map[string]any{"time_zone": "+05:30"}, "x.csv",
 		"at,note,id\n2020-01-02 03:04:05,\"\",0x1F\n,\"a\tb\",1_0\n")
 	var want strings.Builder
-	p.Emit(&want, Chunk{Text: true}, Manner{})
+	emit.Chunk(&want, p, split.Chunk{Text: true}, emit.Options{})
 	var got []byte
-	outcome := p.Emit(&bytes.Buffer{}, Chunk{}, Manner{Aside: func(a *Aside) error {
+	outcome := emit.Chunk(&bytes.Buffer{}, p, split.Chunk{}, emit.Options{Defer: func(a *emit.Deferred) error {
 		for _, value := range a.Values {
 			if value == nil {
 				got = append(got, `\N`...)
@@ -152,7 +141,7 @@ func TestAsideHasTheValuesOfTheTextLane(t *testing.T) {
 			got = append(copyout.AppendEscaped(got, value), '\t')
 		}
 		if got[len(got)-1] = '\n'; a.Column != "id" {
-			t.Errorf("line %d blames column %q", a.Line, a.Column)
+			t.Errorf("line %d names column %q", a.Line, a.Column)
 		}
 		return nil
 	}})
@@ -161,10 +150,12 @@ func TestAsideHasTheValuesOfTheTextLane(t *testing.T) {
 	}
 }
 
-func TestAnErrorOfAsideEndsTheEmit(t *testing.T) {
-	p := planOf(t, "id int", nil, "x.csv", "id\n1\nx\ny\n")
-	outcome := p.Emit(&bytes.Buffer{}, Chunk{}, Manner{Aside: func(*Aside) error { return errors.New("enough") }})
-	if outcome.Error == nil || outcome.Error.Message != "enough" || outcome.Rest != nil || outcome.Sums != nil || outcome.Aside != 1 {
+func TestAnErrorOfDeferEndsTheEmit(t *testing.T) {
+	p := fixture.Plan(t, "id int", nil, "x.csv", "id\n1\nx\ny\n")
+	outcome := emit.Chunk(&bytes.Buffer{}, p, split.Chunk{},
+		emit.Options{Defer: func(*emit.Deferred) error { return errors.New("enough") }})
+	if outcome.Error == nil || outcome.Error.Message != "enough" || outcome.Rest != nil || outcome.Sums != nil ||
+		outcome.Aside != 1 {
 		t.Errorf("got %+v", outcome)
 	}
 }

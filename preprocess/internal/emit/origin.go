@@ -1,4 +1,4 @@
-package preprocess
+package emit
 
 import (
 	"encoding/binary"
@@ -9,7 +9,7 @@ import (
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
 )
 
-// origin is the value of the columns that Manner.Origin adds.
+// origin is the value of the columns that Options.Origin adds.
 type origin struct {
 	ordinal, line int64
 	file          int
@@ -18,22 +18,23 @@ type origin struct {
 
 const originColumns = 4
 
-// writeWithOrigin is write for Manner.Origin. It has the lane write a row at a time, and extends each.
+// writeWithOrigin is write for Options.Origin. It has the writer write a row at a time, and extends each.
 func (e *emitter) writeWithOrigin(b *batch.Batch) (rows int, declined batch.Column) {
 	all := b.Rows
 	defer func() { b.Rows = all }()
 	for i, row := range all {
 		start := len(e.buf)
 		b.Rows = all[i : i+1]
-		if e.buf, rows, declined = e.writer.Append(e.buf, b); rows == 0 {
+		e.buf, rows, declined = e.writer.Append(e.buf, b)
+		if rows == 0 {
 			return i, declined
 		}
-		o := origin{ordinal: e.manner.Base + e.dealt(), line: b.LineAt(row.Start), file: e.file}
-		if e.manner.Raw {
+		o := origin{ordinal: e.options.Base + e.handled(), line: b.LineAt(row.Start), file: e.file.Index}
+		if e.options.Raw {
 			o.raw = b.Data[row.Start:row.End]
 		}
 		if e.chunk.Text {
-			e.buf = o.extendText(e.buf, len(e.sieve.columns))
+			e.buf = o.extendText(e.buf, len(e.columns))
 		} else {
 			e.buf = o.extendBinary(e.buf, start)
 		}
@@ -57,7 +58,8 @@ func (o *origin) extendBinary(dst []byte, start int) []byte {
 
 // extendText adds o to the last row of dst, which has the given number of columns.
 func (o *origin) extendText(dst []byte, columns int) []byte {
-	if dst = dst[:len(dst)-1]; columns > 0 {
+	dst = dst[:len(dst)-1] // the line end
+	if columns > 0 {
 		dst = append(dst, '\t')
 	}
 	for _, n := range [...]int64{o.ordinal, int64(o.file), o.line} {

@@ -1,0 +1,158 @@
+// Package describe infers a table that can hold some files without losing anything.
+//
+//	files --plan--> the fields of them all --read every value--> a type for each --> Description
+package describe
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pgchute/pgchute/preprocess/internal/batch"
+	"github.com/pgchute/pgchute/preprocess/internal/copyout"
+	"github.com/pgchute/pgchute/preprocess/internal/detect/infer"
+	"github.com/pgchute/pgchute/preprocess/internal/fault"
+	"github.com/pgchute/pgchute/preprocess/internal/names"
+	"github.com/pgchute/pgchute/preprocess/internal/normalize"
+	"github.com/pgchute/pgchute/preprocess/internal/options"
+	"github.com/pgchute/pgchute/preprocess/internal/plan"
+	"github.com/pgchute/pgchute/preprocess/internal/read"
+)
+
+// Description is the inferred table.
+type Description struct {
+	Columns []Column `json:"columns"`
+	// Dialect says how the first file is read, as pairs of an option's name and its value.
+	Dialect [][2]string `json:"dialect"`
+	Rows    int64       `json:"rows"`
+	Notices []string    `json:"notices,omitempty"`
+}
+
+// Column is one column of a Description.
+type Column struct {
+	Name   string `json:"name"`
+	Type   string `json:"type"`
+	Sample string `json:"sample,omitempty"`
+}
+
+// fixedTypes spells the types that options give to columns, such as that of option line_column.
+var fixedTypes = map[string]string{"int8": "bigint", "text": "text", "jsonb": "jsonb"}
+
+// Files reads all of sources. pipes may be nil.
+func Files(sources []string, o options.Options, pipes *plan.Pipes) (*Description, error) {
+	if !o.DropsExtraFields() {
+		o.Columns = nil // a load refuses a field with no column, even one that it does not fill
+	}
+	p, err := plan.New(plan.Request{Sources: sources, Options: o, Widen: true, Pipes: pipes})
+	if err != nil {
+		return nil, err
+	}
+	defer p.Close()
+	if len(p.Output) == 0 {
+		return nil, fault.InFile(p.File(0).Source.Path,
+			fault.New(fault.BadFormat, "the file has no header and no records, so no columns can be inferred"))
+	}
+	var keys []string
+	for _, c := range p.Output {
+		keys = append(keys, c.Name)
+	}
+	columnNames, err := nameColumns(keys)
+	if err != nil {
+		return nil, err
+	}
+	surveys, rows, err := survey(p)
+	if err != nil {
+		return nil, err
+	}
+	d := &Description{Dialect: settings(p.File(0)), Rows: rows, Notices: p.Notices}
+	// A load proves the order of day and month for each file alone, so one file's proof is no use to another.
+	var order string
+	if len(p.Files) == 1 {
+		for _, s := range surveys {
+			proved, _ := s.Order()
+			order = normalize.PoolOrders(order, proved)
+		}
+	}
+	orderUnknown := o.DateOrder == "" && (order == "" || order == normalize.Mixed)
+	for i, s := range surveys {
+		column := Column{Name: columnNames[i], Type: s.TypeGiven(order), Sample: s.Sample()}
+		if _, ambiguous := s.Order(); ambiguous && orderUnknown {
+			column.Type = "text"
+			d.notice("column %q stays text, as its dates could have the day or the month first: set option date_order",
+				column.Name)
+		}
+		if fixed := p.Output[i].Type.Name; fixed != "" {
+			column.Type = fixedTypes[fixed]
+		} else if advice := s.Advice(); advice != "" {
+			d.notice("column %q stays text. %s", column.Name, advice)
+		}
+		if rows == 1 && o.Root == "" && column.holdsRecords() {
+			d.notice("the file is one record; if the rows are in its array %q, set option root to that", keys[i])
+		}
+		d.Columns = append(d.Columns, column)
+	}
+	return d, nil
+}
+
+func (d *Description) notice(format string, args ...any) {
+	d.Notices = append(d.Notices, fmt.Sprintf(format, args...))
+}
+
+// holdsRecords reports whether the sample is a JSON array of objects.
+func (c Column) holdsRecords() bool {
+	return c.Type == "jsonb" && strings.HasPrefix(strings.Join(strings.Fields(c.Sample), ""), "[{")
+}
+
+// survey shows every value of the files to the type inference of its column.
+func survey(p *plan.Plan) (surveys []*infer.Column, rows int64, err error) {
+	for range p.Output {
+		surveys = append(surveys, infer.NewColumn(p.File(0).Rules(false)))
+	}
+	pass := read.Pass{Tolerant: p.Options.Tolerant, Final: !p.KeepPipes}
+	for file := 0; file < len(p.Files) && err == nil; file++ {
+		f := p.File(file)
+		columns := f.OutputColumns()
+		err = pass.File(f.Input, f.NullRules(), func(b *batch.Batch) error {
+			for i, c := range columns {
+				for row := 0; row < len(b.Rows) && c.Field != copyout.NoField; row++ {
+					field := b.FieldsOf(row)[c.Field]
+					surveys[i].Add(b.Value(field), field.Kind)
+				}
+			}
+			return nil
+		})
+	}
+	return surveys, pass.Rows, err
+}
+
+// nameColumns returns names in snake_case, by which a load finds each of keys again.
+// JSON keys that only their spelling tells apart have no position to go by, and so keep it.
+func nameColumns(keys []string) ([]string, error) {
+	columns := infer.Names(keys)
+	for changed := true; changed; {
+		changed = false
+		index := names.NewIndex(columns)
+		for i, key := range keys {
+			if at, _ := index.Find(key); at == i || columns[i] == key {
+				continue
+			}
+			if !infer.IsName(key) {
+				shown := fault.Show([]byte(key))
+				return nil, fault.New(fault.BadFormat, "key %s cannot be the name of a column", shown).
+					WithHint("Give it another with option rename, or keep whole records with option json_column.")
+			}
+			columns[i] = key
+			changed = true
+		}
+	}
+	return columns, nil
+}
+
+// settings returns the options by which f is read, without those that are empty or zero.
+func settings(f plan.File) [][2]string {
+	pairs := f.Format().Settings()
+	pairs = append(pairs, [2]string{"encoding", f.Source.Encoding}, [2]string{"compression", f.Source.Compression})
+	return slices.DeleteFunc(pairs, func(pair [2]string) bool {
+		return pair[1] == "" || pair[1] == "\x00" || pair[1] == "0"
+	})
+}
