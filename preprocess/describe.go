@@ -11,7 +11,7 @@ import "github.com/pgchute/pgchute/preprocess/internal/describe"
 type Description = describe.Description
 
 // DescribedColumn is one column of a Description: its Name, its SQL Type, and a Sample value.
-type DescribedColumn = describe.Column
+type DescribedColumn = describe.DescribedColumn
 
 // Describe reads all of sources and infers a name and a type for each column.
 func Describe(sources []string, o Options) (*Description, error) {

@@ -21,22 +21,19 @@ import (
 
 // Description is the inferred table.
 type Description struct {
-	Columns []Column `json:"columns"`
+	Columns []DescribedColumn `json:"columns"`
 	// Dialect says how the first file is read, as pairs of an option's name and its value.
 	Dialect [][2]string `json:"dialect"`
 	Rows    int64       `json:"rows"`
 	Notices []string    `json:"notices,omitempty"`
 }
 
-// Column is one column of a Description.
-type Column struct {
+// DescribedColumn is one column of a Description.
+type DescribedColumn struct {
 	Name   string `json:"name"`
 	Type   string `json:"type"`
 	Sample string `json:"sample,omitempty"`
 }
-
-// fixedTypes spells the types that options give to columns, such as that of option line_column.
-var fixedTypes = map[string]string{"int8": "bigint", "text": "text", "jsonb": "jsonb"}
 
 // Files reads all of sources. pipes may be nil.
 func Files(sources []string, o options.Options, pipes *plan.Pipes) (*Description, error) {
@@ -75,14 +72,15 @@ func Files(sources []string, o options.Options, pipes *plan.Pipes) (*Description
 	}
 	orderUnknown := o.DateOrder == "" && (order == "" || order == normalize.Mixed)
 	for i, s := range surveys {
-		column := Column{Name: columnNames[i], Type: s.TypeGiven(order), Sample: s.Sample()}
+		column := DescribedColumn{Name: columnNames[i], Type: s.TypeGiven(order), Sample: s.Sample()}
 		if _, ambiguous := s.Order(); ambiguous && orderUnknown {
 			column.Type = "text"
 			d.notice("column %q stays text, as its dates could have the day or the month first: set option date_order",
 				column.Name)
 		}
 		if fixed := p.Output[i].Type.Name; fixed != "" {
-			column.Type = fixedTypes[fixed]
+			// An option such as line_column gave it.
+			column.Type = map[string]string{"int8": "bigint", "text": "text", "jsonb": "jsonb"}[fixed]
 		} else if advice := s.Advice(); advice != "" {
 			d.notice("column %q stays text. %s", column.Name, advice)
 		}
@@ -99,7 +97,7 @@ func (d *Description) notice(format string, args ...any) {
 }
 
 // holdsRecords reports whether the sample is a JSON array of objects.
-func (c Column) holdsRecords() bool {
+func (c DescribedColumn) holdsRecords() bool {
 	return c.Type == "jsonb" && strings.HasPrefix(strings.Join(strings.Fields(c.Sample), ""), "[{")
 }
 

@@ -71,7 +71,7 @@ func locateValue(f plan.File, b *batch.Batch, row int, column *batch.Column) *fa
 	}
 	e.Value = fault.Show(b.Value(field))
 	e.Hint = normalize.Advise(column.Type, b.Value(field))
-	if e.Hint == "" && !format.NamesFields(f.Layout) && e.Line == int64(f.Layout.Preamble)+1 {
+	if e.Hint == "" && e.Line == int64(f.Layout.Preamble)+1 && !format.NamesFields(f.Layout) {
 		e.Hint = "If this line is a header, set option header to true."
 	}
 	return e
