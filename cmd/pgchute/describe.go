@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"text/tabwriter"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/urfave/cli/v2"
@@ -57,7 +59,8 @@ func describe(c *cli.Context) error {
 // tableName returns the letters and digits of a file's name, up to its first dot.
 func tableName(path string) string {
 	stem, _, _ := strings.Cut(strings.ToLower(filepath.Base(path)), ".")
-	words := strings.FieldsFunc(stem, func(r rune) bool { return r < 128 && (r < '0' || r > '9') && (r < 'a' || r > 'z') })
+	isSeparator := func(r rune) bool { return r < utf8.RuneSelf && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	words := strings.FieldsFunc(stem, isSeparator)
 	if len(words) == 0 {
 		return "data"
 	}
@@ -67,11 +70,12 @@ func tableName(path string) string {
 func printDescription(out io.Writer, table string, d *preprocess.Description) error {
 	w := tabwriter.NewWriter(out, 0, 0, 1, ' ', 0)
 	for _, pair := range d.Dialect {
-		value := pair[1]
-		if pair[0] == "delimiter" || pair[0] == "quote" || pair[0] == "escape" || pair[0] == "root" {
+		option, value := pair[0], pair[1]
+		switch option {
+		case "delimiter", "quote", "escape", "root":
 			value = strconv.Quote(value)
 		}
-		fmt.Fprintf(w, "-- %s: %s\n", pair[0], value)
+		fmt.Fprintf(w, "-- %s: %s\n", option, value)
 	}
 	fmt.Fprintf(w, "-- rows: %d\nCREATE TABLE %s (\n", d.Rows, table)
 	for i, column := range d.Columns {

@@ -13,6 +13,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/pgchute/pgchute/cmd/internal/client"
+	"github.com/pgchute/pgchute/cmd/internal/pipe"
 	"github.com/pgchute/pgchute/preprocess"
 )
 
@@ -27,11 +28,15 @@ Without --table or --schema, fields keep the file's order.
 Examples:
    COPY t FROM PROGRAM 'pgchute emit /data/x.csv.gz';
    \copy t FROM PROGRAM 'pgchute emit --table t x.csv'
-   COPY t FROM PROGRAM 'pgchute emit --schema ''id bigint, at date'' --output binary --part 1/4 /data/x.csv' (FORMAT binary);`,
+   COPY t FROM PROGRAM 'pgchute emit --schema ''id int'' --output binary --part 1/4 /data/x.csv' (FORMAT binary);`,
 		Flags: append([]cli.Flag{
-			&cli.StringFlag{Name: "table", Usage: "match fields with the columns of this `table`, asking the server for them"},
+			&cli.StringFlag{
+				Name: "table", Usage: "match fields with the columns of this `table`, asking the server for them",
+			},
 			&cli.StringFlag{Name: "schema", Usage: "match fields with these `columns`, written as in CREATE TABLE"},
-			&cli.StringFlag{Name: "output", Value: "text", Usage: "COPY's `format`: text, or binary with --table or --schema"},
+			&cli.StringFlag{
+				Name: "output", Value: "text", Usage: "COPY's `format`: text, or binary with --table or --schema",
+			},
 			&cli.StringFlag{Name: "part", Usage: "write only share `I/N` of the rows, counting from 1"},
 			dsnFlag(),
 		}, readFlags()...),
@@ -42,7 +47,8 @@ Examples:
 		},
 		Action: func(c *cli.Context) error {
 			stream := &preprocess.Stream{Out: os.Stdout, Binary: c.String("output") == "binary", Notify: printNotice}
-			return abort(stream, emit(c, stream))
+			err := emit(c, stream)
+			return abort(stream, err)
 		},
 	}
 }
@@ -52,7 +58,8 @@ func emit(c *cli.Context, stream *preprocess.Stream) (err error) {
 		return fmt.Errorf("--output must be text or binary, not %q", output)
 	}
 	if c.IsSet("part") {
-		if stream.Part, stream.Parts, err = parsePart(c.String("part")); err != nil {
+		stream.Part, stream.Parts, err = parsePart(c.String("part"))
+		if err != nil {
 			return err
 		}
 	}
@@ -75,8 +82,9 @@ func emit(c *cli.Context, stream *preprocess.Stream) (err error) {
 	if err != nil {
 		return err
 	}
-	widenPipe()
-	defer watchReader()()
+	pipe.Widen()
+	stopWatching := pipe.WatchReader()
+	defer stopWatching()
 	return stream.Write(c.Args().Slice(), options, target)
 }
 
@@ -90,17 +98,19 @@ func parsePart(text string) (part, parts int, err error) {
 	return part, parts, nil
 }
 
-// abort spoils the output after an error, unless a person is reading it.
+// abort ends the output with rows that no table accepts, so that a COPY which ignores the exit status fails too.
+// It does nothing if cause is nil, or if a person is reading the output.
 func abort(stream *preprocess.Stream, cause error) error {
 	if cause == nil {
 		return nil
 	}
-	if info, err := os.Stdout.Stat(); err != nil || info.Mode()&os.ModeCharDevice == 0 {
-		// The server forgives SIGPIPE from a program that it stopped reading, so a failure must not end that way.
-		signal.Ignore(syscall.SIGPIPE)
-		printError(os.Stderr, cause)
-		_ = stream.Abort(cause) // the exit status still tells
-		return errReported
+	info, err := os.Stdout.Stat()
+	if err == nil && info.Mode()&os.ModeCharDevice != 0 {
+		return cause
 	}
-	return cause
+	// The server forgives SIGPIPE from a program that it stopped reading, so a failure must not end that way.
+	signal.Ignore(syscall.SIGPIPE)
+	printError(os.Stderr, cause)
+	_ = stream.Abort(cause) // the exit status still tells
+	return errReported
 }

@@ -24,14 +24,16 @@ func readFlags() (flags []cli.Flag) {
 		if len(spec.Values) > 0 {
 			usage += ": " + strings.Join(spec.Values, ", ")
 		}
+		var flag cli.Flag
 		switch {
 		case spec.Switch:
-			flags = append(flags, &cli.BoolFlag{Name: name, Usage: usage, Category: category, DisableDefaultText: true})
+			flag = &cli.BoolFlag{Name: name, Usage: usage, Category: category, DisableDefaultText: true}
 		case spec.Repeats:
-			flags = append(flags, &cli.StringSliceFlag{Name: name, Usage: usage, Category: category, KeepSpace: true})
+			flag = &cli.StringSliceFlag{Name: name, Usage: usage, Category: category, KeepSpace: true}
 		default:
-			flags = append(flags, &cli.StringFlag{Name: name, Usage: usage, Category: category})
+			flag = &cli.StringFlag{Name: name, Usage: usage, Category: category}
 		}
+		flags = append(flags, flag)
 	}
 	return flags
 }
@@ -57,8 +59,9 @@ func readOptions(c *cli.Context) (preprocess.Options, error) {
 // withFlagNames adds the flag to each option that text names.
 func withFlagNames(text string) string {
 	for _, spec := range preprocess.OptionSpecs() {
+		mention := "option " + spec.Name
 		for _, end := range []string{" ", ".", ","} {
-			text = strings.ReplaceAll(text, "option "+spec.Name+end, "option "+spec.Name+" (--"+flagName(spec.Name)+")"+end)
+			text = strings.ReplaceAll(text, mention+end, mention+" (--"+flagName(spec.Name)+")"+end)
 		}
 	}
 	return text
@@ -100,8 +103,10 @@ func flagsFirst(app *cli.App, args []string) []string {
 // usageError keeps the help text out of stdout, which may be a COPY's input.
 func usageError(c *cli.Context, err error, _ bool) error {
 	e := &preprocess.Error{Code: "22023", Message: err.Error(), Hint: fmt.Sprintf("See %s --help.", c.Command.HelpName)}
-	if name, unknown := strings.CutPrefix(e.Message, "flag provided but not defined: -"); unknown {
-		e.Message = fmt.Sprintf("unknown flag --%s: did you mean %s?", name, cli.SuggestFlag(c.Command.Flags, name, false))
+	name, unknown := strings.CutPrefix(e.Message, "flag provided but not defined: -")
+	if unknown {
+		nearest := cli.SuggestFlag(c.Command.Flags, name, false)
+		e.Message = fmt.Sprintf("unknown flag --%s: did you mean %s?", name, nearest)
 	}
 	return e
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/pgchute/pgchute/cmd/internal/pipe"
 	"github.com/pgchute/pgchute/cmd/internal/sidecar"
 	"github.com/pgchute/pgchute/preprocess"
 	"github.com/pgchute/pgchute/scan"
@@ -22,26 +23,31 @@ var errReported = errors.New("reported")
 // Only load catches a signal. Dying of SIGINT or SIGTERM fails the server's COPY, where
 // a clean exit could commit half of it, and the server forgives only SIGPIPE.
 func main() {
-	var err error
-	if len(os.Args) > 1 && os.Args[1] == "sidecar" {
-		// This starts for every chunk, so it skips the flag parser.
-		widenPipe()
-		yieldToServer()
-		err = sidecar.Run(os.Args[2:], os.Stdin, stdout)
-	} else if len(os.Args) > 1 && os.Args[1] == "attached" {
-		err = runAttached(os.Args[2:])
-	} else {
-		app := newApp()
-		err = app.Run(flagsFirst(app, os.Args))
-	}
-	if errors.Is(err, errRejects) {
+	err := run(os.Args)
+	switch {
+	case err == nil:
+	case errors.Is(err, errRejects):
 		os.Exit(2)
-	} else if err != nil {
-		if !errors.Is(err, errReported) {
-			printError(os.Stderr, err)
-		}
+	case errors.Is(err, errReported):
+		os.Exit(1)
+	default:
+		printError(os.Stderr, err)
 		os.Exit(1)
 	}
+}
+
+func run(args []string) error {
+	// The server starts these two for every chunk, so they skip the flag parser.
+	if len(args) > 1 && args[1] == "sidecar" {
+		pipe.Widen()
+		pipe.YieldToServer()
+		return sidecar.Run(args[2:], os.Stdin, pipe.Stdout)
+	}
+	if len(args) > 1 && args[1] == "attached" {
+		return runAttached(args[2:])
+	}
+	app := newApp()
+	return app.Run(flagsFirst(app, args))
 }
 
 func newApp() *cli.App {
@@ -55,7 +61,10 @@ func newApp() *cli.App {
    psql shop -c "\copy orders FROM PROGRAM 'pgchute emit --dsn dbname=shop --table orders orders.csv.gz'"
    pgchute load --dsn dbname=shop --table orders orders.csv.gz
    pgchute describe orders.csv`,
-		Commands:                  []*cli.Command{loadCommand(), emitCommand(), describeCommand(), installCommand(), completionCommand(), manualCommand(), extensionFilesCommand()},
+		Commands: []*cli.Command{
+			loadCommand(), emitCommand(), describeCommand(), installCommand(),
+			completionCommand(), manualCommand(), extensionFilesCommand(),
+		},
 		DisableSliceFlagSeparator: true,
 		OnUsageError:              usageError,
 		ExitErrHandler:            func(*cli.Context, error) {},

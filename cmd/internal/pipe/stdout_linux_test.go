@@ -1,4 +1,4 @@
-package main
+package pipe
 
 import (
 	"bytes"
@@ -20,9 +20,9 @@ func pieces(buf []byte, write func([]byte) []byte) {
 // A buffer that came back too early would be overwritten while the pipe still refers to it.
 func TestLentBuffersArriveIntact(t *testing.T) {
 	if os.Getenv("PGCHUTE_TEST_WRITER") != "" {
-		widenPipe()
+		Widen()
 		pieces(nil, func(full []byte) []byte {
-			empty, err := stdout.Swap(full)
+			empty, err := Stdout.Swap(full)
 			if err != nil {
 				t.Fatal(err)
 			}

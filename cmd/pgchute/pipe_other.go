@@ -1,9 +1,0 @@
-//go:build !linux
-
-package main
-
-func widenPipe() {}
-
-func yieldToServer() {}
-
-func watchReader() (stop func()) { return func() {} }
