@@ -6,6 +6,7 @@ import (
 	"io"
 	"regexp"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
@@ -15,7 +16,11 @@ import (
 // This file knows what SQL clients print around the rows of a query.
 
 // rowCount matches the closing line of sqlcmd, psql or SQL*Plus, and the empty lines above it.
-var rowCount = regexp.MustCompile(`(?:\r\n|\r|\n)([\r\n]*)(\(\d+ (?:rows?|row\(s\))(?: affected)?\)|\d+ rows? selected\.)[\r\n]*$`)
+// It is compiled on first use, so that the process of each chunk does not pay for it.
+var rowCount = sync.OnceValue(func() *regexp.Regexp {
+	const count = `\(\d+ (?:rows?|row\(s\))(?: affected)?\)|\d+ rows? selected\.`
+	return regexp.MustCompile(`(?:\r\n|\r|\n)([\r\n]*)(` + count + `)[\r\n]*$`)
+})
 
 // tailBytes is enough of a file's end to hold a rowCount.
 const tailBytes = 256
@@ -52,7 +57,7 @@ func (d *detector) doubtFooter() error {
 			return err
 		}
 	}
-	found := rowCount.FindSubmatch(tail[max(0, len(tail)-tailBytes):])
+	found := rowCount().FindSubmatch(tail[max(0, len(tail)-tailBytes):])
 	if found == nil {
 		return nil
 	}
