@@ -19,17 +19,29 @@ func completionCommand() *cli.Command {
 Examples:
    source <(pgchute completion bash)
    pgchute completion fish > ~/.config/fish/completions/pgchute.fish`,
-		Action: func(c *cli.Context) error {
-			write := map[string]func(*strings.Builder, []*cli.Command){"bash": writeBash, "zsh": writeZsh, "fish": writeFish}[c.Args().First()]
-			if write == nil || c.NArg() != 1 {
-				return errors.New("name one shell: bash, zsh or fish")
-			}
-			var script strings.Builder
-			write(&script, listedCommands(c.App))
-			_, err := io.WriteString(c.App.Writer, script.String())
-			return err
-		},
+		Action: printCompletion,
 	}
+}
+
+// printCompletion has urfave/cli write the fish script. Its completion for bash and zsh does not serve: that knows
+// no flag's values, and works by running the unfinished command line with one more flag, which a "--" disarms.
+func printCompletion(c *cli.Context) (err error) {
+	var script string
+	switch strings.Join(c.Args().Slice(), " ") {
+	case "bash":
+		script = bashCompletion(listedCommands(c.App))
+	case "zsh":
+		script = zshCompletion(listedCommands(c.App))
+	case "fish":
+		script, err = fishCompletion(c.App)
+	default:
+		err = errors.New("name one shell: bash, zsh or fish")
+	}
+	if err != nil {
+		return err
+	}
+	_, err = io.WriteString(c.App.Writer, script)
+	return err
 }
 
 // operands reads a command's ArgsUsage, which names files or lists words as a|b.
@@ -44,7 +56,7 @@ func operands(command *cli.Command) (files bool, words string) {
 }
 
 func offeredFlags(command *cli.Command) []flagEntry {
-	return append(listedFlags(command), flagEntry{name: "help", help: "show help"})
+	return append(listedFlags(command), flagEntry{Name: "help", Help: "show help"})
 }
 
 const bashScript = `_pgchute() {
@@ -66,7 +78,7 @@ const bashScript = `_pgchute() {
 complete -F _pgchute pgchute
 `
 
-func writeBash(script *strings.Builder, commands []*cli.Command) {
+func bashCompletion(commands []*cli.Command) string {
 	var cases strings.Builder
 	offer := func(files bool, words string) string {
 		if files {
@@ -79,14 +91,16 @@ func writeBash(script *strings.Builder, commands []*cli.Command) {
 		names = append(names, command.Name)
 		var flags []string
 		for _, flag := range offeredFlags(command) {
-			flags = append(flags, "--"+flag.name)
-			if flag.argument != "" {
-				fmt.Fprintf(&cases, "\t%s:--%s) %s ;;\n", command.Name, flag.name, offer(flag.takesFile(), strings.Join(flag.choices, " ")))
+			flags = append(flags, "--"+flag.Name)
+			if flag.Argument != "" {
+				values := offer(flag.takesFile(), strings.Join(flag.Choices, " "))
+				fmt.Fprintf(&cases, "\t%s:--%s) %s ;;\n", command.Name, flag.Name, values)
 			}
 		}
-		fmt.Fprintf(&cases, "\t%s:*) flags='%s' %s ;;\n", command.Name, strings.Join(flags, " "), offer(operands(command)))
+		arguments := offer(operands(command))
+		fmt.Fprintf(&cases, "\t%s:*) flags='%s' %s ;;\n", command.Name, strings.Join(flags, " "), arguments)
 	}
-	fmt.Fprintf(script, bashScript, &cases, strings.Join(names, " "))
+	return fmt.Sprintf(bashScript, &cases, strings.Join(names, " "))
 }
 
 // zshScript serves both as a file in fpath and when sourced.
@@ -106,7 +120,7 @@ _pgchute() {
 if [[ $funcstack[1] == _pgchute ]]; then _pgchute "$@"; else compdef _pgchute pgchute; fi
 `
 
-func writeZsh(script *strings.Builder, commands []*cli.Command) {
+func zshCompletion(commands []*cli.Command) string {
 	var names, cases strings.Builder
 	quote := func(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 	escape := strings.NewReplacer(`\`, `\\`, `[`, `\[`, `]`, `\]`, `:`, `\:`).Replace
@@ -120,48 +134,46 @@ func writeZsh(script *strings.Builder, commands []*cli.Command) {
 		fmt.Fprintf(&names, "\n\t\t\t%s", quote(command.Name+":"+command.Usage))
 		fmt.Fprintf(&cases, "\t%s) _arguments -S", command.Name)
 		for _, flag := range offeredFlags(command) {
-			spec := fmt.Sprintf("--%s[%s]", flag.name, escape(flag.help))
-			if flag.argument != "" {
-				spec = fmt.Sprintf("--%s=[%s]:%s:%s", flag.name, escape(flag.help), escape(flag.argument), action(flag.takesFile(), strings.Join(flag.choices, " ")))
+			spec := fmt.Sprintf("--%s[%s]", flag.Name, escape(flag.Help))
+			if flag.Argument != "" {
+				values := action(flag.takesFile(), strings.Join(flag.Choices, " "))
+				spec = fmt.Sprintf("--%s=[%s]:%s:%s", flag.Name, escape(flag.Help), escape(flag.Argument), values)
 			}
-			if flag.repeats {
+			if flag.Repeats {
 				spec = "*" + spec
 			}
 			fmt.Fprintf(&cases, " \\\n\t\t%s", quote(spec))
 		}
 		fmt.Fprintf(&cases, " \\\n\t\t'*:argument:%s' ;;\n", action(operands(command)))
 	}
-	fmt.Fprintf(script, zshScript, &names, &cases)
+	return fmt.Sprintf(zshScript, &names, &cases)
 }
 
-const fishStart = `function __pgchute_command_is
-    set -l words (commandline -opc)
-    test "$words[2]" = "$argv"
-end
-complete -c pgchute -f
-complete -c pgchute -n __pgchute_command_is -l help -d 'show help'
-complete -c pgchute -n __pgchute_command_is -l version -d 'print the version'
-`
-
-func writeFish(script *strings.Builder, commands []*cli.Command) {
-	quote := func(text string) string { return "'" + strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(text) + "'" }
-	script.WriteString(fishStart)
-	for _, command := range commands {
-		fmt.Fprintf(script, "complete -c pgchute -n __pgchute_command_is -a %s -d %s\n", command.Name, quote(command.Usage))
-		within := "complete -c pgchute -n '__pgchute_command_is " + command.Name + "'"
-		if files, words := operands(command); files {
-			fmt.Fprintf(script, "%s -F\n", within)
-		} else {
-			fmt.Fprintf(script, "%s -a '%s'\n", within, words)
+// fishCompletion adds values and file names to the commands and flags that urfave/cli offers.
+func fishCompletion(app *cli.App) (string, error) {
+	commands := listedCommands(app)
+	generated, err := (&cli.App{Name: app.Name, Commands: commands}).ToFishCompletion()
+	if err != nil {
+		return "", err
+	}
+	var script strings.Builder
+	script.WriteString(strings.ReplaceAll(generated, "`", ""))
+	script.WriteString("complete -c pgchute -f\n")
+	offer := func(files bool, words string) string {
+		if files {
+			return "-F"
 		}
-		for _, flag := range offeredFlags(command) {
-			fmt.Fprintf(script, "%s -l %s -d %s", within, flag.name, quote(flag.help))
-			if flag.takesFile() {
-				script.WriteString(" -r -F")
-			} else if flag.argument != "" {
-				fmt.Fprintf(script, " -x -a '%s'", strings.Join(flag.choices, " "))
+		return "-f -a '" + words + "'"
+	}
+	for _, command := range commands {
+		within := "complete -c pgchute -n '__fish_seen_subcommand_from " + command.Name + "'"
+		fmt.Fprintln(&script, within, offer(operands(command)))
+		for _, flag := range listedFlags(command) {
+			if flag.takesFile() || len(flag.Choices) > 0 {
+				values := offer(flag.takesFile(), strings.Join(flag.Choices, " "))
+				fmt.Fprintln(&script, within, "-r -l", flag.Name, values)
 			}
-			script.WriteString("\n")
 		}
 	}
+	return script.String(), nil
 }

@@ -16,9 +16,11 @@ func dsnFlag() cli.Flag {
 	return &cli.StringFlag{Name: "dsn", Usage: "a libpq connection `string` or URL; the PG* variables fill in the rest"}
 }
 
+// readCategory heads the read options in a command's help.
+const readCategory = "read options (what is not given is detected)"
+
 // readFlags returns a flag for each read option.
 func readFlags() (flags []cli.Flag) {
-	const category = "read options (what is not given is detected)"
 	for _, spec := range preprocess.OptionSpecs() {
 		name, usage := flagName(spec.Name), spec.Help
 		if len(spec.Values) > 0 {
@@ -27,11 +29,11 @@ func readFlags() (flags []cli.Flag) {
 		var flag cli.Flag
 		switch {
 		case spec.Switch:
-			flag = &cli.BoolFlag{Name: name, Usage: usage, Category: category, DisableDefaultText: true}
+			flag = &cli.BoolFlag{Name: name, Usage: usage, Category: readCategory, DisableDefaultText: true}
 		case spec.Repeats:
-			flag = &cli.StringSliceFlag{Name: name, Usage: usage, Category: category, KeepSpace: true}
+			flag = &cli.StringSliceFlag{Name: name, Usage: usage, Category: readCategory, KeepSpace: true}
 		default:
-			flag = &cli.StringFlag{Name: name, Usage: usage, Category: category}
+			flag = &cli.StringFlag{Name: name, Usage: usage, Category: readCategory}
 		}
 		flags = append(flags, flag)
 	}

@@ -61,10 +61,10 @@ func newApp() *cli.App {
    psql shop -c "\copy orders FROM PROGRAM 'pgchute emit --dsn dbname=shop --table orders orders.csv.gz'"
    pgchute load --dsn dbname=shop --table orders orders.csv.gz
    pgchute describe orders.csv`,
-		Commands: []*cli.Command{
+		Commands: append([]*cli.Command{
 			loadCommand(), emitCommand(), describeCommand(), installCommand(),
-			completionCommand(), manualCommand(), extensionFilesCommand(),
-		},
+			completionCommand(), extensionFilesCommand(),
+		}, manualCommands()...),
 		DisableSliceFlagSeparator: true,
 		OnUsageError:              usageError,
 		ExitErrHandler:            func(*cli.Context, error) {},

@@ -1,124 +1,71 @@
+//go:build !urfave_cli_no_docs
+
 package main
 
 import (
-	"fmt"
+	"bytes"
+	_ "embed"
 	"io"
-	"slices"
+	"regexp"
 	"strings"
+	"text/template"
 
+	"github.com/cpuguy83/go-md2man/v2/md2man"
 	"github.com/urfave/cli/v2"
 
 	"github.com/pgchute/pgchute/sql"
 )
 
-// manualCommand serves the packaging and carries no promise. It writes the roff
-// itself, as merely linking urfave/cli's generator slows every start.
-func manualCommand() *cli.Command {
-	return &cli.Command{
-		Name: "man-page", Hidden: true,
-		Action: func(c *cli.Context) error {
-			_, err := io.WriteString(c.App.Writer, manPage(c.App))
-			return err
-		},
-	}
+//go:embed manual.md.tmpl
+var manualTemplate string
+
+// manualCommands has the command by which make writes the man page. It carries no promise. The binary that make
+// builds lacks it, since linking the Markdown parser adds a millisecond to every start.
+func manualCommands() []*cli.Command {
+	return []*cli.Command{{Name: "man-page", Hidden: true, Action: printManPage}}
 }
 
-const manPageEnd = `.SH ENVIRONMENT
-Connections follow libpq: PGHOST, PGDATABASE and the other PG variables, .pgpass and service files.
-.SH EXIT STATUS
-0 on success, 1 on failure, and 2 when \fBload\fR committed but rejected some rows.
-.SH SEE ALSO
-.BR psql (1),
-and the pages in share/doc/pgchute, which also cover the SQL helpers.
-`
+// roffPrologue turns off hyphenation and justification, and keeps groff from typesetting ASCII punctuation, so that
+// flags and examples can be pasted.
+const roffPrologue = ".nh\n.ad l\n" + `.tr -\-'\(aq` + "`" + `\(ga~\(ti^\(ha` + "\n"
 
-func manPage(app *cli.App) string {
-	var page strings.Builder
-	fmt.Fprintf(&page, ".TH PGCHUTE 1 \"\" \"pgchute %s\" \"User Commands\"\n.nh\n.ad l\n.SH NAME\npgchute \\- %s\n.SH SYNOPSIS\n", sql.Version, roff(app.Usage))
-	commands := listedCommands(app)
-	for _, command := range commands {
-		arguments := command.ArgsUsage
-		if len(listedFlags(command)) > 0 {
-			arguments = strings.TrimSpace("[OPTION]... " + arguments)
-		}
-		fmt.Fprintf(&page, "\\fBpgchute %s\\fR %s\n.br\n", roff(command.Name), roff(arguments))
+func printManPage(c *cli.Context) error {
+	page, err := template.New("manual").Funcs(template.FuncMap{
+		"commands": listedCommands,
+		"flags":    listedFlags,
+		"escape":   escapeMarkdown,
+		"prose":    proseToMarkdown,
+	}).Parse(manualTemplate)
+	if err != nil {
+		return err
 	}
-	page.WriteString("\\fBpgchute\\fR [COMMAND] \\fB\\-\\-help\\fR\n.br\n\\fBpgchute \\-\\-version\\fR\n.SH DESCRIPTION\n")
-	writeProse(&page, "Flags may follow file names, and -- ends them.\n\n"+app.Description)
-
-	// Commands share the flags of a category, which are listed once.
-	var categories []string
-	shared := map[string][]flagEntry{}
-	page.WriteString(".SH COMMANDS\n")
-	for _, command := range commands {
-		fmt.Fprintf(&page, ".SS %s\n", roff(command.Name))
-		writeProse(&page, strings.ToUpper(command.Usage[:1])+command.Usage[1:]+".\n"+command.Description)
-		var takes []string
-		for _, flag := range listedFlags(command) {
-			if flag.category == "" {
-				writeFlag(&page, flag)
-				continue
-			}
-			takes, categories = appendNew(takes, flag.category), appendNew(categories, flag.category)
-			if !slices.ContainsFunc(shared[flag.category], func(f flagEntry) bool { return f.name == flag.name }) {
-				shared[flag.category] = append(shared[flag.category], flag)
-			}
-		}
-		for _, category := range takes {
-			title, _, _ := strings.Cut(category, " (")
-			fmt.Fprintf(&page, ".PP\nIt also takes the %s below.\n", roff(title))
-		}
+	var markdown bytes.Buffer
+	err = page.Execute(&markdown, map[string]any{
+		"App":         c.App,
+		"Version":     sql.Version,
+		"ReadOptions": listedFlags(&cli.Command{Flags: readFlags()}),
+	})
+	if err != nil {
+		return err
 	}
-	for _, category := range categories {
-		fmt.Fprintf(&page, ".SH %s\n", roff(strings.ToUpper(category)))
-		for _, flag := range shared[category] {
-			writeFlag(&page, flag)
-		}
-	}
-	return page.String() + manPageEnd
+	roff := string(md2man.Render(markdown.Bytes()))
+	_, err = io.WriteString(c.App.Writer, strings.Replace(roff, ".SH ", roffPrologue+".SH ", 1))
+	return err
 }
 
-func appendNew(list []string, item string) []string {
-	if slices.Contains(list, item) {
-		return list
-	}
-	return append(list, item)
+func escapeMarkdown(text string) string {
+	return regexp.MustCompile("[\\\\`*_<\\[&|]").ReplaceAllString(text, `\$0`)
 }
 
-// writeProse fills paragraphs, and keeps each indented line, which is an example, apart.
-func writeProse(page *strings.Builder, text string) {
+// proseToMarkdown makes a code block of each indented line, which is an example.
+func proseToMarkdown(text string) string {
+	var markdown strings.Builder
 	for line := range strings.Lines(text) {
-		switch words := roff(strings.TrimSpace(line)); {
-		case words == "":
-			page.WriteString(".PP\n")
-		case line[0] == ' ':
-			fmt.Fprintf(page, ".RS 8\n.ti -4\n%s\n.RE\n", words)
-		default:
-			page.WriteString(words + "\n")
+		if strings.HasPrefix(line, " ") {
+			markdown.WriteString("    " + strings.TrimLeft(line, " "))
+		} else {
+			markdown.WriteString(escapeMarkdown(strings.Replace(line, ":\n", ":\n\n", 1)))
 		}
 	}
-}
-
-func writeFlag(page *strings.Builder, flag flagEntry) {
-	fmt.Fprintf(page, ".TP\n\\fB%s\\fR", roff("--"+flag.name))
-	if flag.argument != "" {
-		fmt.Fprintf(page, " \\fI%s\\fR", roff(flag.argument))
-	}
-	help := flag.help
-	if flag.initial != "" {
-		help += " (default: " + flag.initial + ")"
-	}
-	if flag.repeats {
-		help += " (may be repeated)"
-	}
-	fmt.Fprintf(page, "\n%s\n", roff(help))
-}
-
-// roff escapes one line of text, keeping its ASCII as it is so that examples can be pasted.
-func roff(text string) string {
-	text = strings.NewReplacer(`\`, `\e`, `-`, `\-`, `'`, `\(aq`, `"`, `\(dq`, "`", `\(ga`, `~`, `\(ti`, `^`, `\(ha`).Replace(text)
-	if strings.HasPrefix(text, ".") {
-		return `\&` + text
-	}
-	return text
+	return markdown.String()
 }

@@ -11,18 +11,19 @@ import (
 
 // flagEntry is a flag as the man page and the completions present it.
 type flagEntry struct {
-	name, help, category string
-	// argument names the flag's value. It is empty for a switch.
-	argument string
-	// initial is the default value, if there is one to show.
-	initial string
-	// choices lists the values, if they are a fixed set.
-	choices []string
-	repeats bool
+	Name, Help string
+	// Argument names the flag's value. It is empty for a switch.
+	Argument string
+	// Default is the default value, if there is one to show.
+	Default string
+	// Choices lists the values, if they are a fixed set.
+	Choices      []string
+	Repeats      bool
+	IsReadOption bool
 }
 
 // takesFile goes by the name that the flag's help gives to its value.
-func (f flagEntry) takesFile() bool { return f.argument == "FILE" || f.argument == "PATH" }
+func (f flagEntry) takesFile() bool { return f.Argument == "FILE" || f.Argument == "PATH" }
 
 // listedCommands leaves out the hidden commands, and urfave/cli's own.
 func listedCommands(app *cli.App) []*cli.Command {
@@ -36,27 +37,35 @@ func listedFlags(command *cli.Command) (entries []flagEntry) {
 		if !ok || flag == cli.HelpFlag {
 			continue
 		}
-		e := flagEntry{name: flag.Names()[0], help: strings.ReplaceAll(doc.GetUsage(), "`", "")}
+		e := flagEntry{Name: flag.Names()[0], Help: strings.ReplaceAll(doc.GetUsage(), "`", "")}
 		if doc.TakesValue() {
-			e.argument, e.choices = "VALUE", flagChoices(e.name)
-			if parts := strings.Split(doc.GetUsage(), "`"); len(parts) > 2 {
-				e.argument = strings.ToUpper(parts[1])
-			}
-			if initial := doc.GetDefaultText(); initial != "0" {
-				e.initial = initial
+			e.Argument = argumentName(doc.GetUsage())
+			e.Choices = flagChoices(e.Name)
+			if doc.GetDefaultText() != "0" {
+				e.Default = doc.GetDefaultText()
 			}
 		}
 		if f, ok := flag.(cli.CategorizableFlag); ok {
-			e.category = f.GetCategory()
+			e.IsReadOption = f.GetCategory() == readCategory
 		}
 		if f, ok := flag.(cli.DocGenerationSliceFlag); ok {
-			e.repeats = f.IsSliceFlag()
+			e.Repeats = f.IsSliceFlag()
 		}
 		entries = append(entries, e)
 	}
 	return entries
 }
 
+// argumentName follows urfave/cli, where the word in backquotes in a flag's help names its value.
+func argumentName(help string) string {
+	parts := strings.Split(help, "`")
+	if len(parts) < 3 {
+		return "VALUE"
+	}
+	return strings.ToUpper(parts[1])
+}
+
+// flagChoices returns the values of a flag that takes one of a fixed set, and otherwise nil.
 func flagChoices(name string) []string {
 	switch name {
 	case "output":

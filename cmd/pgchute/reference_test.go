@@ -12,7 +12,8 @@ func printed(t *testing.T, args ...string) string {
 	var out strings.Builder
 	app := newApp()
 	app.Writer = &out
-	if err := app.Run(append([]string{"pgchute"}, args...)); err != nil {
+	err := app.Run(append([]string{"pgchute"}, args...))
+	if err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
@@ -31,7 +32,8 @@ func TestManPageAndCompletionsNameEveryCommandAndFlag(t *testing.T) {
 				t.Errorf("command %s, hidden: %t, in the text that starts %q", command.Name, command.Hidden, start)
 			}
 			for _, flag := range command.VisibleFlags() {
-				if name := flag.Names()[0]; !command.Hidden && !strings.Contains(page.text, page.flagPrefix+name) {
+				name := flag.Names()[0]
+				if !command.Hidden && !strings.Contains(page.text, page.flagPrefix+name) {
 					t.Errorf("no --%s in the text that starts %q", name, start)
 				}
 			}
@@ -58,16 +60,53 @@ func TestBashCompletes(t *testing.T) {
 		"install|--program|/": "FILES",
 		"completion|z":        "zsh",
 	} {
-		out, err := exec.Command("bash", append([]string{"-c", script, "bash"}, strings.Split(line, "|")...)...).CombinedOutput()
+		args := append([]string{"-c", script, "bash"}, strings.Split(line, "|")...)
+		out, err := exec.Command("bash", args...).CombinedOutput()
 		if err != nil || !slices.Equal(strings.Fields(string(out)), strings.Fields(want)) {
 			t.Errorf("%s: got %q and %v, want %q", line, out, err, want)
 		}
 	}
 }
 
+func TestFishCompletes(t *testing.T) {
+	_, err := exec.LookPath("fish")
+	if err != nil {
+		t.Skip("fish is not installed")
+	}
+	script := "function pgchute; end\n" + printed(t, "completion", "fish") + `complete -C "pgchute $argv" | cut -f 1`
+	for line, want := range map[string]string{
+		"":                      "completion describe emit install load",
+		"emit --date":           "--date-order",
+		"emit --date-order ":    "dmy mdy",
+		"emit --header fla":     "flags.go",
+		"emit --table fla":      "",
+		"install fla":           "",
+		"install --program fla": "flags.go",
+		"completion z":          "zsh",
+	} {
+		out, err := exec.Command("fish", "--no-config", "-c", script, line).CombinedOutput()
+		if err != nil || !slices.Equal(strings.Fields(string(out)), strings.Fields(want)) {
+			t.Errorf("%s: got %q and %v, want %q", line, out, err, want)
+		}
+	}
+}
+
+// Markdown's and roff's special characters must come through, in examples and in the flags' help.
+func TestManPageKeepsPunctuation(t *testing.T) {
+	page := printed(t, "man-page")
+	for _, want := range []string{
+		`\\copy t FROM PROGRAM`, `'orders-*.csv'`, `source <(pgchute`, `PG* var`, `\\t or tab`,
+	} {
+		if !strings.Contains(page, want) {
+			t.Errorf("the page lacks %s", want)
+		}
+	}
+}
+
 func TestCompletionRefusesOtherShells(t *testing.T) {
 	for _, args := range [][]string{{}, {"csh"}, {"bash", "zsh"}} {
-		if err := newApp().Run(append([]string{"pgchute", "completion"}, args...)); err == nil || !strings.Contains(err.Error(), "bash, zsh or fish") {
+		err := newApp().Run(append([]string{"pgchute", "completion"}, args...))
+		if err == nil || !strings.Contains(err.Error(), "bash, zsh or fish") {
 			t.Errorf("%q: got %v", args, err)
 		}
 	}
