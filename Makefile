@@ -1,9 +1,10 @@
-# make            build build/pgchute
+# make            build build/pgchute, its man page, and the licence notices of what it links
 # make demo       race plain COPY; or load your own: FILE=my.csv [OPTIONS='{"delimiter": ";"}']
 # make test       run every test as built, then without assembly and under the race detector: [RUN=TestName]
 # make test-arm64 run the scanner's and encoders' tests for arm64, emulated on other CPUs
 # make matrix     run the server tests on several servers: [VERSIONS=14,15,18] [RUN=TestName]
-# make bench      [SCALE=1] [ROUNDS=3] [WORKERS=2,4] [WORKLOADS=orders,events] [CONTENDERS=pgchute,ceiling] [CHART=x.svg]
+# make bench      [SCALE=1] [ROUNDS=3] [WORKERS=2,4] [WORKLOADS=orders,events] [CONTENDERS=pgchute,ceiling]
+#                 [CHART=x.svg]
 # make chaos      deal random faults to loads, and resume them: [ROUNDS=500] [SEED=0]
 # make lint       check formatting, vet and lint
 # make dist       write archives and Debian packages for amd64 and arm64 to [DIST=build/dist]
@@ -25,13 +26,15 @@ export PG_CONFIG
 export CGO_ENABLED = 0
 export GOFLAGS := -trimpath $(shell go env GOFLAGS 2>/dev/null)
 
-SOURCES = Makefile go.mod go.sum $(shell find cmd extension-scripts preprocess scan sql -type f ! -name '*_test.go' ! -path '*/testdata/*')
+SOURCES = Makefile go.mod go.sum \
+	$(shell find cmd extension-scripts preprocess scan sql -type f ! -name '*_test.go' ! -path '*/testdata/*')
 TEST_FLAGS = -count=1 -timeout=30m -run "$$TEST_PATTERN"
 GO_TEST = go test $(TEST_FLAGS)
 UNIT_TESTS = $$(go list ./... | grep -v -E '/tests(/|$$)')
 SERVER_TESTS = $$(go list ./tests/... | grep -v -E '/tests/(bench|demo|dist)$$')
-# urfave/cli's manual generator would compile regular expressions at every start, and so for every chunk.
-GO_BUILD = go build -tags urfave_cli_no_docs
+# This leaves out the man page's Markdown parser, which compiles regular expressions at every start, so for every chunk.
+TAGS = -tags urfave_cli_no_docs
+GO_BUILD = go build $(TAGS)
 FIND_SHAREDIR = pg_config=$${PG_CONFIG:-$$(.ci/find-server)} && sharedir=$$("$$pg_config" --sharedir)
 STAGE = extension-scripts/packaging/stage build/pgchute "$(PREFIX)" "$(DESTDIR)$(PREFIX)"
 INSTALLED = bin/pgchute share/doc/pgchute share/man/man1/pgchute.1 share/bash-completion/completions/pgchute \
@@ -40,9 +43,11 @@ EMULATOR = $(if $(filter arm64,$(shell go env GOHOSTARCH)),,qemu-aarch64)
 
 .PHONY: build demo test test-arm64 matrix bench chaos lint dist install install-client uninstall clean
 
-build: build/pgchute
+.DELETE_ON_ERROR:
 
-# A file target, so that `sudo make install` after `make` needs no Go.
+build: build/pgchute build/pgchute.1 build/THIRD-PARTY-NOTICES
+
+# These are file targets, so that `sudo make install` after `make` needs no Go.
 build/pgchute: $(SOURCES)
 	$(GO_BUILD) -o $@ ./cmd/pgchute
 	@touch $@
@@ -50,6 +55,19 @@ build/pgchute: $(SOURCES)
 build/linux-%/pgchute: $(SOURCES)
 	GOOS=linux GOARCH=$* $(GO_BUILD) -ldflags=-s -o $@ ./cmd/pgchute
 	@touch $@
+
+# Only a build without TAGS has this command. It runs here, whichever system the binary is for.
+build/pgchute.1: $(SOURCES)
+	@mkdir -p $(@D)
+	GOOS= GOARCH= go run ./cmd/pgchute man-page >$@
+
+build/THIRD-PARTY-NOTICES: $(SOURCES)
+	@mkdir -p $(@D)
+	extension-scripts/packaging/notices $(TAGS) ./cmd/pgchute >$@
+
+build/linux-%/THIRD-PARTY-NOTICES: $(SOURCES)
+	@mkdir -p $(@D)
+	GOOS=linux GOARCH=$* extension-scripts/packaging/notices $(TAGS) ./cmd/pgchute >$@
 
 # These travel unexpanded and by environment, so that any character is safe in them.
 unexport FILE OPTIONS RUN
@@ -71,7 +89,8 @@ test:
 test-arm64: build/linux-arm64/pgchute
 	@.ci/need $(EMULATOR)
 	$(EMULATOR) $< --version | grep 'scanner: neon'
-	GOARCH=arm64 $(GO_TEST) -exec '$(EMULATOR)' ./scan $(addprefix ./preprocess/internal/,format/delimited normalize pgtype copyout)
+	GOARCH=arm64 $(GO_TEST) -exec '$(EMULATOR)' ./scan \
+		$(addprefix ./preprocess/internal/,format/delimited normalize pgtype copyout)
 
 matrix:
 	@.ci/matrix '$(VERSIONS)' $(TEST_FLAGS)
@@ -85,16 +104,16 @@ chaos:
 	@.ci/need postgresql
 	go test ./tests -count=1 -timeout=0 -run TestRandomFaults -chaos.rounds '$(or $(ROUNDS),500)' -chaos.seed '$(or $(SEED),0)'
 
-lint: build/pgchute
+lint: build
 	@.ci/lint
 
-dist: build/pgchute build/linux-amd64/pgchute build/linux-arm64/pgchute
+dist: build $(foreach cpu,amd64 arm64,build/linux-$(cpu)/pgchute build/linux-$(cpu)/THIRD-PARTY-NOTICES)
 	@extension-scripts/packaging/dist "$(DIST)"
 
-install: build/pgchute
+install: build
 	$(FIND_SHAREDIR) && $(STAGE) "$(DESTDIR)$$sharedir/extension"
 
-install-client: build/pgchute
+install-client: build
 	$(STAGE)
 
 uninstall:

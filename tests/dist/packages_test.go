@@ -3,24 +3,29 @@ package dist
 import (
 	"debug/elf"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
+	extension "github.com/pgchute/pgchute/extension-scripts"
 	"github.com/pgchute/pgchute/sql"
 	"github.com/pgchute/pgchute/tests/internal/cluster"
 )
 
 var machines = map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64}
 
-var extensionFiles = []string{"pgchute.control", "pgchute--" + sql.Version + ".sql"}
+// extensionFiles are the control file, the install script, and an update script for each earlier release.
+var extensionFiles = slices.Sorted(maps.Keys(extension.Files("/bin/pgchute")))
 
 func TestPackages(t *testing.T) {
 	out := t.TempDir()
 	run(t, checkout, "make", "dist", "DIST="+out)
-	if checked := run(t, out, "sha256sum", "--check", "SHA256SUMS"); strings.Count(checked, "\n") != 2*len(machines) {
+	checked := run(t, out, "sha256sum", "--check", "SHA256SUMS")
+	if strings.Count(checked, "\n") != 2*len(machines) {
 		t.Errorf("want an archive and a package for each CPU, got:\n%s", checked)
 	}
 	for arch := range machines {
@@ -40,6 +45,7 @@ func testArchive(t *testing.T, archive, arch string) {
 	run(t, prefix, "tar", "-xpzf", archive, "--strip-components=1")
 	wantReadable(t, prefix, prefixFiles...)
 	wantReadable(t, filepath.Join(prefix, "share/pgchute/extension"), extensionFiles...)
+	wantNotices(t, prefix, arch)
 	wantStatic(t, filepath.Join(prefix, "bin/pgchute"), arch)
 	if arch == runtime.GOARCH {
 		startServer(t).loadWith(root, "/usr/local/bin/pgchute", "/usr/local/share/pgchute/extension")
@@ -47,8 +53,9 @@ func testArchive(t *testing.T, archive, arch string) {
 }
 
 func testDeb(t *testing.T, deb, arch string) {
-	if got, want := run(t, ".", "dpkg-deb", "--show", "--showformat=${Package} ${Version} ${Architecture} (${Depends})", deb),
-		fmt.Sprintf("pgchute %s %s ()", sql.Version, arch); got != want {
+	got := run(t, ".", "dpkg-deb", "--show", "--showformat=${Package} ${Version} ${Architecture} (${Depends})", deb)
+	want := fmt.Sprintf("pgchute %s %s ()", sql.Version, arch)
+	if got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	// With no maintainer script, unpacking is all that dpkg would do.
@@ -60,12 +67,15 @@ func testDeb(t *testing.T, deb, arch string) {
 		}
 	}
 	run(t, ".", "dpkg-deb", "--extract", deb, root)
-	wantReadable(t, filepath.Join(root, "usr"), "bin/pgchute", "share/man/man1/pgchute.1.gz", "share/doc/pgchute/docs/install.md",
-		"share/bash-completion/completions/pgchute", "share/zsh/vendor-completions/_pgchute", "share/fish/vendor_completions.d/pgchute.fish")
+	wantReadable(t, filepath.Join(root, "usr"),
+		"bin/pgchute", "share/man/man1/pgchute.1.gz", "share/doc/pgchute/docs/install.md",
+		"share/bash-completion/completions/pgchute", "share/zsh/vendor-completions/_pgchute",
+		"share/fish/vendor_completions.d/pgchute.fish")
 	const extensionDir = "/usr/share/postgresql/%d/extension"
 	for major := 14; major <= 18; major++ {
 		wantReadable(t, root+fmt.Sprintf(extensionDir, major), extensionFiles...)
 	}
+	wantNotices(t, filepath.Join(root, "usr"), arch)
 	wantStatic(t, filepath.Join(root, "usr/bin/pgchute"), arch)
 	if arch == runtime.GOARCH {
 		s := startServer(t)
@@ -97,8 +107,10 @@ func (s server) loadWith(root, program, extensionDir string) {
 	for _, name := range extensionFiles {
 		must(s.t, os.Symlink(filepath.Join(s.FilesDir, extensionDir, name), filepath.Join(s.ExtensionDir, name)))
 	}
+	s.wantUpdatePath()
 	s.psql("CREATE EXTENSION pgchute CASCADE")
 	s.want("SELECT pgchute._program()", program)
-	s.psql("CREATE OR REPLACE FUNCTION pgchute._program() RETURNS text LANGUAGE sql STABLE RETURN " + cluster.Literal(s.FilesDir+program))
+	s.psql("CREATE OR REPLACE FUNCTION pgchute._program() RETURNS text LANGUAGE sql STABLE RETURN " +
+		cluster.Literal(s.FilesDir+program))
 	s.wantParallelLoad()
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pgchute/pgchute/sql"
 	"github.com/pgchute/pgchute/tests/internal/cluster"
 )
 
@@ -59,7 +60,8 @@ func filesUnder(t *testing.T, dir string) (files []string) {
 func wantReadable(t *testing.T, dir string, files ...string) {
 	t.Helper()
 	for _, file := range files {
-		if info, err := os.Stat(filepath.Join(dir, file)); err != nil {
+		info, err := os.Stat(filepath.Join(dir, file))
+		if err != nil {
 			t.Error(err)
 		} else if info.Size() == 0 || info.Mode()&0o066 != 0o044 {
 			t.Errorf("%s has %d bytes and mode %v", file, info.Size(), info.Mode())
@@ -70,7 +72,8 @@ func wantReadable(t *testing.T, dir string, files ...string) {
 // prefixFiles are what `make install` and an archive put under the prefix.
 var prefixFiles = []string{
 	"bin/pgchute", "share/man/man1/pgchute.1", "share/doc/pgchute/README.md", "share/doc/pgchute/docs/install.md",
-	"share/bash-completion/completions/pgchute", "share/zsh/site-functions/_pgchute", "share/fish/vendor_completions.d/pgchute.fish",
+	"share/bash-completion/completions/pgchute", "share/zsh/site-functions/_pgchute",
+	"share/fish/vendor_completions.d/pgchute.fish",
 }
 
 // server is a cluster without pgchute, and with Debian's peer authentication.
@@ -93,8 +96,8 @@ func startServer(t *testing.T) server {
 func (s server) psql(statements ...string) string {
 	s.t.Helper()
 	args := []string{"-XAtq", "-v", "ON_ERROR_STOP=1"}
-	for _, sql := range statements {
-		args = append(args, "-c", sql)
+	for _, statement := range statements {
+		args = append(args, "-c", statement)
 	}
 	var messages strings.Builder
 	cmd := s.Command("psql", args...)
@@ -108,9 +111,17 @@ func (s server) psql(statements ...string) string {
 
 func (s server) want(query, rows string) {
 	s.t.Helper()
-	if got := s.psql(query); got != rows {
+	got := s.psql(query)
+	if got != rows {
 		s.t.Fatalf("%s\n got %q\nwant %q", query, got, rows)
 	}
+}
+
+// wantUpdatePath checks that the server finds a way from the first release to this one.
+func (s server) wantUpdatePath() {
+	s.t.Helper()
+	s.want("SELECT path IS NOT NULL FROM pg_extension_update_paths('pgchute') WHERE source = '0.1.0' AND target = "+
+		cluster.Literal(sql.Version), "t")
 }
 
 // wantParallelLoad checks that two workers store what plain COPY does.
