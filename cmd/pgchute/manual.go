@@ -25,9 +25,9 @@ func manualCommands() []*cli.Command {
 	return []*cli.Command{{Name: "man-page", Hidden: true, Action: printManPage}}
 }
 
-// roffPrologue turns off hyphenation and justification, and keeps groff from typesetting ASCII punctuation, so that
-// flags and examples can be pasted.
-const roffPrologue = ".nh\n.ad l\n" + `.tr -\-'\(aq` + "`" + `\(ga~\(ti^\(ha` + "\n"
+// roffPrologue turns off hyphenation, and keeps groff from typesetting ASCII punctuation, so that flags and examples
+// can be pasted.
+const roffPrologue = ".nr HY 0\n" + `.tr -\-'\(aq` + "`" + `\(ga~\(ti^\(ha` + "\n"
 
 func printManPage(c *cli.Context) error {
 	page, err := template.New("manual").Funcs(template.FuncMap{
@@ -48,8 +48,8 @@ func printManPage(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	roff := string(md2man.Render(markdown.Bytes()))
-	_, err = io.WriteString(c.App.Writer, strings.Replace(roff, ".SH ", roffPrologue+".SH ", 1))
+	roff := md2man.Render(markdown.Bytes())
+	_, err = io.WriteString(c.App.Writer, roffPrologue+string(roff))
 	return err
 }
 
