@@ -102,7 +102,8 @@ bench:
 
 chaos:
 	@.ci/need postgresql
-	go test ./tests -count=1 -timeout=0 -run TestRandomFaults -chaos.rounds '$(or $(ROUNDS),500)' -chaos.seed '$(or $(SEED),0)'
+	go test ./tests -count=1 -timeout=0 -run TestRandomFaults \
+		-chaos.rounds '$(or $(ROUNDS),500)' -chaos.seed '$(or $(SEED),0)'
 
 lint: build
 	@.ci/lint
