@@ -25,7 +25,9 @@ var echoingTypes = []string{
 // AppendTextAbort appends rows that fail a text COPY. columns may be nil.
 // The server shows message where a column can carry it, and else the first 100 bytes of brief.
 func AppendTextAbort(dst []byte, columns []batch.Column, message, brief string) []byte {
-	carrier := slices.IndexFunc(columns, func(c batch.Column) bool { return c.Type.Enum || slices.Contains(echoingTypes, c.Type.Name) })
+	carrier := slices.IndexFunc(columns, func(c batch.Column) bool {
+		return c.Type.Enum || slices.Contains(echoingTypes, c.Type.Name)
+	})
 	if carrier >= 0 {
 		dst = append(dst, strings.Repeat("\\N\t", carrier)...)
 		dst = AppendEscaped(dst, []byte(message))
@@ -60,7 +62,9 @@ func AppendScanAbort(dst []byte, columns []batch.Column, message string) []byte 
 // AppendBinaryAbort appends a row that fails a binary COPY. The server shows
 // message if there is an enum, json or jsonb column to carry it.
 func AppendBinaryAbort(dst []byte, columns []batch.Column, message string) []byte {
-	carrier := slices.IndexFunc(columns, func(c batch.Column) bool { return c.Type.Enum || c.Type.Name == "json" || c.Type.Name == "jsonb" })
+	carrier := slices.IndexFunc(columns, func(c batch.Column) bool {
+		return c.Type.Enum || c.Type.Name == "json" || c.Type.Name == "jsonb"
+	})
 	if carrier >= 0 {
 		t := columns[carrier].Type
 		if !t.Enum {

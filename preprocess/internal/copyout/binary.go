@@ -49,11 +49,17 @@ func (w *binaryWriter) Append(dst []byte, b *batch.Batch) ([]byte, int, batch.Co
 	if w.quick != nil {
 		return w.appendQuickly(dst, b)
 	}
+	return w.appendPlainly(dst, b)
+}
+
+// appendPlainly is Append with the encoders alone.
+func (w *binaryWriter) appendPlainly(dst []byte, b *batch.Batch) ([]byte, int, batch.Column) {
 	for i := range b.Rows {
 		out := binary.BigEndian.AppendUint16(dst, uint16(len(w.plan)))
 		for j := range w.plan {
 			var ok bool
-			if out, ok = w.plan[j].append(out, b, i); !ok {
+			out, ok = w.plan[j].append(out, b, i)
+			if !ok {
 				return out[:len(dst)], i, w.columns[j]
 			}
 		}

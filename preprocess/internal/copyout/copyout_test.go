@@ -70,7 +70,8 @@ func TestEscapingEveryByteAtEveryOffset(t *testing.T) {
 
 func TestAbortEndsWithARowThatNoTableTakes(t *testing.T) {
 	wide := strings.Repeat("\t", tooManyFields) + "\n"
-	if got, want := AppendTextAbort(nil, columns, "long\nstory", "in\\.\nbrief"), "\\N\tlong\\nstory\t\\N\nin/. brief"+wide; string(got) != want {
+	got := AppendTextAbort(nil, columns, "long\nstory", "in\\.\nbrief")
+	if want := "\\N\tlong\\nstory\t\\N\nin/. brief" + wide; string(got) != want {
 		t.Errorf("got %.60q", got)
 	}
 	if got := AppendTextAbort(nil, nil, "long", "brief"); string(got) != "brief"+wide {

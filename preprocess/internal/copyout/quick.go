@@ -7,11 +7,16 @@ import (
 	"github.com/pgchute/pgchute/preprocess/internal/pgtype"
 )
 
-// The quick kernel writes the plainest spellings of the commonest types, a whole
-// batch in one call. It stops at anything else, which is left to the column's
-// encoder. The encoders are its plain twin: both give the same bytes.
+// The quick kernel is assembly that writes the plainest spellings of short text, numbers, dates and timestamps, a whole
+// batch in one call. It stops at any other value, which goes to the column's encoder, and is then called again.
 //
-// Each column is a step with a routine of its own, which jumps to that of the next step.
+//	run.steps   column 1 --> column 2 --> ... --> next row --> column 1 ...
+//	                            | not plain           | no more rows, or no room
+//	                            v                     v
+//	                      pgtype.Encoder        appendQuickly
+//
+// Each column is a step with a routine for its type, which jumps to the routine of the next step. The kernel's plain
+// Go twin is appendPlainly, with pgtype's encoders: both give the same bytes. docs/performance.md has what it gains.
 
 // The routines, in the order of their table in the assembly.
 const (
@@ -19,8 +24,6 @@ const (
 	stepNextRow
 	stepNull
 	stepText
-	stepBool
-	stepUUID
 	stepInt2
 	stepInt4
 	stepInt8
@@ -34,23 +37,22 @@ const (
 )
 
 var stepOfType = map[string]int{
-	"text": stepText, "varchar": stepText, "bpchar": stepText, "json": stepText, "bool": stepBool, "uuid": stepUUID,
-	"int2": stepInt2, "int4": stepInt4, "int8": stepInt8, "numeric": stepNumeric, "float4": stepFloat4, "float8": stepFloat8,
+	"text": stepText, "varchar": stepText, "bpchar": stepText, "json": stepText,
+	"int2": stepInt2, "int4": stepInt4, "int8": stepInt8,
+	"numeric": stepNumeric, "float4": stepFloat4, "float8": stepFloat8,
 	"date": stepDate, "timestamp": stepTimestamp, "timestamptz": stepTimestamptz,
 }
 
 const (
-	// quickSlack is how far past a field's end the kernel may read.
+	// quickSlack is how far past a field's end the kernel may read, and the longest text that it takes.
 	quickSlack = 64
 	// quickRoom is the most that it writes for one column without looking for room.
 	quickRoom = 4 + quickSlack
-	// quickText is the longest text that it takes, since assembly cannot be preempted.
-	quickText = 8192
 )
 
 // step is the kernel's view of a column.
 type step struct {
-	routine uintptr //nolint:unused // the assembly jumps to it, and may put a more general one in its place
+	routine uintptr //nolint:unused // the assembly jumps to it
 	field   uint32  // in bytes from the row's first
 	kind    uint32
 }
@@ -63,7 +65,7 @@ type run struct {
 	rows   []batch.Row
 	steps  []step // one for each column, and then stepNextRow
 
-	room   int    // the most that a row takes, apart from long text
+	room   int    // the most that a row takes
 	width  int    // the fields of a row that steps use
 	header uint16 // of a row, with its bytes swapped
 	// A timestamptz with no zone is east seconds ahead of UTC, if it is within these bounds.
@@ -90,7 +92,8 @@ func newRun(columns []batch.Column, zone *pgtype.Zone) *run {
 		} else if c.Type.Enum {
 			kind = stepText
 		}
-		r.steps, r.width = append(r.steps, newStep(kind, c.Field)), max(r.width, c.Field+1)
+		r.steps = append(r.steps, newStep(kind, c.Field))
+		r.width = max(r.width, c.Field+1)
 	}
 	r.steps = append(r.steps, newStep(stepNextRow, 0))
 	return r
@@ -100,21 +103,25 @@ func newRun(columns []batch.Column, zone *pgtype.Zone) *run {
 func (w *binaryWriter) appendQuickly(dst []byte, b *batch.Batch) ([]byte, int, batch.Column) {
 	b.Data = slices.Grow(b.Data, quickSlack)
 	r, last := w.quick, len(w.plan)
-	r.dst, r.data, r.fields, r.rows, r.step, r.row = dst, b.Data, b.Fields, b.Rows, last, -1
+	r.dst, r.data, r.fields, r.rows = dst, b.Data, b.Fields, b.Rows
+	r.step, r.row = last, -1 // about to move to the first row
 	for r.step < last || r.row+1 < len(b.Rows) {
 		if r.steps[r.step].kind != stepStop {
 			if cap(r.dst)-len(r.dst) < r.room {
 				r.dst = slices.Grow(r.dst, r.room+len(r.dst))
 			}
-			if quickRows(r); r.step == last {
+			quickRows(r)
+			if r.step == last { // it stopped between rows
 				if next := r.row + 1; next < len(b.Rows) && int(b.Rows[next].First)+r.width > len(b.Fields) {
 					panic("copyout: a row has too few fields")
 				}
 				continue
 			}
 		}
+		// The encoder takes the value that the kernel has left.
 		var ok bool
-		if r.dst, ok = w.plan[r.step].append(r.dst, b, r.row); !ok {
+		r.dst, ok = w.plan[r.step].append(r.dst, b, r.row)
+		if !ok {
 			return r.dst[:r.rowStart], r.row, w.columns[r.step]
 		}
 		r.step++

@@ -12,9 +12,14 @@ import (
 
 var useQuick = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2
 
-// quickRows takes steps until one declines its value, or a row cannot be begun:
-// there is none, or it lacks room or fields. It requires useQuick, r.room bytes
-// free in r.dst, and quickSlack readable bytes after each field in r.data.
+// quickRows takes steps until one declines its value, or a row cannot be begun: there is none, or it lacks room or
+// fields. It leaves r.step and r.row at that place. It cannot be preempted, so a call is bounded by one batch.
+//
+// The caller must guarantee that:
+//   - useQuick is true;
+//   - r.dst has r.room bytes free, which may be overwritten even past its new length;
+//   - r.data has quickSlack readable bytes after each field;
+//   - r.row is -1 with r.step at stepNextRow, or is a row that an earlier call has begun.
 //
 //go:noescape
 func quickRows(r *run)

@@ -9,8 +9,15 @@
 //	R13  the run
 //	R14  the last DI at which a row has room
 //
-// AX, BX, CX, DX, R11, R15 and Y0 to Y3 are free.
+// AX, BX, CX, DX, R11, R15 and Y0 to Y2 are free.
+//
+// A routine may assume what quickRows requires: quickSlack bytes to read after its value, and quickRoom to write at DI.
+// It either writes a field, with its length, and jumps to the next step, or goes to stop with DI unmoved.
+//
+// In the diagrams, memory runs from left to right, ? is a byte of some other value, and _ in a shuffle gives a zero.
+// TestDiagrams runs each "Example" line, which ends with the field in hexadecimal.
 
+// Constants from the tables, which stay in registers.
 #define ZEROS    X8
 #define NINES    X9
 #define TENS     X10
@@ -26,6 +33,7 @@
 	MOVL const_fieldOff(R8)(AX*1), BX;               \
 	MOVL const_fieldLen(R8)(AX*1), CX
 
+// NEXT jumps to the next step.
 #define NEXT \
 	ADDQ $step__size, R9; \
 	JMP  step_routine(R9)
@@ -46,12 +54,6 @@
 	BSWAPQ AX;        \
 	MOVQ   AX, 4(DI); \
 	FIXED(8)
-
-// BECOME hands the step to a more general routine for good, which spares a column of mixed values an unpredictable branch.
-#define BECOME(name) \
-	LEAQ name(SB), AX;         \
-	MOVQ AX, step_routine(R9); \
-	JMP  AX
 
 // EXITS ends every routine that uses FIELD.
 #define EXITS \
@@ -76,10 +78,18 @@ stop:                 \
 	CMPL AX, $(high-low); \
 	JA   other
 
-// QUADS turns the 16 digit values of X0 into four numbers below 10,000, or goes to other.
-#define QUADS(other) \
+// QUADS turns the 16 digit values of X0 into four numbers below 10,000, or goes to stop if one is above 9.
+//
+//	X0          0  0  0  0  0  0  0  0  0  0  0  1  2  3  4  5
+//	TENS       10  1 10  1 10  1 10  1 10  1 10  1 10  1 10  1    multiply, and add in pairs
+//	               0     0     0     0     0     1    23    45
+//	HUNDREDS     100     1   100     1   100     1   100     1    likewise
+//	X0                   0           0           1        2345
+//
+// Example: integer "12345" 00000004 00003039
+#define QUADS \
 	VPSUBUSB   NINES, X0, X1; \
 	VPTEST     X1, X1;        \
-	JNZ        other;         \
+	JNZ        stop;          \
 	VPMADDUBSW TENS, X0, X0;  \
 	VPMADDWD   HUNDREDS, X0, X0

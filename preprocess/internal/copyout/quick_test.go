@@ -4,10 +4,14 @@ package copyout
 
 import (
 	"bytes"
+	"encoding/hex"
 	"fmt"
 	"math"
 	"math/big"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -18,9 +22,13 @@ import (
 )
 
 var (
-	quickTypes = []string{"text", "boolean", "uuid", "smallint", "integer", "bigint", "numeric", "real", "float8", "date", "timestamp", "timestamptz"}
+	quickTypes = []string{
+		"text", "smallint", "integer", "bigint", "numeric", "real", "float8", "date", "timestamp", "timestamptz",
+	}
 	steadyZone = &pgtype.Zone{From: 0, To: 4e9, Offset: -3 * 3600}
 )
+
+const longestValue = 2048
 
 // bench runs the kernel on single values, in buffers that end at guard pages.
 type bench struct {
@@ -31,17 +39,22 @@ type bench struct {
 }
 
 func newBench(tb testing.TB) *bench {
-	b := &bench{guard.Pages(tb, 2*quickText), guard.Pages(tb, 2*quickText), guard.Slice[batch.Field](tb, 2), guard.Slice[batch.Row](tb, 1), map[string]pgtype.Type{}}
+	b := &bench{
+		data: guard.Pages(tb, 2*longestValue), dst: guard.Pages(tb, 2*longestValue),
+		fields: guard.Slice[batch.Field](tb, 2), rows: guard.Slice[batch.Row](tb, 1),
+		types: map[string]pgtype.Type{},
+	}
 	for _, sql := range quickTypes {
 		b.types[sql] = pgtype.ParseType(sql)
 	}
 	return b
 }
 
-// takes checks the kernel against the encoder on one value, which starts at the given offset among other digits and marks.
+// takes checks the kernel against the encoder on one value,
+// which starts at the given offset among other digits and marks.
 func (b *bench) takes(t *testing.T, sql, value string, offset int) bool {
 	r := newRun([]batch.Column{{Field: 1, Type: b.types[sql]}}, steadyZone)
-	if r == nil || len(value) > quickText {
+	if r == nil || len(value) > longestValue {
 		return false
 	}
 	want, ok := pgtype.For(b.types[sql], steadyZone)([]byte{0, 1}, []byte(value))
@@ -50,16 +63,15 @@ func (b *bench) takes(t *testing.T, sql, value string, offset int) bool {
 	b.fields[1] = batch.Field{Off: uint32(offset), Len: uint32(len(value))}
 	r.fields, r.rows = b.fields, b.rows
 	taken := false
-	// The second turn also meets any routine that the first has put in the step.
+	// The second turn ends the data at a guard page.
 	for _, r.data = range [][]byte{b.data, b.data[len(b.data)-len(text):]} {
 		copy(r.data, text)
 		r.dst, r.step, r.row = b.dst[len(b.dst)-r.room:][:0], 1, -1
-		if len(value) > quickSlack {
-			r.dst = b.dst[len(b.dst)-r.room-len(value)-2:][:0]
-		}
 		quickRows(r)
-		if taken = r.step == 1; r.row != 0 || taken && (!ok || !bytes.Equal(r.dst, want)) || !taken && len(r.dst) != 2 {
-			t.Fatalf("%s %q: the kernel reached step %d and wrote %x; the encoder gives %x, %t", sql, value, r.step, r.dst, want, ok)
+		taken = r.step == 1
+		if r.row != 0 || taken && (!ok || !bytes.Equal(r.dst, want)) || !taken && len(r.dst) != 2 {
+			t.Fatalf("%s %q: the kernel reached step %d and wrote %x; the encoder gives %x, %t",
+				sql, value, r.step, r.dst, want, ok)
 		}
 	}
 	return taken
@@ -72,9 +84,7 @@ func TestQuickKernelTakesPlainValues(t *testing.T) {
 		"2021-03-04 10:20:30.12", "2021-03-04 10:20:30.12345", "9999-12-31 10:20:30+05:30",
 	}
 	for sql, values := range map[string][]string{
-		"text":        {"", "a", strings.Repeat("é", 32), strings.Repeat("x", 65), strings.Repeat("y", quickText)},
-		"boolean":     {"t", "F", "0", "y", "true", "FALSE"},
-		"uuid":        {"01234567-89ab-cdef-ABCD-EF0123456789"},
+		"text":        {"", "a", strings.Repeat("é", 32)},
 		"smallint":    {"0", "32767", "-32768"},
 		"integer":     {"007", "2147483647", "-2147483648"},
 		"bigint":      {"-0", "12345678", "9999999999999999", "-9999999999999999"},
@@ -93,6 +103,33 @@ func TestQuickKernelTakesPlainValues(t *testing.T) {
 	}
 }
 
+// TestDiagrams runs the example under each diagram in the assembly.
+func TestDiagrams(t *testing.T) {
+	b, example := newBench(t), regexp.MustCompile(`// Example: (\w+) "(.*)" (.*)`)
+	paths, _ := filepath.Glob("*_amd64.[sh]")
+	var examples [][]string
+	for _, path := range paths {
+		source, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		examples = append(examples, example.FindAllStringSubmatch(string(source), -1)...)
+	}
+	if len(examples) == 0 {
+		t.Fatal("found no examples")
+	}
+	for _, e := range examples {
+		sql, value, want := e[1], e[2], strings.ReplaceAll(e[3], " ", "")
+		field, _ := pgtype.For(b.types[sql], steadyZone)(nil, []byte(value))
+		if hex.EncodeToString(field) != want {
+			t.Errorf("%s %q gives %x, but the diagram says %s", sql, value, field, want)
+		}
+		if b.takes(t, sql, value, 40) != useQuick {
+			t.Errorf("%s %q was left to the encoder", sql, value)
+		}
+	}
+}
+
 func randomValue(r *rand.Rand) string {
 	pick := func(from ...string) string { return from[r.IntN(len(from))] }
 	digits := func(most int) (s string) {
@@ -101,7 +138,8 @@ func randomValue(r *rand.Rand) string {
 		}
 		return s
 	}
-	date := fmt.Sprintf("%04d-%02d-%02d", r.IntN(10000)/[]int{1, 1, 1, 100}[r.IntN(4)]*[]int{1, 1, 1, 100}[r.IntN(4)], r.IntN(14), r.IntN(33))
+	date := fmt.Sprintf("%04d-%02d-%02d",
+		r.IntN(10000)/[]int{1, 1, 1, 100}[r.IntN(4)]*[]int{1, 1, 1, 100}[r.IntN(4)], r.IntN(14), r.IntN(33))
 	switch r.IntN(10) {
 	case 0:
 		return pick("", "-") + digits(21)
@@ -110,7 +148,8 @@ func randomValue(r *rand.Rand) string {
 	case 2:
 		return pick("", "-") + digits(3) + "." + strings.Repeat("0", r.IntN(20)) + digits(20)
 	case 3:
-		return fmt.Sprint(r.IntN(5) - 2 + []int{1 << 15, -1 << 15, 1 << 31, -1 << 31, 1 << 16, 1 << 32, 1 << 24, 1 << 53}[r.IntN(8)])
+		bounds := []int{1 << 15, -1 << 15, 1 << 31, -1 << 31, 1 << 16, 1 << 32, 1 << 24, 1 << 53}
+		return fmt.Sprint(r.IntN(5) - 2 + bounds[r.IntN(8)])
 	case 4: // near the middle between two floats
 		low := math.Ldexp(1+r.Float64(), r.IntN(80)-20)
 		high := math.Nextafter(low, math.Inf(1))
@@ -124,8 +163,10 @@ func randomValue(r *rand.Rand) string {
 	case 6:
 		return date
 	case 7:
-		return pick("t", "f", "1", "N", "true", "False", "yes", "on", "tru", "truee", "nalse", strings.Repeat("ab", r.IntN(100)),
-			fmt.Sprintf("%08x-%04X-%04x-%04x-%012x", r.Uint32(), r.IntN(1<<16), r.IntN(1<<16), r.IntN(1<<16), r.Int64N(1<<48)))
+		return pick("t", "f", "1", "N", "true", "False", "yes", "on", "tru", "truee", "nalse",
+			strings.Repeat("ab", r.IntN(100)),
+			fmt.Sprintf("%08x-%04X-%04x-%04x-%012x",
+				r.Uint32(), r.IntN(1<<16), r.IntN(1<<16), r.IntN(1<<16), r.Int64N(1<<48)))
 	}
 	zone := fmt.Sprintf("%s%02d", pick("+", "-"), r.IntN(18))
 	return fmt.Sprintf("%s%s%02d:%02d:%02d", date, pick(" ", "T"), r.IntN(26), r.IntN(62), r.IntN(62)) +
@@ -149,7 +190,7 @@ func TestQuickKernelMatchesTheEncoders(t *testing.T) {
 // Rows mix what the kernel takes, leaves to an encoder, and declines, and buffers fill up at any point.
 func TestQuickWriterMatchesThePlainOne(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 4))
-	types := append([]string{"jsonb", "interval"}, quickTypes...)
+	types := append([]string{"jsonb", "interval", "boolean", "uuid"}, quickTypes...)
 	for range 300 {
 		columns, b := make([]batch.Column, r.IntN(6)), &batch.Batch{}
 		for i := range columns {
@@ -164,13 +205,13 @@ func TestQuickWriterMatchesThePlainOne(t *testing.T) {
 					_, ok = pgtype.For(c.Type, steadyZone)(nil, []byte(value))
 					ok = ok && r.IntN(2) == 0
 				}
-				b.Fields = append(b.Fields, b.Adopt(append(b.Data, value...), []batch.Kind{batch.Bare, batch.Quoted, batch.Null}[r.IntN(3)]))
+				kind := []batch.Kind{batch.Bare, batch.Quoted, batch.Null}[r.IntN(3)]
+				b.Fields = append(b.Fields, b.Adopt(append(b.Data, value...), kind))
 			}
 		}
 		columns = append(columns, batch.Column{Field: NoField})[:len(columns)+r.IntN(2)]
 		plain := NewBinary(columns, steadyZone).(*binaryWriter)
-		plain.quick = nil
-		want, wantRows, wantColumn := plain.Append([]byte("x"), b)
+		want, wantRows, wantColumn := plain.appendPlainly([]byte("x"), b)
 		got, rows, column := NewBinary(columns, steadyZone).Append(append(make([]byte, 0, r.IntN(999)), 'x'), b)
 		if !bytes.Equal(got, want) || rows != wantRows || column.Name != wantColumn.Name {
 			t.Fatalf("%v in %q: got %d rows, %x; want %d, %x", columns, b.Data, rows, got, wantRows, want)
@@ -179,7 +220,7 @@ func TestQuickWriterMatchesThePlainOne(t *testing.T) {
 }
 
 func FuzzQuickKernel(f *testing.F) {
-	for _, seed := range []string{"-12345.6780", "2021-03-04", "32768", "2021-03-04T10:20:30.123+05:30", "true", "01234567-89ab-cdef-0123-456789abcdef"} {
+	for _, seed := range []string{"-12345.6780", "2021-03-04", "32768", "2021-03-04T10:20:30.123+05:30"} {
 		f.Add(seed, uint8(40))
 	}
 	b := newBench(f)

@@ -12,10 +12,9 @@ import (
 // In a shuffle, this index gives a zero.
 const none = 0x80
 
-// tables holds the constants of the quick kernel.
+// tables holds the constants of the quick kernel. The diagrams in the assembly show them at work.
 type tables struct {
 	zeros, nines, points, tens, hundreds, myriads [32]byte
-	caseBits, letters, fives, tenMore, sixteens   [32]byte
 	// The 16 bytes from offset n move the first n bytes to the end; those of keep from 16-n keep the first n.
 	align, keep [32]byte
 	// The 32 bytes from offset n keep the last n.
@@ -35,9 +34,6 @@ type tables struct {
 	inverses  [32]uint64
 	exponents [32]int64
 
-	// boolLetters holds 1 for the one-character spellings of false and 2 for those of true, and boolWords the words for these.
-	boolLetters [256]byte
-	boolWords   [3][8]byte
 	// These are by the month's number, in a year that starts in March.
 	monthStarts, monthLengths [13]uint32
 }
@@ -53,7 +49,6 @@ func newTables() *tables {
 	t := &tables{
 		zeros: repeat('0'), nines: repeat(9), points: repeat('.'),
 		tens: repeat(10, 1), hundreds: repeat(100, 0, 1, 0), myriads: repeat(10000&0xff, 10000>>8, 1, 0),
-		caseBits: repeat(0x20), letters: repeat('a'), fives: repeat(5), tenMore: repeat(10), sixteens: repeat(16, 1),
 
 		dateForm:     [16]byte([]byte("0000-00-00......")),
 		dateLimits:   [16]byte{9, 9, 9, 9, 0, 9, 9, 0, 9, 9, 255, 255, 255, 255, 255, 255},
@@ -64,12 +59,10 @@ func newTables() *tables {
 		clockDigits:  [16]byte{0, 1, 3, 4, 6, 7, none, none, 9, 10, 11, 12, 13, 14, none, none},
 		clockWeights: [8]uint16{3600, 60, 1, 0, 10000, 100, 1, 0},
 		groups:       [16]byte{12, 13, 8, 9, 4, 5, 0, 1},
-
-		boolLetters: [256]byte{'0': 1, 'f': 1, 'F': 1, 'n': 1, 'N': 1, '1': 2, 't': 2, 'T': 2, 'y': 2, 'Y': 2},
-		boolWords:   [3][8]byte{1: {'f', 'a', 'l', 's', 'e'}, 2: {'t', 'r', 'u', 'e'}},
 	}
 	for i := range 16 {
-		t.align[i], t.align[16+i], t.keep[i] = none, byte(i), 0xff
+		t.align[i], t.align[16+i] = none, byte(i)
+		t.keep[i] = 0xff
 		for p := range t.aroundPoint {
 			t.aroundPoint[p][i] = none
 			if at := p - 8 + i + i/8; at >= 0 && at < 16 {
@@ -79,7 +72,9 @@ func newTables() *tables {
 	}
 	for i := range 32 {
 		inverse, exponent := pgtype.PowerOfTen(-i)
-		t.tail[32+i], t.divisors[i], t.inverses[i], t.exponents[i] = 0xff, math.Pow10(i), inverse, int64(exponent)
+		t.inverses[i], t.exponents[i] = inverse, int64(exponent)
+		t.divisors[i] = math.Pow10(i)
+		t.tail[32+i] = 0xff
 	}
 	copy(t.significant[32-19:], t.nines[:])
 	var start uint32

@@ -25,7 +25,8 @@ func (w textWriter) Append(dst []byte, b *batch.Batch) ([]byte, int, batch.Colum
 		// One look at the raw record clears all the values that lie in its plain front.
 		plainEnd := row.Start + uint32(plainPrefix(b.Data[row.Start:row.End]))
 		for j := 0; j < len(w.fields); j++ {
-			if dst, j = w.appendShort(dst, j, fields, b.Data, row.Start, plainEnd); j == len(w.fields) {
+			dst, j = w.appendShort(dst, j, fields, b.Data, row.Start, plainEnd)
+			if j == len(w.fields) {
 				break
 			}
 			if at := w.fields[j]; at == NoField || fields[at].Kind == batch.Null {
@@ -50,7 +51,8 @@ func (w textWriter) appendShort(dst []byte, j int, fields []batch.Field, data []
 			break
 		}
 		f := fields[at]
-		if f.Kind == batch.Null || f.Len >= short || f.Off < from || f.Off+f.Len > to || int(f.Off)+short > len(data) || n+short > len(out) {
+		if f.Kind == batch.Null || f.Len >= short || f.Off < from || f.Off+f.Len > to ||
+			int(f.Off)+short > len(data) || n+short > len(out) {
 			break
 		}
 		room := (*[short]byte)(out[n:])

@@ -7,6 +7,17 @@
 // DAYS sets AX to the days from 2000 to the YYYY-MM-DD at BX, which may not be
 // the 29th of February. It follows pgtype's civilDays, and clobbers DX, R11 and R15.
 // 5243 / 2^19 is a hundredth, and 730,425 days lie between March of the year 0 and 2000.
+//
+//	bytes         2   0   2   1   -   0   3   -   0   4
+//	dateForm      0   0   0   0   -   0   0   -   0   0    XOR leaves a digit's value, and 0 for a hyphen
+//	dateLimits    9   9   9   9   0   9   9   0   9   9    anything above these goes to stop
+//	dateDigits    0   1   2   3   5   6   8   9
+//	shuffled      2   0   2   1   0   3   0   4
+//	TENS             20      21       3       4
+//	dateWeights     100       1     256       1
+//	                       2021          0x0304            AX = year, R11 = month, R15 = day
+//
+// Example: date "2021-03-04" 00000004 00001e35
 #define DAYS \
 	VMOVDQU    (SI)(BX*1), X0;                             \
 	VPXOR      tables_dateForm(R12), X0, X0;               \
@@ -62,6 +73,20 @@ TEXT ·quickDate(SB), NOSPLIT, $0
 	JA      stop
 
 // YYYY-MM-DD HH:MM:SS, perhaps with T for the space, with up to six decimals, and with Z, +HH or +HH:MM.
+// Its twins are in pgtype/timestamp.go and timestamptz.go. The zone is found from the end, as a sign is below a point
+// in ASCII, and digits and colons are above. Then the clock is read from byte 11:
+//
+//	bytes           1  0  :  2  0  :  3  0  .  2  5  +  0  5  :  3    CX = 22 without the zone; R11 = 19800
+//	clockForm       0  0  :  0  0  :  0  0  .  0  0  0  0  0  0  .    XOR, as in DAYS
+//	keep+27-CX     ff ff ff ff ff ff ff ff ff ff ff  0  0  0  0  0    missing decimals become zeros
+//	clockLimits     2  9  0  5  9  0  5  9  0  9  9  9  9  9  9  0
+//	clockDigits     0  1  3  4  6  7  _  _  9 10 11 12 13 14  _  _
+//	shuffled        1  0  2  0  3  0  0  0  2  5  0  0  0  0  0  0
+//	TENS              10    20    30     0    25     0     0     0
+//	clockWeights    3600    60     1     0 10000   100     1     0
+//	summed                           37230                  250000    AX = seconds, BX = microseconds
+//
+// Example: timestamptz "2021-03-04 10:20:30.25+05:30" 00000008 00025fad79c36210
 TEXT ·quickTimestamp(SB), NOSPLIT, $0
 	FIELD
 	WITHIN(CX, 19, 32, stop)
@@ -102,6 +127,7 @@ hours:
 	IMULQ   DX, R11
 	JMP     clock
 
+	// A timestamptz that names no zone takes the session's, if its offset is steady all that day.
 local:
 	CMPL step_kind(R9), $const_stepTimestamp
 	JEQ  clock
@@ -119,7 +145,7 @@ zulu:
 clock:
 	WITHIN(CX, 19, 26, stop)
 	CMPL       CX, $20
-	JEQ        stop
+	JEQ        stop                        // a point with no decimals
 	NEGQ       CX
 	VMOVDQU    11(BX), X0
 	VPXOR      tables_clockForm(R12), X0, X0
@@ -138,7 +164,7 @@ clock:
 	JAE        stop
 	ADDQ       R15, AX
 	CMPL       step_kind(R9), $const_stepTimestamp
-	JEQ        micros
+	JEQ        micros                      // a timestamp ignores its zone
 	SUBQ       R11, AX
 
 micros:

@@ -17,11 +17,11 @@ type Demands struct {
 	Labels []string `json:"labels,omitempty"`
 }
 
-// Doubts finds rows that encode, but that the server will probably refuse. The
-// server still judges every row, so a mistake either way costs only time.
-type Doubts []doubt
+// Doubts is a precheck: it finds rows that encode, but that the server will probably refuse.
+// The server still validates every row, so a mistake either way costs only time.
+type Doubts []columnCheck
 
-type doubt struct {
+type columnCheck struct {
 	field int
 	// safe is the length up to which a value needs no look.
 	safe    int
@@ -36,7 +36,7 @@ const typmodOffset = 4
 // NewDoubts plans the checks of columns, whose demands are given by name.
 func NewDoubts(columns []batch.Column, demands map[string]Demands) (doubts Doubts) {
 	for i, c := range columns {
-		d := doubt{field: c.Field, safe: math.MaxInt, notNull: demands[c.Name].NotNull, column: &columns[i]}
+		d := columnCheck{field: c.Field, safe: math.MaxInt, notNull: demands[c.Name].NotNull, column: &columns[i]}
 		switch t, modifier := c.Type, int(c.Type.Typmod)-typmodOffset; {
 		case t.Enum && demands[c.Name].Labels != nil:
 			d.safe, d.fits = -1, isOneOf(demands[c.Name].Labels)
@@ -59,7 +59,7 @@ func NewDoubts(columns []batch.Column, demands map[string]Demands) (doubts Doubt
 	return doubts
 }
 
-// First returns the index of the first doubtful row of b and the column at fault, or len(b.Rows) and nil.
+// First returns the index of the first suspect row of b and the column at fault, or len(b.Rows) and nil.
 func (doubts Doubts) First(b *batch.Batch) (row int, column *batch.Column) {
 	if len(doubts) == 0 {
 		return len(b.Rows), nil
@@ -110,7 +110,8 @@ func wholeDigits(value []byte) (n int) {
 	return n
 }
 
-// looksLikeJSON judges an object, an array or a string by its ends, as parsing it would cost more than all the rest of its row.
+// looksLikeJSON judges an object, an array or a string by its ends,
+// as parsing it would cost more than all the rest of its row.
 func looksLikeJSON(value []byte) bool {
 	if value = bytes.TrimSpace(value); len(value) < 2 {
 		return json.Valid(value)
