@@ -9,7 +9,6 @@ import (
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
 	"github.com/pgchute/pgchute/preprocess/internal/format/delimited"
 	"github.com/pgchute/pgchute/preprocess/internal/names"
-	"github.com/pgchute/pgchute/preprocess/internal/source"
 )
 
 // match sets the layout's Columns and Shape. header may be nil; rows are the records below it.
@@ -56,7 +55,7 @@ func (d *detector) checkText(header []string) error {
 	for _, name := range header {
 		if !utf8.ValidString(name) && !d.options.ReplacesBadBytes() {
 			return fault.New(fault.BadCharacter, "the header is not valid %s: %s", d.encodingName(), fault.Show([]byte(name))).
-				WithHint("Set option encoding to the file's, which may be %s.", source.SuggestEncoding(d.sample))
+				WithHint("Name the file's encoding with option encoding.")
 		}
 	}
 	return nil

@@ -53,8 +53,6 @@ type Rules struct {
 	ReplaceBad bool
 	// Encoding is the file's, for messages. Empty means UTF8.
 	Encoding string
-	// Suggest, if not nil, names a likely encoding for a record that is not UTF-8.
-	Suggest func(raw []byte) string
 	// Storable is set when the database's encoding, named by Database, lacks some characters.
 	Storable func(r rune) bool
 	Database string

@@ -122,7 +122,8 @@ func TestNulls(t *testing.T) {
 func TestText(t *testing.T) {
 	expect(t, Rules{}, "text", "é\ufffd", same, "a\x00b", "!NUL", "a\x92b", "!invalid UTF-8 at byte 0x92", "\xed\xa0\x80", "!option bad_bytes")
 	expect(t, Rules{Strict: true}, "", "\xc3", "!"+fault.BadCharacter)
-	expect(t, Rules{Suggest: func([]byte) string { return "WIN1252" }}, "text", "\x92", "!option encoding to WIN1252")
+	expect(t, Rules{}, "text", "\x92", "!byte 0x92", "\x92", "!option encoding")
+	expect(t, Rules{Encoding: "WIN1252"}, "text", "é\x81", "!WIN1252, at byte 0x81")
 	expect(t, Rules{Encoding: "SJIS"}, "text", "\xff", "!not valid in encoding SJIS")
 	expect(t, Rules{ReplaceBad: true}, "text", "a\x00é\xffb", "a\ufffdé\ufffdb")
 

@@ -2,6 +2,7 @@ package normalize
 
 import (
 	"bytes"
+	"fmt"
 	"unicode/utf8"
 
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
@@ -10,7 +11,7 @@ import (
 
 // checkText makes sure that every field in use is UTF-8 without NUL.
 func (n *Normalizer) checkText(b *batch.Batch) {
-	for i, row := range b.Rows {
+	for i := range b.Rows {
 		fields := b.FieldsOf(i)
 		for j := range n.columns {
 			c := &n.columns[j]
@@ -26,7 +27,7 @@ func (n *Normalizer) checkText(b *batch.Batch) {
 			if n.rules.ReplaceBad {
 				err = adopt(b, f, appendReplaced(b.Data, value))
 			} else {
-				err = n.badText(value, b.Data[row.Start:row.End])
+				err = n.badText(value)
 			}
 			if err != nil {
 				if !b.Refuse(i, err.InColumn(c.Name, value)) {
@@ -49,24 +50,24 @@ func appendReplaced(dst, value []byte) []byte {
 	return dst
 }
 
-func (n *Normalizer) badText(value, record []byte) *fault.Error {
-	const replace = "To store U+FFFD instead, set option bad_bytes to replace."
+// replaceHint ends every hint about bytes that are not text.
+const replaceHint = "To store U+FFFD instead, set option bad_bytes to replace."
+
+func (n *Normalizer) badText(value []byte) *fault.Error {
 	if utf8.Valid(value) {
 		return fault.New(fault.BadCharacter, "value holds a NUL character, which PostgreSQL cannot store").
-			WithHint("If the file is UTF-16, say so with option encoding. " + replace)
+			WithHint("If the file is UTF-16, say so with option encoding. " + replaceHint)
 	}
-	if encoding := n.rules.Encoding; encoding != "" && encoding != "UTF8" {
-		// The transcoder has put 0xFF for the file's own bytes, so they suggest nothing.
-		return fault.New(fault.BadCharacter, "value holds bytes that are not valid in encoding %s", encoding).
-			WithHint("Check option encoding. " + replace)
+	first, encoding := firstInvalid(value), n.rules.Encoding
+	if encoding == "" || encoding == "UTF8" {
+		return fault.New(fault.BadCharacter, "invalid UTF-8 at byte 0x%02x", first).
+			WithHint("Name the file's encoding with option encoding. " + replaceHint)
 	}
-	err := fault.New(fault.BadCharacter, "invalid UTF-8 at byte 0x%02x", firstInvalid(value))
-	if n.rules.Suggest != nil {
-		if likely := n.rules.Suggest(record); likely != "" {
-			return err.WithHint("The file may be in %s. If so, set option encoding to %[1]s. "+replace, likely)
-		}
+	err := fault.New(fault.BadCharacter, "value holds bytes that are not valid in encoding %s", encoding)
+	if first != 0xFF { // which the decoder also writes where it cannot keep the file's own byte
+		err.Message += fmt.Sprintf(", at byte 0x%02x", first)
 	}
-	return err.WithHint("Name the file's encoding with option encoding. " + replace)
+	return err.WithHint("Check option encoding. " + replaceHint)
 }
 
 // firstInvalid returns the first byte of value that starts no character. There must be one.

@@ -114,7 +114,6 @@ func (f File) NullRules() normalize.Rules {
 		Trim:         o.Trim,
 		ReplaceBad:   o.ReplacesBadBytes(),
 		Encoding:     f.Source.Encoding,
-		Suggest:      source.SuggestEncoding,
 	}
 	if !o.CopyCompatible {
 		rules.NullIf = o.NullIf

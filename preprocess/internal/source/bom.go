@@ -3,6 +3,7 @@ package source
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"strings"
 	"unicode/utf8"
 
@@ -44,7 +45,8 @@ func chooseEncoding(head []byte, c Config) (encoding string, bom int, err error)
 	case marked == "UTF8" && c.Encoding == "SQL_ASCII":
 		return c.Encoding, size, nil
 	case !strings.HasPrefix(marked, c.Encoding):
-		return "", 0, fault.New(fault.BadOption, "encoding is given as %s, but the file starts with the byte order mark of %s", c.Encoding, marked).
+		const conflict = "encoding is given as %s, but the file starts with the byte order mark of %s"
+		return "", 0, fault.New(fault.BadOption, conflict, c.Encoding, marked).
 			WithHint("Leave out option encoding, or set it to %s.", marked)
 	case c.Raw:
 		return marked, 0, nil
@@ -54,14 +56,14 @@ func chooseEncoding(head []byte, c Config) (encoding string, bom int, err error)
 
 // byteOrder completes UTF16 or UTF32 for content without a mark.
 func byteOrder(head []byte, family string) (string, error) {
-	little, big := asciiUnits(head, false), asciiUnits(head, true)
+	little, big := asciiUnits(head, binary.LittleEndian), asciiUnits(head, binary.BigEndian)
 	if family == "UTF32" {
 		little, big = 0, 0
 		for rest := head; len(rest) >= 4; rest = rest[4:] {
-			if utf8.ValidRune(unit32(rest, false)) {
+			if utf8.ValidRune(rune(binary.LittleEndian.Uint32(rest))) {
 				little++
 			}
-			if utf8.ValidRune(unit32(rest, true)) {
+			if utf8.ValidRune(rune(binary.BigEndian.Uint32(rest))) {
 				big++
 			}
 		}
@@ -82,18 +84,18 @@ func byteOrder(head []byte, family string) (string, error) {
 func unmarkedUTF16(head []byte) string {
 	const fewest = 3
 	switch enough := max(fewest, len(head)/3); {
-	case asciiUnits(head, false) >= enough:
+	case asciiUnits(head, binary.LittleEndian) >= enough:
 		return "UTF16LE"
-	case asciiUnits(head, true) >= enough:
+	case asciiUnits(head, binary.BigEndian) >= enough:
 		return "UTF16BE"
 	}
 	return ""
 }
 
 // asciiUnits counts the 16-bit units that are ASCII text.
-func asciiUnits(data []byte, bigEndian bool) (n int) {
+func asciiUnits(data []byte, order binary.ByteOrder) (n int) {
 	for ; len(data) >= 2; data = data[2:] {
-		if r := unit16(data, bigEndian); ' ' <= r && r <= '~' || r == '\t' || r == '\n' || r == '\r' {
+		if r := order.Uint16(data); ' ' <= r && r <= '~' || r == '\t' || r == '\n' || r == '\r' {
 			n++
 		}
 	}

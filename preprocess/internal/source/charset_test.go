@@ -10,8 +10,7 @@ import (
 	"testing/iotest"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
+	"golang.org/x/text/encoding/charmap"
 
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
 )
@@ -19,15 +18,8 @@ import (
 func utf16LE(s string) string { return encode("UTF16LE", s) }
 
 func encode(name, s string) string {
-	switch c := findCharset(name); {
-	case c.single != nil:
-		return must(c.single.NewEncoder().String(s))
-	case c.multi != nil:
-		return must(c.multi.table.NewEncoder().String(s))
-	case c.unit == 2:
-		return must(unicode.UTF16(name == "UTF16LE", unicode.IgnoreBOM).NewEncoder().String(s))
-	case c.unit == 4:
-		return must(utf32.UTF32(name == "UTF32LE", utf32.IgnoreBOM).NewEncoder().String(s))
+	if c := findCharset(name); c.table != nil {
+		return must(c.table.NewEncoder().String(s))
 	}
 	return s
 }
@@ -41,7 +33,8 @@ func eachCode(c *charset, visit func(...byte)) {
 	for code := 0x80; code <= 0xFF; code++ {
 		visit(byte(code))
 	}
-	for code := 0x8000; code <= 0xFFFF && c.multi != nil; code++ {
+	_, single := c.table.(*charmap.Charmap)
+	for code := 0x8000; code <= 0xFFFF && !single; code++ {
 		visit(byte(code>>8), byte(code))
 	}
 	for code := 0x8000; code <= 0xFFFF && c.name == "EUC_JP"; code++ {
@@ -71,12 +64,12 @@ func TestTablesEqualPostgreSQL(t *testing.T) {
 		"WIN866": "ab3fa559d000", "WIN874": "e9d12bfcb983",
 	}
 	for _, c := range charsets {
-		if c.single == nil && c.multi == nil {
+		if c.unit != 1 {
 			continue
 		}
-		sum, decode, dst := sha256.New(), c.decodeFunc(), make([]byte, 32)
+		sum, d, dst := sha256.New(), c.newDecoder(), make([]byte, 32)
 		eachCode(c, func(code ...byte) {
-			written, read := decode(dst, code)
+			written, read, _ := d.Transform(dst, code, true)
 			if text := dst[:written]; read == len(code) && utf8.Valid(text) && utf8.RuneCount(text) == 1 {
 				sum.Write(code)
 				sum.Write(text)
@@ -88,23 +81,31 @@ func TestTablesEqualPostgreSQL(t *testing.T) {
 	}
 }
 
+// An invalid sequence comes out as its first byte beyond ASCII, or as 0xFF if it has none.
 func TestDecode(t *testing.T) {
 	for _, c := range []struct{ encoding, in, want string }{
 		{"UTF8", "a\xe9\xc0", "a\xe9\xc0"},
 		{"SQL_ASCII", "a\xe9", "a\xe9"},
 		{"LATIN1", "\x80\xff", "\u0080ÿ"},
-		{"WIN1252", "0123456789\x80\x81\x00,", "0123456789€\xff\x00,"},
+		{"WIN1252", "0123456789\x80\x81\x00,", "0123456789€\x81\x00,"},
 		{"SJIS", "\x95\x5c\xb1\x81\x60", "表ｱ～"},
-		{"SJIS", "\x95,\x95\n\x95", "\xff,\xff\n\xff"}, // a stray lead byte takes nothing with it
-		{"SJIS", "\xf0|,", "\xff,"},                    // an undefined pair leaves no false delimiter
-		{"EUC_JP", "\x8f\xb0\xa1\x8e\xb1\x8f\xb0|", "丂ｱ\xff\xff|"},
-		{"EUC_KR", "\xb0\xa1\x81A", "가\xffA"},
-		{"BIG5", "\xa4\x40\xa1\x5a", "一\xff"},
-		{"GB18030", "\x84\x31\xa4\x37\x94\x39\xfc\x36\x81\x30,", "\ufffd😀\xff0,"},
+		{"SJIS", "\x95,\x95\n\x95", "\x95,\x95\n\x95"}, // a stray lead byte takes nothing with it
+		{"SJIS", "\xf0|,", "\xf0,"},                    // an undefined pair leaves no false delimiter
+		{"EUC_JP", "\x8f\xb0\xa1\x8e\xb1\x8f\xb0|", "丂ｱ\x8f\xb0|"},
+		{"EUC_KR", "\xb0\xa1\x81A", "가\x81A"},
+		{"BIG5", "\xa4\x40\xa1\x5a", "一\xa1"},
+		{"GB18030", "\x84\x31\xa4\x37\x94\x39\xfc\x36\x81\x30,", "\ufffd😀\x810,"},
 		{"UTF16LE", "\x3d\xd8\x00\xde\xfd\xff", "😀\ufffd"},
-		{"UTF16LE", "\x3d\xd8,\x00\x00\xde\x3d\xd8\x3d\xd8\x00\xdea", "\xff,\xff\xff😀\xff"},
-		{"UTF16BE", "\x00a\xd8\x3d", "a\xff"},
-		{"UTF32BE", "\x00\x00\xff\xfd\x00\x00\xd8\x00\x00\x11\x00\x00\xff\xff\xff\xff\x00", "\ufffd\xff\xff\xff\xff"},
+		{"UTF16LE", "\x3d\xd8,\x00\x00\xde\x3d\xd8\x3d\xd8\x00\xdea", "\xd8,\xde\xd8😀\xff"},
+		{"UTF16BE", "\x00a\xd8\x3d", "a\xd8"},
+		{"UTF32BE", "\x00\x00\xff\xfd\x00\x00\xd8\x00\x00\x11\x00\x00\xff\xff\xff\xff\x00", "\ufffd\xd8\xff\xff\xff"},
+		// An invalid byte must not make a character with another, nor with an escape.
+		{"WIN874", "\xdb\x81", "\xdb\xff"},
+		{"WIN874", "\"\xdb\"\x81", "\"\xdb\"\xff"},
+		{"WIN874", "\xdb\\201", "\xff\\201"},
+		{"WIN1252", "\\303\x81,\\303\\\x81", "\\303\xff,\\303\\\xff"},
+		{"WIN1252", "\xe9\x81", "é\x81"},
+		{"UTF16LE", "\x00\xdc\\\x00", "\xff\\"},
 	} {
 		wantText(t, decodeFrom(c.encoding, strings.NewReader(c.in)), c.want)
 		wantText(t, decodeFrom(c.encoding, iotest.OneByteReader(strings.NewReader(c.in))), c.want)
@@ -150,7 +151,9 @@ func TestEncodingIsChosen(t *testing.T) {
 			wantText(t, must(readAll(f.Open())), c.want)
 		}
 	}
-	for encoding, content := range map[string]string{"LATIN1": bom, "UTF8": utf16LE(bom), "UTF16BE": utf16LE(bom), "UTF16": utf16LE("東京")} {
+	for encoding, content := range map[string]string{
+		"LATIN1": bom, "UTF8": utf16LE(bom), "UTF16BE": utf16LE(bom), "UTF16": utf16LE("東京"),
+	} {
 		_, err := load(content, Config{Encoding: encoding})
 		wantFault(t, err, fault.BadOption, "option encoding")
 	}
@@ -183,25 +186,6 @@ func TestCanEncode(t *testing.T) {
 			if got := CanEncode(c.encoding, r); got != strings.ContainsRune(c.can, r) {
 				t.Errorf("CanEncode(%s, %q) is %v", c.encoding, r, got)
 			}
-		}
-	}
-}
-
-func TestSuggestEncoding(t *testing.T) {
-	const russian, japanese = "1,Иванов,Москва,доставка в течение дня\n", "1,山田太郎,東京都,よろしくお願いします\n"
-	for want, texts := range map[string][]string{
-		"WIN1252": {"", "café", "1,José Muñoz,São Paulo,à côté,“Größe” 5 €", "ação,àèìòù e così,añadió más aquí él"},
-		"WIN1250": {"šťastný"},
-		"WIN1251": {russian}, "KOI8R": {russian}, "WIN866": {russian},
-		"WIN1253": {"1,Αθήνα,καλημέρα σε όλους τους φίλους\n"},
-		"SJIS":    {japanese}, "EUC_JP": {japanese},
-		"GBK":     {"1,王小明,北京市海淀区,这是一个测试\n"},
-		"BIG5":    {"1,陳小明,台北市,這是一個測試\n"},
-		"UHC":     {"1,김민수,서울시,안녕하세요\n"},
-		"UTF16LE": {russian, "\ufeff"}, "UTF16BE": {russian},
-	} {
-		for _, text := range texts {
-			wantText(t, SuggestEncoding([]byte(encode(want, text))), want)
 		}
 	}
 }

@@ -21,7 +21,8 @@ type Meter struct {
 	sum       uint64
 }
 
-// Metered returns a copy of f whose reads, which must not be concurrent, feed a Meter for the bytes from one offset up to another.
+// Metered returns a copy of f whose reads, which must not be concurrent, feed a Meter
+// for the bytes from one offset up to another.
 func (f *File) Metered(from, to int64) (*File, *Meter) {
 	roundUp := func(off int64) int64 { return min((off+sumBlock-1)/sumBlock*sumBlock, f.Size) }
 	metered := *f

@@ -103,10 +103,12 @@ func explain(s store, format string, err error) error {
 	}
 	const hintAgain = "Copy or download the file again."
 	switch {
-	case errors.Is(err, xz.ErrMemlimit), errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
+	case errors.Is(err, xz.ErrMemlimit),
+		errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
 		return fault.New(fault.LimitExceeded, "%s data needs a window of more than %d MiB", format, maxWindow>>20).
 			WithHint("Decompress the file first, or compress it with a smaller window.")
-	case errors.Is(err, zstd.ErrUnknownDictionary), errors.Is(err, xz.ErrUnsupportedCheck), errors.Is(err, xz.ErrOptions):
+	case errors.Is(err, zstd.ErrUnknownDictionary),
+		errors.Is(err, xz.ErrUnsupportedCheck), errors.Is(err, xz.ErrOptions):
 		return fault.New(fault.NotSupported, "%s data cannot be decompressed: %s", format, reason(format, err)).
 			WithHint("Decompress the file first.")
 	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF), errors.Is(err, xz.ErrBuf):

@@ -1,10 +1,7 @@
 package source
 
 import (
-	"encoding/binary"
-	"slices"
-	"strings"
-	"unicode/utf16"
+	"bytes"
 	"unicode/utf8"
 )
 
@@ -15,85 +12,83 @@ func Encoder(encoding string) func(dst, text []byte) []byte {
 	if c.verbatim {
 		return func(dst, text []byte) []byte { return append(dst, text...) }
 	}
-	put := c.appendUnits
-	if c.unit == 0 {
-		put = c.codeAppender()
-	}
+	library, d := c.table.NewEncoder(), c.newDecoder()
 	return func(dst, text []byte) []byte {
 		for len(text) > 0 {
 			r, size := utf8.DecodeRune(text)
-			if text = text[size:]; r == utf8.RuneError && size == 1 {
-				r = undefined
+			code := c.codeOf(r)
+			if r == utf8.RuneError && size == 1 {
+				code = d.invalidCode(text[0])
+			} else if code == nil {
+				// x/text has every other character that we decode.
+				n, _, _ := library.Transform(d.scratch[:], text[:size], true)
+				code = d.scratch[:n]
 			}
-			dst = put(dst, r)
+			dst, text = append(dst, code...), text[size:]
 		}
 		return dst
 	}
 }
 
-// appendUnits writes UTF-16 or UTF-32.
-func (c *charset) appendUnits(dst []byte, r rune) []byte {
-	var order binary.AppendByteOrder = binary.LittleEndian
-	if strings.HasSuffix(c.name, "BE") {
-		order = binary.BigEndian
+// invalidCode returns a sequence that is invalid whatever follows it. If b alone is one, it returns that.
+func (d *decoder) invalidCode(b byte) []byte {
+	if d.unit > 1 {
+		return bytes.Repeat([]byte{0xDC}, d.unit) // in either byte order, a lone surrogate or beyond Unicode
 	}
-	if r == undefined {
-		r = 0xDC00 // a lone surrogate
+	// Try b, and then each byte from 0xFF down.
+	for code, other := []byte{b}, byte(0xFF); other >= utf8.RuneSelf; code[0], other = other, other-1 {
+		if r, _ := d.next(code); r == undefined && d.width(code) == 1 {
+			return code
+		}
 	}
-	switch {
-	case c.unit == 4:
-		return order.AppendUint32(dst, uint32(r))
-	case r > 0xFFFF:
-		high, low := utf16.EncodeRune(r)
-		return order.AppendUint16(order.AppendUint16(dst, uint16(high)), uint16(low))
-	}
-	return order.AppendUint16(dst, uint16(r))
+	return []byte{badByte}
 }
 
-// codeAppender inverts our own decoder, since the library's encoder does not know where PostgreSQL differs.
-func (c *charset) codeAppender() func([]byte, rune) []byte {
-	codes := map[rune][]byte{undefined: {badByte}}
-	if c.single != nil {
-		for b := 0x80; b <= 0xFF; b++ {
-			codes[c.singleRune(byte(b))] = []byte{byte(b)}
-		}
-	} else {
-		d := newMultiDecoder(c.multi)
-		c.eachCode(func(code []byte) {
-			if r := d.convert(code); codes[r] == nil {
-				codes[r] = slices.Clone(code)
-			}
-		})
+// CanEncode reports whether a database in the given encoding, named as the
+// server names it, can hold r. Where we have no table it says yes, which
+// leaves the server to judge.
+func CanEncode(encoding string, r rune) bool {
+	if r < utf8.RuneSelf {
+		return true
 	}
-	return func(dst []byte, r rune) []byte {
-		if r >= 0 && r < utf8.RuneSelf {
-			return append(dst, byte(r))
-		}
-		if codes[r] == nil && c.multi == &gb18030 { // beyond U+FFFF
-			code, _ := c.multi.table.NewEncoder().Bytes([]byte(string(r)))
-			return append(dst, code...)
-		}
-		return append(dst, codes[r]...)
+	c := findCharset(encoding)
+	if c == nil || c.table == nil || c.hidesASCII {
+		return true
 	}
+	// EUC_JP stores a broken bar as the code that reads back as U+FFE4.
+	return c.codeOf(r) != nil || r == '¦' && encoding == "EUC_JP"
 }
 
-// eachCode visits the well-formed sequences of a multi-byte encoding, up to those for U+FFFF.
-func (c *charset) eachCode(visit func(code []byte)) {
-	try := func(code ...byte) {
-		if c.multi.width(code) == len(code) {
-			visit(code)
+// codeOf returns the first code of up to three bytes that decodes to r, or nil. It leaves out UTF-16 and UTF-32.
+// The list comes from our decoder, since x/text's encoders do not know where PostgreSQL differs.
+func (c *charset) codeOf(r rune) []byte {
+	if c.unit > 1 || r > 0xFFFF {
+		return nil
+	}
+	c.once.Do(c.listCodes)
+	return c.codes[r]
+}
+
+func (c *charset) listCodes() {
+	c.codes = make([][]byte, 0x10000)
+	d := c.newDecoder()
+	add := func(code []byte) {
+		r, width := d.next(code)
+		if width == len(code) && r != undefined && r <= 0xFFFF && c.codes[r] == nil {
+			c.codes[r] = bytes.Clone(code)
 		}
 	}
-	for lead := 0x80; lead <= 0xFF; lead++ {
-		try(byte(lead))
+	code := []byte{eucShift3, 0, 0}
+	for lead := range 0x100 {
+		code[1] = byte(lead)
+		if d.width(code[1:2]) == 1 {
+			add(code[1:2])
+			continue
+		}
 		for trail := range 0x100 {
-			try(byte(lead), byte(trail))
-			try(eucShift3, byte(lead), byte(trail))
-			for last := byte('0'); lead <= 0x84 && last <= '9'; last++ {
-				for second := byte('0'); second <= '9'; second++ {
-					try(byte(lead), second, byte(trail), last)
-				}
-			}
+			code[2] = byte(trail)
+			add(code[1:])
+			add(code)
 		}
 	}
 }

@@ -172,7 +172,8 @@ func follow(path string) (fs.FileInfo, error) {
 	if isAbsent(err) {
 		e := changed("removed")
 		if target, err := os.Readlink(path); err == nil {
-			e = fault.New(fault.IOError, "symbolic link points to %q, which does not exist (looked as OS user %s)", target, CurrentUser()).
+			e = fault.New(fault.IOError, "symbolic link points to %q, which does not exist (looked as OS user %s)",
+				target, CurrentUser()).
 				WithHint("Mend or remove the link.")
 		}
 		e.File = path

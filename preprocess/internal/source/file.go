@@ -10,8 +10,8 @@
 // into the caller's buffer.
 //
 // Only a bare io.EOF means a clean end. Every other error is a *fault.Error.
-// Bytes that are invalid in their encoding are no error here: they come out as
-// invalid UTF-8, for the stage that knows the line and column to report.
+// A sequence that is invalid in its encoding is no error here: it comes out as one
+// byte of invalid UTF-8, for the stage that knows the line and column to report.
 package source
 
 import (

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
-	"unicode/utf8"
 )
 
 // FuzzOpen checks that any content gives text or a fault, and that a replay gives the same.
@@ -36,24 +35,25 @@ func FuzzOpen(f *testing.F) {
 	})
 }
 
-// FuzzDecode checks that the output is UTF-8 apart from badByte, wherever the reads end.
+// FuzzDecode checks that the output is the same wherever the reads end, and that no character is made
+// from invalid bytes when quotes are removed.
 func FuzzDecode(f *testing.F) {
 	for i := range charsets {
 		f.Add(uint8(i), "a,\x81\x30\x81\x30\n\x8f\xb0\xa1\"\x3d\xd8\x00\xde\x95\n")
 	}
 	f.Fuzz(func(t *testing.T, which uint8, data string) {
-		SuggestEncoding([]byte(data))
 		c := charsets[int(which)%len(charsets)]
 		if !c.supported() || c.verbatim {
 			return
 		}
 		text := decodeFrom(c.name, strings.NewReader(data))
 		wantText(t, decodeFrom(c.name, iotest.OneByteReader(strings.NewReader(data))), text)
-		if !utf8.ValidString(strings.ReplaceAll(text, "\xff", "?")) {
+		unquoted := strings.Replace(text, `"`, "", 2)
+		if strings.Count(string([]rune(unquoted)), "\ufffd") != strings.Count(string([]rune(text)), "\ufffd") {
 			t.Errorf("%s gave %q", c.name, text)
 		}
 		for _, s := range []string{"\n", ",", `"`} {
-			if c.unit == 0 && strings.Count(text, s) != strings.Count(data, s) {
+			if c.unit == 1 && strings.Count(text, s) != strings.Count(data, s) {
 				t.Errorf("%s lost or made %q in %q", c.name, s, text)
 			}
 		}

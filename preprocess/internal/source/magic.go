@@ -34,7 +34,8 @@ func announces(head []byte, magic string) bool {
 	if len(head) >= len(magic) {
 		return string(head[:len(magic)]) == magic
 	}
-	return strings.HasPrefix(magic, string(head)) && bytes.ContainsFunc(head, func(r rune) bool { return r < ' ' || r > '~' })
+	return strings.HasPrefix(magic, string(head)) &&
+		bytes.ContainsFunc(head, func(r rune) bool { return r < ' ' || r > '~' })
 }
 
 const (

@@ -112,7 +112,8 @@ func (f *File) verifyInfo(info fs.FileInfo) error {
 		return nil
 	case info.Size() > f.Size:
 		return changed("extended").
-			WithHint("Load it again once it is complete. For a log that is still being written, set option partial_tail to ignore.")
+			WithHint("Load it again once it is complete. " +
+				"For a log that is still being written, set option partial_tail to ignore.")
 	case info.ModTime().UnixNano() != f.ModTime:
 		return changed("modified")
 	}
