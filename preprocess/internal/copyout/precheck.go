@@ -17,9 +17,9 @@ type Demands struct {
 	Labels []string `json:"labels,omitempty"`
 }
 
-// Doubts is a precheck: it finds rows that encode, but that the server will probably refuse.
+// Precheck finds rows that encode, but that the server will probably refuse.
 // The server still validates every row, so a mistake either way costs only time.
-type Doubts []columnCheck
+type Precheck []columnCheck
 
 type columnCheck struct {
 	field int
@@ -33,8 +33,8 @@ type columnCheck struct {
 // typmodOffset is what the server adds to a length or a precision to make a type modifier.
 const typmodOffset = 4
 
-// NewDoubts plans the checks of columns, whose demands are given by name.
-func NewDoubts(columns []batch.Column, demands map[string]Demands) (doubts Doubts) {
+// NewPrecheck plans the checks of columns, whose demands are given by name.
+func NewPrecheck(columns []batch.Column, demands map[string]Demands) (checks Precheck) {
 	for i, c := range columns {
 		d := columnCheck{field: c.Field, safe: math.MaxInt, notNull: demands[c.Name].NotNull, column: &columns[i]}
 		switch t, modifier := c.Type, int(c.Type.Typmod)-typmodOffset; {
@@ -53,21 +53,21 @@ func NewDoubts(columns []batch.Column, demands map[string]Demands) (doubts Doubt
 			d.fits = func(value []byte) bool { return wholeDigits(value) <= whole }
 		}
 		if c.Field != NoField && (d.notNull || d.fits != nil) {
-			doubts = append(doubts, d)
+			checks = append(checks, d)
 		}
 	}
-	return doubts
+	return checks
 }
 
 // First returns the index of the first suspect row of b and the column at fault, or len(b.Rows) and nil.
-func (doubts Doubts) First(b *batch.Batch) (row int, column *batch.Column) {
-	if len(doubts) == 0 {
+func (checks Precheck) First(b *batch.Batch) (row int, column *batch.Column) {
+	if len(checks) == 0 {
 		return len(b.Rows), nil
 	}
 	for i, row := range b.Rows {
 		fields := b.Fields[row.First:]
-		for j := range doubts {
-			d := &doubts[j]
+		for j := range checks {
+			d := &checks[j]
 			if f := &fields[d.field]; f.Kind == batch.Null {
 				if d.notNull {
 					return i, d.column

@@ -8,7 +8,7 @@ import (
 	"github.com/pgchute/pgchute/preprocess/internal/pgtype"
 )
 
-func TestDoubts(t *testing.T) {
+func TestPrecheck(t *testing.T) {
 	const null = "<null>"
 	enum, typed := pgtype.Type{Name: "public.mood", Enum: true}, pgtype.ParseType
 	for _, c := range []struct {
@@ -29,7 +29,7 @@ func TestDoubts(t *testing.T) {
 		{typed("jsonb"), Demands{}, []string{"{}", ` {"a": 1} `, "[1]", `""`, "1", "null"},
 			[]string{"", `"`, `{"a": 1`, "{a: 1}", "[1", "text"}},
 	} {
-		doubts := NewDoubts([]batch.Column{{Name: "absent", Field: NoField}, {Name: "c", Type: c.of}},
+		checks := NewPrecheck([]batch.Column{{Name: "absent", Field: NoField}, {Name: "c", Type: c.of}},
 			map[string]Demands{"c": c.demands, "absent": {NotNull: true}})
 		var b batch.Batch
 		for i, value := range append(c.passed, c.suspect...) {
@@ -39,7 +39,7 @@ func TestDoubts(t *testing.T) {
 			}
 			b.Fields = append(b.Fields, b.Adopt(append(b.Data, value...), kind))
 			b.Rows = []batch.Row{{First: uint32(i), Count: 1}}
-			if row, column := doubts.First(&b); (i < len(c.passed)) != (row == 1) || (row == 1) != (column == nil) {
+			if row, column := checks.First(&b); (i < len(c.passed)) != (row == 1) || (row == 1) != (column == nil) {
 				t.Errorf("%s %q: got row %d, column %v", c.of.Name, value, row, column)
 			}
 		}

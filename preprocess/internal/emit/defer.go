@@ -37,7 +37,7 @@ const (
 // deferrer is what an emitter needs to defer rows.
 type deferrer struct {
 	// precheck finds the rows that break a constraint of their column.
-	precheck copyout.Doubts
+	precheck copyout.Precheck
 	// zoneWriter, if not nil, spells out the zone of option time_zone, which binary COPY leaves to its encoders.
 	zoneWriter *normalize.Normalizer
 	suspects   int64 // the rows that binary COPY has deferred
@@ -54,7 +54,7 @@ func (d *deferrer) prepareBinary(p *plan.Plan, columns []batch.Column) {
 	if p.Target != nil {
 		demands = p.Target.Demands
 	}
-	d.precheck = copyout.NewDoubts(columns, demands)
+	d.precheck = copyout.NewPrecheck(columns, demands)
 	if zone := p.Options.TimeZone; zone != "" {
 		d.zoneWriter = normalize.New(normalize.Rules{Strict: true, TimeZone: zone}, columns)
 	}
