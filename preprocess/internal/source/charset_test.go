@@ -160,11 +160,16 @@ func TestEncodingIsChosen(t *testing.T) {
 }
 
 func TestLookupEncoding(t *testing.T) {
-	for name, want := range map[string]string{"utf-8": "UTF8", "Unicode": "UTF8", "Windows-1252": "WIN1252", "ISO-8859-1": "LATIN1",
-		"iso_8859_15": "LATIN9", "iso8859-5": "ISO_8859_5", "Shift_JIS": "SJIS", "euc-jp": "EUC_JP", "utf-16le": "UTF16LE"} {
+	for name, want := range map[string]string{
+		"utf-8": "UTF8", "Unicode": "UTF8", "Windows-1252": "WIN1252", "ISO-8859-1": "LATIN1",
+		"iso_8859_15": "LATIN9", "iso8859-5": "ISO_8859_5", "Shift_JIS": "SJIS", "euc-jp": "EUC_JP",
+		"utf-16le": "UTF16LE",
+	} {
 		wantText(t, must(LookupEncoding(name)), want)
 	}
-	for name, mention := range map[string]string{"latn1": "meant LATIN1", "windwos-1251": "meant WIN1251", "ebcdic": "such as", "": "such as"} {
+	for name, mention := range map[string]string{
+		"latn1": "meant LATIN1", "windwos-1251": "meant WIN1251", "ebcdic": "such as", "": "such as",
+	} {
 		_, err := LookupEncoding(name)
 		wantFault(t, err, fault.BadOption, mention)
 	}
@@ -203,7 +208,9 @@ func TestSpellingsAreUnique(t *testing.T) {
 }
 
 func BenchmarkDecode(b *testing.B) {
-	for encoding, word := range map[string]string{"WIN1252": "Zoë", "WIN1251": "Иванов", "SJIS": "山田太郎", "UTF16LE": "Zoë"} {
+	for encoding, word := range map[string]string{
+		"WIN1252": "Zoë", "WIN1251": "Иванов", "SJIS": "山田太郎", "UTF16LE": "Zoë",
+	} {
 		data := encode(encoding, strings.Repeat("10442,2024-03-01 12:00:00,"+word+",149.90,shipped\n", 100_000))
 		b.Run(encoding, func(b *testing.B) {
 			b.SetBytes(int64(len(data)))

@@ -79,7 +79,8 @@ func TestChecksumSeesEveryByteAndTheOrderOfBlocks(t *testing.T) {
 		seen[sum] = true
 	}
 	wantNew("unchanged", content)
-	wantNew("swapped", []byte(string(content[sumBlock:2*sumBlock])+string(content[:sumBlock])+string(content[2*sumBlock:])))
+	wantNew("swapped",
+		[]byte(string(content[sumBlock:2*sumBlock])+string(content[:sumBlock])+string(content[2*sumBlock:])))
 	for at := range content {
 		if nearEdge := (at+40)%sumBlock < 80; nearEdge || r.IntN(200) == 0 {
 			content[at] ^= 0x20

@@ -12,7 +12,8 @@ import (
 
 func enterTree(t *testing.T) {
 	t.Chdir(t.TempDir())
-	for _, path := range strings.Fields("d/b.csv d/B.csv d/a.txt d/.h.csv d/sub/c.csv d/sub-2/c.csv d/.git/c.csv x[1].csv x1.csv y[1]/z.csv hidden/.only") {
+	for _, path := range strings.Fields("d/b.csv d/B.csv d/a.txt d/.h.csv d/sub/c.csv d/sub-2/c.csv d/.git/c.csv " +
+		"x[1].csv x1.csv y[1]/z.csv hidden/.only") {
 		check(os.MkdirAll(filepath.Dir(path), 0o700))
 		check(os.WriteFile(path, nil, 0o600))
 	}

@@ -151,7 +151,8 @@ func TestOnlyRecordingNeedsDisk(t *testing.T) {
 
 func TestStreamErrorIsNotAnEnd(t *testing.T) {
 	for _, content := range []string{strings.Repeat(sample, 100), gzipped(strings.Repeat(sample, 100))} {
-		f, err := inspectStream(io.MultiReader(strings.NewReader(content), iotest.ErrReader(errors.New("broken"))), Config{Encoding: "LATIN1"})
+		f, err := inspectStream(io.MultiReader(strings.NewReader(content), iotest.ErrReader(errors.New("broken"))),
+			Config{Encoding: "LATIN1"})
 		if err == nil {
 			_, err = readAll(f.Open())
 		}

@@ -58,6 +58,7 @@ func TestFooterLimit(t *testing.T) {
 }
 
 func TestFooterKeepsReadError(t *testing.T) {
-	_, err := io.ReadAll(DropLastLines(io.MultiReader(strings.NewReader(sample), iotest.ErrReader(changed("removed"))), 1, 100))
+	broken := io.MultiReader(strings.NewReader(sample), iotest.ErrReader(changed("removed")))
+	_, err := io.ReadAll(DropLastLines(broken, 1, 100))
 	wantFault(t, err, fault.FileChanged, "removed")
 }
