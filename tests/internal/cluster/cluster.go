@@ -33,9 +33,11 @@ type Config struct {
 	HBA string
 	// Bare leaves pgchute out: it is neither built nor installed.
 	Bare bool
+	// Program, if set, is a pgchute to install in place of a fresh build.
+	Program string
 }
 
-// Cluster is a running server. Stop and Restart must not be called
+// Cluster is a running server. Stop, Restart and Install must not be called
 // concurrently; the other methods may be.
 type Cluster struct {
 	// Binary is the path of pgchute, which the server's OS user can run.
@@ -100,10 +102,13 @@ func (c *Cluster) create(config Config) error {
 		return fmt.Errorf("relocate the server: %w", err)
 	}
 	c.postgres, c.ExtensionDir = postgres, extensionDir
-	if !config.Bare {
-		if err := c.installProduct(extensionDir); err != nil {
-			return err
-		}
+	if config.Program != "" {
+		err = c.Install(config.Program)
+	} else if !config.Bare {
+		err = c.installProduct()
+	}
+	if err != nil {
+		return err
 	}
 	if err := c.initdb(config); err != nil {
 		return err

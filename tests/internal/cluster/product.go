@@ -20,13 +20,35 @@ var builds struct {
 	image []byte
 }
 
-// installProduct puts pgchute in the cluster's folder and its extension files
-// in extensionDir.
-func (c *Cluster) installProduct(extensionDir string) error {
+// installProduct installs a build of the current code.
+func (c *Cluster) installProduct() error {
 	image, err := productImage(c.root)
 	if err != nil {
 		return err
 	}
+	return c.installImage(image)
+}
+
+// Install puts a copy of program at Binary, and its extension files in
+// ExtensionDir. Like a package manager, it removes those of an earlier one.
+func (c *Cluster) Install(program string) error {
+	image, err := os.ReadFile(program)
+	if err != nil {
+		return err
+	}
+	earlier, err := filepath.Glob(filepath.Join(c.ExtensionDir, "pgchute*"))
+	if err != nil {
+		return err
+	}
+	for _, path := range append(earlier, filepath.Join(c.root, "bin")) {
+		if err := os.RemoveAll(path); err != nil {
+			return err
+		}
+	}
+	return c.installImage(image)
+}
+
+func (c *Cluster) installImage(image []byte) error {
 	c.Binary = filepath.Join(c.root, "bin", "pgchute")
 	if err := makePublicDir(filepath.Dir(c.Binary)); err != nil {
 		return err
@@ -34,10 +56,11 @@ func (c *Cluster) installProduct(extensionDir string) error {
 	if err := writeExecutable(c.Binary, image); err != nil {
 		return err
 	}
-	if out, err := exec.Command(c.Binary, "extension-files", "--program", c.Binary, extensionDir).CombinedOutput(); err != nil {
+	cmd := exec.Command(c.Binary, "extension-files", "--program", c.Binary, c.ExtensionDir)
+	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("pgchute extension-files: %w\n%s", err, out)
 	}
-	return c.Share(extensionDir)
+	return c.Share(c.ExtensionDir)
 }
 
 func productImage(scratchDir string) ([]byte, error) {

@@ -128,7 +128,8 @@ func TestBreaksAreToldFromHarmlessChanges(t *testing.T) {
 		if change.want == "" && got == nil {
 			continue
 		}
-		if change.want == "" || len(got) != 1 || !strings.HasPrefix(strings.TrimPrefix(got[0], folder+"."), change.want) {
+		isWanted := len(got) == 1 && strings.HasPrefix(strings.TrimPrefix(got[0], folder+"."), change.want)
+		if change.want == "" || !isWanted {
 			t.Errorf("from %s to %s:\n got %q\nwant %q", change.old, change.current, got, change.want)
 		}
 	}
