@@ -4,6 +4,13 @@ package sql
 // The helpers' ids are positive, and those of the command line negative.
 const LockClass = 1667790196
 
+// The first halves of the other advisory locks. Sessions of different releases must agree on them.
+const (
+	mergeLock      = LockClass + 1 // with a table's OID: held by a merge into it
+	skipLoadedLock = LockClass + 2 // with a table's OID: held by a load with skip_loaded
+	recoveryLock   = LockClass + 3 // with a load's id: held by whoever resumes or clears up after it
+)
+
 // TargetQuery takes a regclass and returns the jsonb that preprocess.ParseTarget reads.
 func TargetQuery() string { return read("queries/target") }
 

@@ -87,6 +87,20 @@ func TestResumeWithAHigherCap(t *testing.T) {
 	s.want("SELECT count(*), count(DISTINCT id), (SELECT count(*) FROM pgchute.rejects) FROM t", "999|999|1")
 }
 
+func TestResumeWithACapBelowTheRejectsSoFar(t *testing.T) {
+	for _, workers := range []string{"1", "2"} {
+		s, path := newDatabase(t, gatedTable), itemsWith(t, map[int]string{5: "a,", 6: "b,"})
+		s.stopAtGate(path, "workers => 2, max_errors => 2")
+		for _, limit := range []string{"0", "1"} {
+			err := s.try("CALL pgchute.resume(1, " + workers + ", max_errors => " + limit + ")")
+			wantError(t, err, "22000", "more than "+limit+" rows are bad")
+			s.want("SELECT state FROM pgchute.loads", "interrupted")
+		}
+		s.exec("CALL pgchute.resume(1, max_errors => 2)")
+		s.want("SELECT count(*), count(DISTINCT id), (SELECT count(*) FROM pgchute.rejects) FROM t", "998|998|2")
+	}
+}
+
 func TestResumeRefusesWhatCouldLoseRows(t *testing.T) {
 	for why, change := range map[string]string{
 		"changed":          "",

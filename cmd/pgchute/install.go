@@ -65,7 +65,7 @@ func install(c *cli.Context) error {
 	if c.Bool("all-databases") {
 		return updateAll(c, program)
 	}
-	done := client.Install(c.Context, c.String("dsn"), program)
+	done := client.Install(c.Context, c.String("dsn"), program, printNotice)
 	if done.Err == nil {
 		printInstallation(c.App.Writer, done, program)
 	}
@@ -74,7 +74,7 @@ func install(c *cli.Context) error {
 
 func updateAll(c *cli.Context, program string) error {
 	var found, failed int
-	err := client.UpdateAll(c.Context, c.String("dsn"), program, func(done client.Installation) {
+	err := client.UpdateAll(c.Context, c.String("dsn"), program, printNotice, func(done client.Installation) {
 		found++
 		if done.Err == nil {
 			printInstallation(c.App.Writer, done, program)

@@ -14,10 +14,12 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/pgchute/pgchute/cmd/internal/client"
+	"github.com/pgchute/pgchute/cmd/internal/policy"
+	"github.com/pgchute/pgchute/cmd/internal/progress"
 	"github.com/pgchute/pgchute/preprocess"
 )
 
-// errRejects is a load that has committed, but set rows aside.
+// errRejects is a load that has committed, but rejected rows.
 var errRejects = errors.New("committed with rejects")
 
 func loadCommand() *cli.Command {
@@ -25,7 +27,8 @@ func loadCommand() *cli.Command {
 		Name:      "load",
 		Usage:     "load local files over several connections, all or nothing",
 		ArgsUsage: "FILE...",
-		Description: `FILE is a file, a directory, a glob, or - for stdin. It needs no superuser, and nothing installed in the database.
+		Description: `FILE is a file, a directory, a glob, or - for stdin.
+It needs no superuser, and nothing installed in the database.
 The exit status is 0 when clean, 2 when committed with rejects, and 1 on failure.
 
 Examples:
@@ -34,13 +37,33 @@ Examples:
    curl -s https://example.com/events.ndjson | pgchute load --table events --create -`,
 		Flags: append([]cli.Flag{
 			&cli.StringFlag{Name: "table", Usage: "the `table` to load, as in SQL"},
-			&cli.IntFlag{Name: "workers", Usage: "load over `N` connections", DefaultText: "from cores and size, at most 8"},
-			&cli.BoolFlag{Name: "create", Usage: "if the table is missing, create it with inferred types", DisableDefaultText: true},
-			&cli.StringFlag{Name: "mode", Value: "append", Usage: "the `mode`: append, truncate, upsert or insert_new"},
-			&cli.StringSliceFlag{Name: "key", Usage: "the conflict `columns` of upsert and insert_new", DefaultText: "the primary key"},
-			&cli.Int64Flag{Name: "max-errors", Usage: "set up to `N` bad rows aside, or any number with -1"},
-			&cli.Float64Flag{Name: "max-error-percent", Usage: "set bad rows aside, unless they exceed this `percent` of all", DefaultText: "none"},
-			&cli.StringFlag{Name: "rejects", Usage: "write bad rows to this `file`, and their errors to the same with .log", DefaultText: "stderr"},
+			&cli.IntFlag{
+				Name:        "workers",
+				Usage:       "load over `N` connections",
+				DefaultText: fmt.Sprintf("from cores and size, at most %d", policy.MostWorkers),
+			},
+			&cli.BoolFlag{
+				Name:               "create",
+				Usage:              "if the table is missing, create it with inferred types",
+				DisableDefaultText: true,
+			},
+			&cli.StringFlag{Name: "mode", Value: policy.DefaultMode(), Usage: "the `mode`: " + policy.Either(policy.ModeNames())},
+			&cli.StringSliceFlag{
+				Name:        "key",
+				Usage:       "the conflict `columns` in mode " + policy.Either(policy.KeyedModeNames()),
+				DefaultText: "the primary key",
+			},
+			&cli.Int64Flag{Name: "max-errors", Usage: "reject up to `N` bad rows, or any number with -1"},
+			&cli.Float64Flag{
+				Name:        "max-error-percent",
+				Usage:       "reject bad rows, unless they exceed this `percent` of all",
+				DefaultText: "none",
+			},
+			&cli.StringFlag{
+				Name:        "rejects",
+				Usage:       "write bad rows to this `file`, and their errors to the same with .log",
+				DefaultText: "stderr",
+			},
 			&cli.BoolFlag{Name: "allow-empty", Usage: "succeed if no file matches", DisableDefaultText: true},
 			&cli.BoolFlag{Name: "json", Usage: "print the result as JSON", DisableDefaultText: true},
 			dsnFlag(),
@@ -56,10 +79,10 @@ func load(c *cli.Context) error {
 	if err == nil {
 		ctx, stop := signal.NotifyContext(c.Context, os.Interrupt, syscall.SIGTERM)
 		defer stop()
-		bar := startBar(os.Stderr, request.Meter)
-		request.Notify = func(notice string) { bar.above(func() { printNotice(notice) }) }
+		bar := progress.Start(os.Stderr, request.Meter)
+		request.Notify = func(notice string) { bar.Above(func() { printNotice(notice) }) }
 		result, err = client.Load(ctx, request)
-		bar.stop()
+		bar.Stop()
 	}
 	if c.Bool("json") {
 		printResult(c.App.Writer, result, time.Since(started), err)
@@ -76,25 +99,36 @@ func load(c *cli.Context) error {
 
 func loadRequest(c *cli.Context) (r client.Request, err error) {
 	r = client.Request{
-		DSN: c.String("dsn"), Table: c.String("table"), Sources: c.Args().Slice(), Workers: c.Int("workers"), Sized: c.IsSet("chunk-size"),
-		Create: c.Bool("create"), AllowEmpty: c.Bool("allow-empty"), Mode: c.String("mode"),
-		MaxErrors: c.Int64("max-errors"), Rejects: c.String("rejects"), Meter: &client.Meter{},
+		DSN:         c.String("dsn"),
+		Table:       c.String("table"),
+		Sources:     c.Args().Slice(),
+		FixedChunks: c.IsSet("chunk-size"),
+		Create:      c.Bool("create"),
+		Rejects:     c.String("rejects"),
+		Meter:       &client.Meter{},
+		Arguments: policy.Arguments{
+			Mode:       c.String("mode"),
+			MaxErrors:  c.Int64("max-errors"),
+			Atomic:     true,
+			AllowEmpty: c.Bool("allow-empty"),
+		},
+	}
+	if c.IsSet("workers") {
+		r.Workers = new(c.Int("workers"))
 	}
 	if c.IsSet("key") {
 		for name := range strings.SplitSeq(strings.Join(c.StringSlice("key"), ","), ",") {
-			r.Key = append(r.Key, strings.TrimSpace(name))
+			r.Arguments.Key = append(r.Arguments.Key, strings.TrimSpace(name))
 		}
 	}
 	if c.IsSet("max-error-percent") {
-		r.MaxErrorPercent = new(c.Float64("max-error-percent"))
+		r.Arguments.MaxErrorPercent = policy.Percent(fmt.Sprint(c.Float64("max-error-percent")))
 	}
 	switch {
 	case r.Table == "":
 		return r, errors.New("name the table with --table")
 	case len(r.Sources) == 0:
 		return r, errors.New("name a file to read, or - for stdin")
-	case c.IsSet("workers") && r.Workers < 1:
-		return r, errors.New("--workers must be at least 1")
 	}
 	r.Options, err = readOptions(c)
 	return r, err
@@ -109,11 +143,17 @@ func summary(r client.Result, took time.Duration) string {
 		notes = append(notes, fmt.Sprintf("%d skipped", r.RowsSkipped))
 	}
 	if r.RowsRejected > 0 {
-		notes = append(notes, strings.TrimSuffix(fmt.Sprintf("%d rejected: see %s", r.RowsRejected, strings.Join(r.RejectFiles, ", ")), ": see "))
+		note := fmt.Sprintf("%d rejected", r.RowsRejected)
+		if r.RejectFiles != nil {
+			note += ": see " + strings.Join(r.RejectFiles, ", ")
+		}
+		notes = append(notes, note)
 	}
-	line := fmt.Sprintf("loaded %d rows into %s in %.2f s over %d connections", r.RowsLoaded, r.Table, took.Seconds(), r.Workers)
+	line := fmt.Sprintf("loaded %d rows into %s in %.2f s", r.RowsLoaded, r.Table, took.Seconds())
 	if r.Workers == 1 {
-		line = strings.TrimSuffix(line, "s")
+		line += " over 1 connection"
+	} else {
+		line += fmt.Sprintf(" over %d connections", r.Workers)
 	}
 	if notes != nil {
 		line += " (" + strings.Join(notes, ", ") + ")"
@@ -129,7 +169,9 @@ func printResult(w io.Writer, r client.Result, took time.Duration, err error) {
 		Error   *preprocess.Error `json:"error,omitempty"`
 	}{State: "done", Result: r, Seconds: took.Round(time.Millisecond).Seconds()}
 	if err != nil {
-		if report.State, report.Error = "failed", preprocess.AsError(err); report.Error.Code == client.Interrupted {
+		report.State = "failed"
+		report.Error = preprocess.AsError(err)
+		if report.Error.Code == client.Interrupted {
 			report.State = "interrupted"
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/pgchute/pgchute/cmd/internal/policy"
 	"github.com/pgchute/pgchute/preprocess"
 )
 
@@ -71,7 +72,7 @@ func flagChoices(name string) []string {
 	case "output":
 		return []string{"text", "binary"}
 	case "mode":
-		return []string{"append", "truncate", "upsert", "insert_new"}
+		return policy.ModeNames()
 	}
 	for _, spec := range preprocess.OptionSpecs() {
 		if flagName(spec.Name) == name {

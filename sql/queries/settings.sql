@@ -1,4 +1,5 @@
--- The settings of this session that another must share to store the same rows in table $1. Those named in $2 are always among them.
+-- The settings of this session that another must share to store the same rows in table $1.
+-- Those named in $2 are always among them.
 WITH
 -- pg_settings leaves out custom settings, so look for those that defaults, checks and functions read.
 code (text) AS (
@@ -18,11 +19,15 @@ names (name) AS (
     -- The rest come from the server, and are the same in every session.
     SELECT name FROM pg_catalog.pg_settings
     WHERE context IN ('user', 'superuser') AND (
-        name = ANY ($2) OR source NOT IN ('default', 'configuration file', 'override', 'command line', 'environment variable')
-        OR name = ANY (ARRAY(SELECT pg_catalog.split_part(pg_catalog.unnest(setconfig), '=', 1) FROM pg_catalog.pg_db_role_setting)))
+        name = ANY ($2)
+        OR source NOT IN ('default', 'configuration file', 'override', 'command line', 'environment variable')
+        OR name = ANY (ARRAY(
+            SELECT pg_catalog.split_part(pg_catalog.unnest(setconfig), '=', 1) FROM pg_catalog.pg_db_role_setting)))
     UNION
-    SELECT quoted[1] FROM code, pg_catalog.regexp_matches(text, '''([[:alpha:]_][[:alnum:]_]*(?:[.][[:alnum:]_]+)+)''', 'g') AS quoted
+    SELECT quoted[1]
+    FROM code, pg_catalog.regexp_matches(text, '''([[:alpha:]_][[:alnum:]_]*(?:[.][[:alnum:]_]+)+)''', 'g') AS quoted
 )
 SELECT pg_catalog.jsonb_strip_nulls(pg_catalog.jsonb_object_agg(name, pg_catalog.current_setting(name, true)))
 FROM names
-WHERE name !~ '^(default_)?transaction_|^idle_|^tcp_|^client_(encoding|connection)|^(application_name|statement_timeout|search_path)$|^pgchute[.]'
+WHERE name !~ '^(default_)?transaction_|^idle_|^tcp_|^client_(encoding|connection)'
+  AND name !~ '^(application_name|statement_timeout|search_path)$|^pgchute[.]'

@@ -17,5 +17,7 @@ BEGIN
     END LOOP;
 END $$;
 
+SELECT set_config('search_path', current_setting('pgchute.search_path'), true);
+RESET pgchute.search_path;
 RESET pgchute.existing;
 RESET pgchute.retired;

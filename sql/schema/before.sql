@@ -9,14 +9,41 @@
 -- Nothing here names a routine of one release, so adding or changing a routine needs no edit.
 -- A change to a table needs a migration at the end of tables.sql.
 
+-- An extension's script starts with dblink's schema on its path, where any role might have put an operator.
+SELECT pg_catalog.set_config('pgchute.search_path', pg_catalog.current_setting('search_path'), false);
+SELECT pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true);
+
+-- Wait for running loads, each of which holds a lock on table _reply, and then keep new ones out.
+-- A plain LOCK would make their workers queue behind it, and would wait for good for the
+-- prepared transactions of a lost load, which run no routine and can stay.
 DO $$
+DECLARE
+    deadline constant timestamptz := clock_timestamp() + nullif(current_setting('lock_timeout'), '0')::interval;
+    running integer;
 BEGIN
-    IF pg_catalog.to_regprocedure('pgchute.schema_version()') IS NULL THEN
+    IF to_regprocedure('pgchute.schema_version()') IS NULL THEN
         RETURN;
     END IF;
 @version_check@
-    -- Wait for running loads, each of which holds a lock on this table, and keep new ones out.
-    LOCK pgchute._reply IN SHARE ROW EXCLUSIVE MODE;
+    FOR attempt IN 0 .. 2147483647 LOOP
+        BEGIN
+            LOCK pgchute._reply IN SHARE ROW EXCLUSIVE MODE NOWAIT;
+            RETURN;
+        EXCEPTION WHEN lock_not_available THEN
+            SELECT min(pid) INTO running FROM pg_locks
+            WHERE database = (SELECT oid FROM pg_database WHERE datname = current_database())
+              AND relation = 'pgchute._reply'::regclass AND mode <> 'AccessShareLock' AND pid <> pg_backend_pid();
+        END;
+        EXIT WHEN running IS NULL;
+        IF clock_timestamp() > deadline THEN
+            RAISE lock_not_available USING
+                MESSAGE = format('lock_timeout has passed, and session %s is still using pgchute', running),
+                HINT = 'Run this again when its transaction has ended.';
+        ELSIF attempt = 20 THEN
+            RAISE WARNING 'pgchute: waiting for session %, whose transaction is using pgchute', running;
+        END IF;
+        PERFORM pg_sleep(0.1);
+    END LOOP;
 END $$;
 
 DO $$

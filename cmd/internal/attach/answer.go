@@ -23,11 +23,10 @@ type request struct {
 }
 
 type answer struct {
-	Spec    string            `json:"spec,omitempty"`
-	Parts   int               `json:"parts"`
-	Rows    int64             `json:"rows"`
-	Notices []string          `json:"notices,omitempty"`
-	Refusal map[string]string `json:"refusal,omitempty"`
+	Spec    string   `json:"spec,omitempty"`
+	Parts   int      `json:"parts"`
+	Rows    int64    `json:"rows"`
+	Notices []string `json:"notices,omitempty"`
 }
 
 // Answer writes the line of JSON that pgchute._answer reads.
@@ -40,20 +39,7 @@ func Answer(args []string, out io.Writer) error {
 	} else {
 		s, err = a.estimate(args[:3])
 	}
-	if err != nil {
-		e := preprocess.AsError(err)
-		if e.Code == "58P01" || e.Code == "42501" {
-			e.Message += "; it is the database server that looked"
-		}
-		if a.Refusal = map[string]string{"code": e.Code, "message": e.Error()}; e.Hint != "" {
-			a.Refusal["hint"] = e.Hint
-		}
-	}
-	line, err := sidecar.AnswerLine(a, s.Encoding)
-	if err == nil {
-		_, err = out.Write(line)
-	}
-	return err
+	return sidecar.WriteAnswer(out, a, sidecar.OnServer(err), s.Encoding)
 }
 
 func (a *answer) prepare(encoded string) (spec, error) {

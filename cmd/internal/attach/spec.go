@@ -38,7 +38,11 @@ func decode(text []byte, into any) error {
 }
 
 func unreadable(why string) error {
-	return &preprocess.Error{Code: "55000", Message: "this release cannot read the table's command: " + why, Hint: "Upgrade pgchute, or attach the file again."}
+	return &preprocess.Error{
+		Code:    "55000",
+		Message: "this release cannot read the table's command: " + why,
+		Hint:    "Upgrade pgchute, or attach the file again.",
+	}
 }
 
 // ascii returns s as JSON that is the same in every encoding.

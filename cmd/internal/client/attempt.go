@@ -1,16 +1,21 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/pgchute/pgchute/cmd/internal/policy"
 	"github.com/pgchute/pgchute/preprocess"
 )
 
@@ -23,16 +28,18 @@ type attempt struct {
 	id      int32 // of the advisory lock that the workers share
 	table   table
 	plan    *preprocess.Plan
-	key     json.RawMessage
+	inputs  []preprocess.Input
+	runs    []preprocess.Run // only in a keyed mode
+	key     json.RawMessage  // likewise
 	workers []*worker
 	watcher *pgx.Conn // only with several workers
 	rejects *rejects
-	total   tally
+	total   policy.Counters
 	busy    atomic.Int32 // workers that have a task
 }
 
 func (a *attempt) run(ctx context.Context, result *Result) error {
-	defer a.hangUp()
+	defer a.disconnect()
 	if err := a.prepare(ctx); err != nil {
 		return err
 	}
@@ -41,19 +48,22 @@ func (a *attempt) run(ctx context.Context, result *Result) error {
 		return err
 	}
 	// The rejects must be safe before the rows around them are committed.
-	var saveErr error
+	rejectFiles, saveErr := a.rejects.save()
+	result.RejectFiles = rejectFiles
 	result.RowsRejected = a.total.Rejected
-	result.RejectFiles, saveErr = a.rejects.save()
-	if err = errors.Join(err, saveErr, ctx.Err()); err == nil {
-		err = a.commit(context.WithoutCancel(ctx))
+	if err := errors.Join(err, saveErr, ctx.Err()); err != nil {
+		return err
 	}
-	if err == nil {
-		t := a.total
-		result.Files, result.Bytes = a.plan.Size()
-		result.Workers, result.RowsRead = len(a.workers), t.Loaded+t.Rejected+t.Skipped
-		result.RowsLoaded, result.RowsUpdated, result.RowsSkipped = t.Loaded, t.Updated, t.Skipped
+	if err := a.commit(context.WithoutCancel(ctx)); err != nil {
+		return err
 	}
-	return err
+	result.Files, result.Bytes = a.plan.Size()
+	result.Workers = len(a.workers)
+	result.RowsRead = a.total.Read()
+	result.RowsLoaded = a.total.Loaded
+	result.RowsUpdated = a.total.Updated
+	result.RowsSkipped = a.total.Skipped
+	return nil
 }
 
 // prepare plans under the first worker's lock, and connects the others.
@@ -64,41 +74,77 @@ func (a *attempt) prepare(ctx context.Context) error {
 		return err
 	}
 	a.workers = []*worker{first}
-	if a.table, err = lockTable(ctx, first.conn, a.Table, a.Mode); err != nil {
-		return err
-	}
-	a.plan, err = interruptible(ctx, func() (*preprocess.Plan, error) {
-		return preprocess.NewPlan(a.Sources, a.Options, a.table.target, preprocess.Selection{Pipes: a.pipes, AllowEmpty: a.AllowEmpty})
-	})
-	if err == nil {
-		err = setZone(ctx, first.conn, a.plan)
-	}
-	if err == nil {
-		a.rejects, err = newRejects(&a.Request, a.plan)
-	}
+	a.table, err = lockTable(ctx, first.conn, a.Table, a.policy.LockMode)
 	if err != nil {
 		return err
 	}
-	for _, notice := range a.plan.Notices() {
-		if !a.again {
+	if err := a.makePlan(ctx, first.conn); err != nil {
+		return err
+	}
+	if workers := a.chooseWorkers(); workers > 1 {
+		a.connectMore(ctx, workers)
+	}
+	return a.each(func(w *worker) error { return w.prepare(ctx) })
+}
+
+func (a *attempt) makePlan(ctx context.Context, conn *pgx.Conn) (err error) {
+	selection := preprocess.Selection{Pipes: a.pipes, AllowEmpty: a.Arguments.AllowEmpty}
+	a.plan, err = interruptible(ctx, func() (*preprocess.Plan, error) {
+		return preprocess.NewPlan(a.Sources, a.Options, a.table.target, selection)
+	})
+	if err != nil {
+		return err
+	}
+	if err := setZone(ctx, conn, a.plan); err != nil {
+		return err
+	}
+	a.rejects, err = newRejects(&a.Request, a.plan)
+	if err != nil {
+		return err
+	}
+	a.inputs = a.plan.Inputs()
+	if a.policy.Keyed {
+		a.runs = a.plan.Runs()
+	}
+	if !a.again {
+		for _, notice := range a.plan.Notices() {
 			a.Notify(notice)
 		}
 	}
 	_, bytes := a.plan.Size()
 	a.Meter.start(bytes)
-	workers, reason := a.chooseWorkers()
-	if reason != "" {
-		a.Notify("loading over one connection, because " + reason)
-	}
-	if workers > 1 {
-		a.recruit(ctx, workers)
-	}
-	return a.each(func(w *worker) error { return w.prepare(ctx) })
+	return nil
 }
 
-// recruit connects the watchdog and further workers, as far as the server admits them.
-func (a *attempt) recruit(ctx context.Context, wanted int) {
-	more, errs := make([]*worker, wanted), make([]error, wanted)
+// chooseWorkers tells the user if the input is large enough for several, but must have one.
+func (a *attempt) chooseWorkers() int {
+	hasPipe := slices.ContainsFunc(a.inputs, func(in preprocess.Input) bool {
+		info, err := os.Stat(in.Path)
+		return err != nil || !info.Mode().IsRegular()
+	})
+	workers, _ := policy.Workers(policy.Situation{
+		Requested:  a.Workers,
+		Cores:      runtime.GOMAXPROCS(0),
+		Remote:     true,
+		Work:       a.plan.Work(),
+		IgnoreSize: a.FixedChunks || hasPipe,
+	})
+	var ownStage string
+	if a.policy.Keyed {
+		ownStage = "mode " + a.Arguments.Mode + " merges from a temporary table"
+	}
+	obstacle := cmp.Or(a.policy.SerialReason, ownStage, a.table.serialReason)
+	if workers > 1 && obstacle != "" {
+		a.Notify("loading over one connection, because " + obstacle)
+		return 1
+	}
+	return workers
+}
+
+// connectMore connects the watchdog and further workers, as far as the server admits them.
+func (a *attempt) connectMore(ctx context.Context, wanted int) {
+	more := make([]*worker, wanted)
+	errs := make([]error, wanted)
 	var wg sync.WaitGroup
 	wg.Go(func() { a.watcher, errs[0] = connect(ctx, a.DSN) })
 	for i := 1; i < wanted; i++ {
@@ -110,13 +156,17 @@ func (a *attempt) recruit(ctx context.Context, wanted int) {
 			a.workers = append(a.workers, w)
 		}
 	}
-	if last := len(a.workers) - 1; a.watcher == nil && last > 0 {
-		if _, err := a.workers[last].conn.Exec(ctx, "ROLLBACK"); err == nil {
-			a.watcher, a.workers = a.workers[last].conn, a.workers[:last]
+	// Several workers must have a watchdog, so if that was refused, the last of them becomes it.
+	last := len(a.workers) - 1
+	if a.watcher == nil && last > 0 {
+		if err := a.workers[last].exec(ctx, "ROLLBACK"); err == nil {
+			a.watcher = a.workers[last].conn
+			a.workers = a.workers[:last]
 		}
 	}
 	if err := errors.Join(errs...); err != nil && ctx.Err() == nil {
-		a.Notify(fmt.Sprintf("loading over only %d of %d connections (%s)", len(a.workers), wanted, fromServer(err).Message))
+		why := fromServer(err).Message
+		a.Notify(fmt.Sprintf("loading over only %d of %d connections (%s)", len(a.workers), wanted, why))
 	}
 }
 
@@ -132,38 +182,42 @@ func (a *attempt) each(do func(*worker) error) error {
 }
 
 // work does all that comes before the commit.
-func (a *attempt) work(ctx context.Context) (err error) {
-	first := a.workers[0]
-	// With no file to load, the old rows stay.
-	if files, _ := a.plan.Size(); a.Mode == "truncate" && files > 0 {
-		if err := a.table.truncate(ctx, first.conn); err != nil {
-			return err
-		}
-	}
-	err = a.dispatch(ctx)
-	if err == nil {
-		err = a.plan.Verify()
-	}
-	if err == nil && a.keyed() {
-		var merged tally
-		if merged, err = first.mergeRuns(ctx, a.room()); err == nil {
-			a.total.add(merged)
-		}
-	}
-	if err == nil {
-		err = a.overrun(true)
-	}
-	if a.keyed() && a.tolerant() {
-		// Only now can the rejects of both steps be put in order. After an error they may be out of reach.
-		if fetchErr := first.takeRejects(ctx, a.rejects.add); err == nil {
-			err = fetchErr
-		}
+func (a *attempt) work(ctx context.Context) error {
+	err := a.loadRows(ctx)
+	if a.policy.Keyed && a.policy.Tolerant {
+		// Only now can the rejects of staging and of merging be put in order. After an error they may be out of reach.
+		fetchErr := a.workers[0].takeRejects(ctx, a.rejects.add)
+		err = cmp.Or(err, fetchErr)
 	}
 	return err
 }
 
-// hangUp rolls back what has not committed, and waits for any cancel request to be sent.
-func (a *attempt) hangUp() {
+func (a *attempt) loadRows(ctx context.Context) error {
+	first := a.workers[0]
+	// With no file to load, the old rows stay.
+	if a.policy.Truncates && len(a.inputs) > 0 {
+		if err := a.table.truncate(ctx, first.conn); err != nil {
+			return err
+		}
+	}
+	if err := a.dispatch(ctx); err != nil {
+		return err
+	}
+	if err := a.plan.Verify(); err != nil {
+		return err
+	}
+	if a.policy.Keyed {
+		merged, err := first.mergeRuns(ctx, a.policy.ErrorBudget(a.total))
+		if err != nil {
+			return err
+		}
+		a.total.Add(merged.Counters)
+	}
+	return a.checkCaps(true)
+}
+
+// disconnect rolls back what has not committed, and waits for any cancel request to be sent.
+func (a *attempt) disconnect() {
 	conns := []*pgx.Conn{a.watcher}
 	for _, w := range a.workers {
 		conns = append(conns, w.conn)

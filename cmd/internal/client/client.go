@@ -1,11 +1,16 @@
 // Package client holds all that talks to a server. Connections follow libpq:
 // a connection string, the PG* variables, .pgpass and service files.
+//
+//	Load --> attempt: lock, plan, connect --> dispatch --> worker: COPY each chunk --> merge --> commit
+//	            ^                                |
+//	            +---- once, with one worker ---- watchdog
 package client
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -15,6 +20,11 @@ import (
 )
 
 func connect(ctx context.Context, dsn string) (*pgx.Conn, error) {
+	return connectWithWarnings(ctx, dsn, func(string) {})
+}
+
+// connectWithWarnings passes the server's warnings on to warn.
+func connectWithWarnings(ctx context.Context, dsn string, warn func(string)) (*pgx.Conn, error) {
 	config, err := pgx.ParseConfig(dsn)
 	if err != nil {
 		return nil, err
@@ -24,9 +34,18 @@ func connect(ctx context.Context, dsn string) (*pgx.Conn, error) {
 		config.RuntimeParams["application_name"] = "pgchute"
 	}
 	config.DefaultQueryExecMode = pgx.QueryExecModeExec // prepared statements would not survive a pooler
+	config.OnNotice = func(_ *pgconn.PgConn, notice *pgconn.Notice) {
+		if notice.SeverityUnlocalized == "WARNING" {
+			warn(strings.TrimPrefix(notice.Message, "pgchute: "))
+		}
+	}
 	conn, err := pgx.ConnectConfig(ctx, config)
 	if err != nil {
-		return nil, &preprocess.Error{Code: "08001", Message: err.Error(), Hint: "Say where the server is with --dsn, or with PGHOST, PGPORT, PGUSER and PGDATABASE."}
+		return nil, &preprocess.Error{
+			Code:    "08001",
+			Message: err.Error(),
+			Hint:    "Say where the server is with --dsn, or with PGHOST, PGPORT, PGUSER and PGDATABASE.",
+		}
 	}
 	return conn, nil
 }
@@ -41,11 +60,15 @@ func Target(ctx context.Context, dsn, table string) (*preprocess.Target, error) 
 	var facts []byte
 	err = pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error {
 		// The COPY that waits for our output may hold a lock on the table, and no deadlock detector would see that.
-		if _, err := tx.Exec(ctx, "SELECT pg_catalog.set_config('lock_timeout', '5s', true) WHERE pg_catalog.current_setting('lock_timeout') = '0'"); err != nil {
+		const limitWait = `
+			SELECT pg_catalog.set_config('lock_timeout', '5s', true)
+			WHERE pg_catalog.current_setting('lock_timeout') = '0'`
+		if _, err := tx.Exec(ctx, limitWait); err != nil {
 			return err
 		}
 		var oid uint32
-		if err := tx.QueryRow(ctx, "SELECT $1::pg_catalog.text::pg_catalog.regclass::pg_catalog.oid", table).Scan(&oid); err != nil {
+		const findTable = "SELECT $1::pg_catalog.text::pg_catalog.regclass::pg_catalog.oid"
+		if err := tx.QueryRow(ctx, findTable, table).Scan(&oid); err != nil {
 			return err
 		}
 		return tx.QueryRow(ctx, sql.TargetQuery(), fmt.Sprint(oid)).Scan(&facts)
@@ -55,10 +78,12 @@ func Target(ctx context.Context, dsn, table string) (*preprocess.Target, error) 
 		switch e.Code {
 		case "55P03":
 			e.Message = fmt.Sprintf("table %s is locked, so its columns cannot be read", table)
-			e.Hint = "This is a session of its own, which waits for a TRUNCATE or ALTER in the transaction that runs the COPY. Give --schema instead."
+			e.Hint = "This is a session of its own, which waits for a TRUNCATE or ALTER " +
+				"in the transaction that runs the COPY. Give --schema instead."
 		case "42P01":
 			e.Message += fmt.Sprintf(" in database %q", conn.Config().Database)
-			e.Hint = "This is a session of its own, which cannot see temporary or uncommitted tables. Name the database with --dsn, or give --schema."
+			e.Hint = "This is a session of its own, which cannot see temporary or uncommitted tables. " +
+				"Name the database with --dsn, or give --schema."
 		}
 		return nil, e
 	}

@@ -31,35 +31,30 @@ func (a *attempt) commit(ctx context.Context) error {
 	}
 	err = a.each(func(w *worker) error {
 		tag, err := w.conn.Exec(ctx, "COMMIT")
-		if err == nil && tag.String() != "COMMIT" {
-			return errors.New("the server rolled a transaction back")
-		} else if err == nil {
-			w.status = "committed"
+		if err != nil {
+			return err
 		}
-		return err
+		if tag.String() != "COMMIT" {
+			return errors.New("the server rolled a transaction back")
+		}
+		w.status = "committed"
+		return nil
 	})
 	if err == nil {
 		return nil
 	}
-	return a.settle(ctx, err)
+	return a.checkCommit(ctx, err)
 }
 
-// settle asks the server what became of the transactions, since a connection can be lost on either side of a commit.
-func (a *attempt) settle(ctx context.Context, cause error) error {
+// checkCommit asks the server what became of the transactions,
+// since a connection can be lost on either side of a commit.
+func (a *attempt) checkCommit(ctx context.Context, cause error) error {
 	ctx, stop := context.WithTimeout(ctx, 10*time.Second)
 	defer stop()
 	open := func(w *worker) bool { return w.status != "committed" && w.status != "aborted" }
-	for ; ctx.Err() == nil && slices.ContainsFunc(a.workers, open); time.Sleep(50 * time.Millisecond) {
-		conn, err := connect(ctx, a.DSN)
-		if err != nil {
-			continue // the server may be restarting
-		}
-		for _, w := range a.workers {
-			if e, ok := errors.AsType[*pgconn.PgError](conn.QueryRow(ctx, "SELECT pg_catalog.pg_xact_status($1::text::xid8)", w.xid).Scan(&w.status)); ok && e.Code == "22023" {
-				w.status = "aborted" // a crash has lost even its number
-			}
-		}
-		_ = conn.Close(ctx)
+	for ctx.Err() == nil && slices.ContainsFunc(a.workers, open) {
+		a.readStatuses(ctx)
+		time.Sleep(50 * time.Millisecond)
 	}
 	all := func(status string) bool {
 		return !slices.ContainsFunc(a.workers, func(w *worker) bool { return w.status != status })
@@ -70,12 +65,31 @@ func (a *attempt) settle(ctx context.Context, cause error) error {
 	case all("aborted") && !a.table.hasForeign:
 		return cause
 	}
-	return &preprocess.Error{Code: Interrupted, Message: "the load was interrupted while committing: " + fromServer(cause).Message, Detail: a.account()}
+	return &preprocess.Error{
+		Code:    Interrupted,
+		Message: "the load was interrupted while committing: " + fromServer(cause).Message,
+		Detail:  a.account(),
+	}
+}
+
+// readStatuses sets the status of each worker's transaction, as far as the server tells.
+func (a *attempt) readStatuses(ctx context.Context) {
+	conn, err := connect(ctx, a.DSN)
+	if err != nil {
+		return // the server may be restarting
+	}
+	defer conn.Close(ctx)
+	for _, w := range a.workers {
+		err := conn.QueryRow(ctx, "SELECT pg_catalog.pg_xact_status($1::text::xid8)", w.xid).Scan(&w.status)
+		if e, ok := errors.AsType[*pgconn.PgError](err); ok && e.Code == "22023" {
+			w.status = "aborted" // a crash has lost even its number
+		}
+	}
 }
 
 // account says of each chunk whether it is in the table.
 func (a *attempt) account() string {
-	inputs, lines := a.plan.Inputs(), []string{"The table holds part of the rows."}
+	lines := []string{"The table holds part of the rows."}
 	for _, w := range a.workers {
 		verdict := "unknown"
 		if w.status == "committed" {
@@ -85,10 +99,11 @@ func (a *attempt) account() string {
 		}
 		for _, c := range w.loaded {
 			if c.Line > 0 {
-				lines = append(lines, fmt.Sprintf("%s: %q, lines %d to %d", verdict, inputs[c.File].Path, c.Line, c.LastLine))
+				path := a.inputs[c.File].Path
+				lines = append(lines, fmt.Sprintf("%s: %q, lines %d to %d", verdict, path, c.Line, c.LastLine))
 				continue
 			}
-			for _, input := range inputs[c.File : c.Through+1] {
+			for _, input := range a.inputs[c.File : c.Through+1] {
 				lines = append(lines, fmt.Sprintf("%s: %q", verdict, input.Path))
 			}
 		}

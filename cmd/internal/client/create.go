@@ -10,7 +10,8 @@ import (
 	"github.com/pgchute/pgchute/preprocess"
 )
 
-// create makes r's table unless it exists. It commits, for the workers to see the table, and so returns a way to undo that.
+// create makes r's table unless it exists.
+// It commits, for the workers to see the table, and so returns a way to undo that.
 func create(ctx context.Context, r *Request, pipes *preprocess.Pipes) (undo func(), err error) {
 	conn, err := connect(ctx, r.DSN)
 	if err != nil {
@@ -19,11 +20,14 @@ func create(ctx context.Context, r *Request, pipes *preprocess.Pipes) (undo func
 	defer conn.Close(ctx)
 	var exists bool
 	var parts []string
-	err = conn.QueryRow(ctx, "SELECT pg_catalog.to_regclass($1) IS NOT NULL, pg_catalog.parse_ident($1)", r.Table).Scan(&exists, &parts)
+	const query = "SELECT pg_catalog.to_regclass($1) IS NOT NULL, pg_catalog.parse_ident($1)"
+	err = conn.QueryRow(ctx, query, r.Table).Scan(&exists, &parts)
 	if err != nil || exists {
 		return func() {}, err
 	}
-	description, err := interruptible(ctx, func() (*preprocess.Description, error) { return pipes.Describe(r.Sources, r.Options) })
+	description, err := interruptible(ctx, func() (*preprocess.Description, error) {
+		return pipes.Describe(r.Sources, r.Options)
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -31,8 +35,8 @@ func create(ctx context.Context, r *Request, pipes *preprocess.Pipes) (undo func
 	for _, column := range description.Columns {
 		elements = append(elements, quoted(column.Name)+" "+column.Type)
 	}
-	if r.Key != nil {
-		elements = append(elements, "UNIQUE ("+quoted(r.Key...)+")")
+	if r.Arguments.Key != nil {
+		elements = append(elements, "UNIQUE ("+quoted(r.Arguments.Key...)+")")
 	}
 	name := pgx.Identifier(parts).Sanitize()
 	if _, err := conn.Exec(ctx, fmt.Sprintf("CREATE TABLE %s (%s)", name, strings.Join(elements, ", "))); err != nil {

@@ -4,35 +4,36 @@ import (
 	"context"
 	"errors"
 	"io"
-	"maps"
-	"math"
 	"slices"
 	"sync"
 
-	"github.com/pgchute/pgchute/cmd/internal/aside"
+	"github.com/pgchute/pgchute/cmd/internal/policy"
 	"github.com/pgchute/pgchute/preprocess"
 )
 
 // task is one chunk to load. Numbers rise in the order of the input.
 type task struct {
-	number int
-	chunk  preprocess.Chunk
-	room   *int64
-	care   aside.Care
+	number      int
+	chunk       preprocess.Chunk
+	errorBudget *int64
+	level       policy.Level
+	worker      *worker
 
-	// The rest is the outcome. care then becomes the advice for the next task.
-	worker  *worker
-	tally   tally
-	rejects []reject
-	notices []string
-	err     error
+	// The rest is the outcome. level then becomes that of the next task.
+	findings findings
+	rejects  []reject
+	notices  []string
+	err      error
+}
+
+func (t *task) overBudget() bool {
+	return t.errorBudget != nil && t.findings.Counters.Rejected > *t.errorBudget
 }
 
 var errEnd = errors.New("end of the input")
 
 // cut sends the tasks, and last of all one with an error, which may be errEnd.
 func (a *attempt) cut(ctx context.Context, tasks chan<- *task) {
-	defer close(tasks)
 	cutter := a.plan.NewCutter(len(a.workers))
 	defer cutter.Close()
 	for number := 0; ; number++ {
@@ -51,75 +52,106 @@ func (a *attempt) cut(ctx context.Context, tasks chan<- *task) {
 	}
 }
 
-// dispatch deals the chunks to the workers. After a failure only earlier
-// tasks go on, so that the error returned is the first in the input.
-func (a *attempt) dispatch(ctx context.Context) (err error) {
-	ctx, stop := context.WithCancel(ctx)
-	var wg sync.WaitGroup
-	tasks, finished, verdict := make(chan *task), make(chan *task, len(a.workers)), make(chan error, 1)
-	go a.cut(ctx, tasks) // not awaited, as it may be waiting for a pipe
+// dispatch deals the chunks to the workers, under the eyes of the watchdog.
+func (a *attempt) dispatch(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	d := dispatcher{
+		attempt:  a,
+		tasks:    make(chan *task),
+		finished: make(chan *task, len(a.workers)),
+		alarm:    make(chan error, 1),
+		idle:     slices.Clone(a.workers),
+		level:    a.policy.FirstLevel,
+	}
+	go a.cut(ctx, d.tasks) // not awaited, as it may be waiting for a pipe
 	over := make(chan struct{})
 	if len(a.workers) > 1 {
-		wg.Go(func() { verdict <- a.watch(ctx, over) })
+		d.goroutines.Go(func() { d.alarm <- a.watch(ctx, over) })
 	}
-	defer func() {
-		if close(over); err != nil {
-			stop()
-		}
-		wg.Wait()
-		stop()
-	}()
+	err := d.deal(ctx)
+	close(over)
+	if err != nil {
+		cancel()
+	}
+	d.goroutines.Wait()
+	return err
+}
 
-	idle, running := slices.Clone(a.workers), map[int]bool{}
-	cutoff, failure, care := math.MaxInt, error(nil), aside.Direct
-	for cutoff == math.MaxInt || len(running) > 0 && slices.Min(slices.Collect(maps.Keys(running))) < cutoff {
-		next := tasks
-		if len(idle) == 0 || cutoff < math.MaxInt {
-			next = nil
+type dispatcher struct {
+	*attempt
+	tasks, finished chan *task
+	alarm           chan error // the watchdog's verdict
+	goroutines      sync.WaitGroup
+
+	idle    []*worker
+	running []*task // in the order of the input
+	level   policy.Level
+	// stop is the earliest task that has an error, which at the end of the input is errEnd.
+	stop *task
+}
+
+// deal returns once no task before stop is running, so that its error is the first in the input.
+func (d *dispatcher) deal(ctx context.Context) error {
+	for d.stop == nil || len(d.running) > 0 && d.running[0].number < d.stop.number {
+		var next chan *task // nil never delivers
+		if len(d.idle) > 0 && d.stop == nil {
+			next = d.tasks
 		}
-		var t *task
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case err := <-verdict:
-			if failure == nil || errors.Is(failure, errEnd) {
-				failure = err
+		case verdict := <-d.alarm:
+			return d.failureOr(verdict)
+		case t := <-next:
+			if t.err != nil {
+				d.stop = t
+			} else {
+				d.start(ctx, t)
 			}
-			return failure
-		case t = <-next:
-			if t == nil {
-				return ctx.Err()
-			}
-			if t.err == nil {
-				t.worker, t.room, t.care, idle, running[t.number] = idle[0], a.room(), care, idle[1:], true
-				wg.Go(func() {
-					t.err = t.worker.load(ctx, t)
-					finished <- t
-				})
-				continue
-			}
-		case t = <-finished:
-			delete(running, t.number)
-		}
-		if t.err == nil {
-			idle, care = append(idle, t.worker), t.care
-			if err := a.accept(t); err != nil {
+		case t := <-d.finished:
+			if err := d.accept(t); err != nil {
 				return err
 			}
-		} else if t.number < cutoff {
-			cutoff, failure = t.number, t.err
 		}
 	}
-	if errors.Is(failure, errEnd) {
-		return nil
-	}
-	return failure
+	return d.failureOr(nil)
 }
 
-func (a *attempt) accept(t *task) error {
-	for _, notice := range t.notices {
-		a.Notify(notice)
+// failureOr returns the error of the task that failed, or else err.
+func (d *dispatcher) failureOr(err error) error {
+	if d.stop == nil || errors.Is(d.stop.err, errEnd) {
+		return err
 	}
-	a.total.add(t.tally)
-	return errors.Join(a.rejects.addChunk(t.number, t.rejects), a.overrun(false))
+	return d.stop.err
+}
+
+func (d *dispatcher) start(ctx context.Context, t *task) {
+	t.worker = d.idle[0]
+	t.errorBudget = d.policy.ErrorBudget(d.total)
+	t.level = d.level
+	d.idle = d.idle[1:]
+	d.running = append(d.running, t)
+	d.goroutines.Go(func() {
+		t.err = t.worker.load(ctx, t)
+		d.finished <- t
+	})
+}
+
+// accept counts a task that has finished. It fails if the load must stop at once.
+func (d *dispatcher) accept(t *task) error {
+	d.running = slices.DeleteFunc(d.running, func(each *task) bool { return each == t })
+	if t.err != nil {
+		if d.stop == nil || t.number < d.stop.number {
+			d.stop = t
+		}
+		return nil
+	}
+	d.idle = append(d.idle, t.worker)
+	d.level = t.level
+	for _, notice := range t.notices {
+		d.Notify(notice)
+	}
+	d.total.Add(t.findings.Counters)
+	return errors.Join(d.rejects.addChunk(t.number, t.rejects), d.checkCaps(false))
 }

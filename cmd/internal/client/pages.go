@@ -7,13 +7,13 @@ import (
 	"io"
 	"os"
 
-	"github.com/pgchute/pgchute/cmd/internal/aside"
+	"github.com/pgchute/pgchute/cmd/internal/deferred"
 	"github.com/pgchute/pgchute/preprocess"
 )
 
-// pages holds the records that an emit sets aside until its COPY has ended. Full pages wait in a temporary file.
+// pages holds the records that an emit defers until its COPY has ended. Full pages wait in a temporary file.
 type pages struct {
-	aside.Page
+	deferred.Page
 	full scratch
 }
 
@@ -27,7 +27,8 @@ func (p *pages) add(record *preprocess.Aside) error {
 
 // each passes the pages on as JSON.
 func (p *pages) each(visit func(page []byte) error) error {
-	for in := bufio.NewReader(p.full.reader()); ; {
+	in := bufio.NewReader(p.full.reader())
+	for {
 		page, err := in.ReadBytes('\n')
 		if errors.Is(err, io.EOF) {
 			break
@@ -55,7 +56,8 @@ type scratch struct {
 
 func (s *scratch) Write(p []byte) (n int, err error) {
 	if s.file == nil {
-		if s.file, err = os.CreateTemp("", "pgchute-"); err != nil {
+		s.file, err = os.CreateTemp("", "pgchute-")
+		if err != nil {
 			return 0, err
 		}
 		_ = os.Remove(s.file.Name()) // so that a kill leaves nothing, where the system allows

@@ -42,8 +42,10 @@ type rejectFile struct {
 
 // newRejects must be called before the plan is cut.
 func newRejects(request *Request, p *preprocess.Plan) (*rejects, error) {
-	r := &rejects{request: request, plan: p, inputs: p.Inputs(), forms: map[preprocess.Form]*rejectFile{}, waiting: map[int][]reject{}}
-	if request.Rejects == "" || !request.tolerant() {
+	r := &rejects{request: request, plan: p, inputs: p.Inputs()}
+	r.forms = map[preprocess.Form]*rejectFile{}
+	r.waiting = map[int][]reject{}
+	if request.Rejects == "" || !request.policy.Tolerant {
 		return r, nil
 	}
 	for file := range r.inputs {
@@ -91,14 +93,19 @@ func (r *rejects) checkPath(path string) error {
 	}
 	for _, input := range r.inputs {
 		if other, statErr := os.Stat(input.Path); err == nil && statErr == nil && os.SameFile(info, other) {
-			return &preprocess.Error{Code: "22023", Message: fmt.Sprintf("the rejects would replace %q, which is being loaded", path), Hint: "Give --rejects another name."}
+			return &preprocess.Error{
+				Code:    "22023",
+				Message: fmt.Sprintf("the rejects would replace %q, which is being loaded", path),
+				Hint:    "Give --rejects another name.",
+			}
 		}
 	}
 	file, openErr := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
 	if openErr != nil {
 		return fmt.Errorf("cannot write the rejects: %w", openErr)
 	}
-	if _ = file.Close(); errors.Is(err, fs.ErrNotExist) {
+	_ = file.Close()
+	if errors.Is(err, fs.ErrNotExist) {
 		return os.Remove(path)
 	}
 	return nil
@@ -130,14 +137,20 @@ func (r *rejects) release(number int) error {
 func (r *rejects) add(bad reject) error {
 	bad.why.File, bad.why.Line = r.inputs[bad.file].Path, bad.line
 	why := fmt.Sprintf("%s (SQLSTATE %s)", bad.why.Error(), bad.why.Code)
-	why = strings.ReplaceAll(strings.Join(slices.DeleteFunc([]string{why, bad.why.Detail, bad.why.Hint}, func(s string) bool { return s == "" }), " "), "\n", `\n`)
+	for _, more := range []string{bad.why.Detail, bad.why.Hint} {
+		if more != "" {
+			why += " " + more
+		}
+	}
+	why = strings.ReplaceAll(why, "\n", `\n`)
 	f := r.forms[r.plan.FormOf(bad.file)]
 	if f == nil {
 		r.request.Notify(fmt.Sprintf("rejected %q: %s", bad.raw, why))
 		return nil
 	}
 	if f.path == "" {
-		f.path, r.used = r.path(len(r.used)), append(r.used, f)
+		f.path = r.path(len(r.used))
+		r.used = append(r.used, f)
 	}
 	text, line := f.excerpt.Append(nil, bad.raw)
 	_, err := f.content.Write(text)
@@ -154,7 +167,8 @@ func (r *rejects) save() (paths []string, err error) {
 	}
 	for _, f := range r.used {
 		_, endErr := f.content.Write(f.excerpt.End(nil))
-		err, paths = errors.Join(err, endErr, writeDurably(f.path, f.content.reader())), append(paths, f.path)
+		err = errors.Join(err, endErr, writeDurably(f.path, f.content.reader()))
+		paths = append(paths, f.path)
 		if r.toDevice() {
 			continue
 		}

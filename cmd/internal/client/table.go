@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -22,13 +23,17 @@ type table struct {
 const tableQuery = `
 	SELECT pg_catalog.format('%I.%I', nspname, relname), relname::text, relkind::text,
 		pg_catalog.current_setting('search_path'), pg_catalog.current_setting('server_encoding'),
-		EXISTS (SELECT FROM pg_catalog.pg_foreign_table WHERE ftrelid = c.oid OR ftrelid IN (SELECT relid FROM pg_catalog.pg_partition_tree(c.oid))),
+		EXISTS (
+			SELECT FROM pg_catalog.pg_foreign_table
+			WHERE ftrelid = c.oid OR ftrelid IN (SELECT relid FROM pg_catalog.pg_partition_tree(c.oid))),
 		relkind IN ('r', 'p') AND pg_catalog.has_table_privilege(c.oid, 'INSERT')
-	FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace WHERE c.oid = $1::pg_catalog.text::pg_catalog.regclass`
+	FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace
+	WHERE c.oid = $1::pg_catalog.text::pg_catalog.regclass`
 
 // lockTable keeps the table's columns as they are until conn's transaction ends, since binary COPY carries no types.
-func lockTable(ctx context.Context, conn *pgx.Conn, name, mode string) (t table, err error) {
-	err = conn.QueryRow(ctx, tableQuery, name).Scan(&t.name, &t.bare, &t.kind, &t.searchPath, &t.encoding, &t.hasForeign, &t.canLock)
+func lockTable(ctx context.Context, conn *pgx.Conn, name, lockMode string) (t table, err error) {
+	err = conn.QueryRow(ctx, tableQuery, name).
+		Scan(&t.name, &t.bare, &t.kind, &t.searchPath, &t.encoding, &t.hasForeign, &t.canLock)
 	if err != nil {
 		e := fromServer(err)
 		if e.Code == "42P01" {
@@ -37,23 +42,18 @@ func lockTable(ctx context.Context, conn *pgx.Conn, name, mode string) (t table,
 		}
 		return t, e
 	}
-	// EXPLAIN takes the same lock where LOCK is refused: a foreign table, or grants on columns only.
+	// EXPLAIN takes INSERT's lock where LOCK is refused: a foreign table, or grants on columns only.
 	lock := "EXPLAIN INSERT INTO " + t.name + " DEFAULT VALUES"
-	if t.canLock && mode == "truncate" {
-		lock = "LOCK ONLY " + t.name + " IN SHARE ROW EXCLUSIVE MODE" // two that shared a lock would deadlock
-	} else if t.canLock {
-		lock = "LOCK ONLY " + t.name + " IN ROW EXCLUSIVE MODE"
+	if t.canLock {
+		lock = "LOCK ONLY " + t.name + " IN " + cmp.Or(lockMode, "ROW EXCLUSIVE") + " MODE"
 	}
-	var facts []byte
-	var reason *string
-	if _, err = conn.Exec(ctx, lock); err == nil {
-		err = conn.QueryRow(ctx, "SELECT ("+sql.TargetQuery()+"), ("+sql.SerialQuery()+")", t.name).Scan(&facts, &reason)
-	}
-	if err != nil {
+	if _, err := conn.Exec(ctx, lock); err != nil {
 		return t, err
 	}
-	if reason != nil {
-		t.serialReason = *reason
+	var facts []byte
+	query := "SELECT (" + sql.TargetQuery() + "), coalesce((" + sql.SerialQuery() + "), '')"
+	if err := conn.QueryRow(ctx, query, t.name).Scan(&facts, &t.serialReason); err != nil {
+		return t, err
 	}
 	t.target, err = preprocess.ParseTarget(facts)
 	return t, err

@@ -4,54 +4,71 @@ import (
 	"context"
 	"time"
 
-	"github.com/pgchute/pgchute/preprocess"
+	"github.com/pgchute/pgchute/cmd/internal/policy"
 	"github.com/pgchute/pgchute/sql"
 )
 
-const (
-	watchInterval = 100 * time.Millisecond
-	// Waits on a foreign server cannot be seen, so there a standstill this long is taken for one.
-	stallLimit = 5 * time.Second
-)
+const watchInterval = 100 * time.Millisecond
+
+// restart is the error of workers that have given up, and leave the load to one connection.
+type restart string
+
+func (r restart) Error() string { return string(r) }
 
 // watch looks for waits that can never end, until over is closed. It returns why the load must give way.
 func (a *attempt) watch(ctx context.Context, over <-chan struct{}) error {
 	ticker := time.NewTicker(watchInterval)
 	defer ticker.Stop()
-	var seen int64
-	for moved := time.Now(); ; {
+	var seenRows int64
+	moved := time.Now()
+	for {
 		select {
 		case <-over:
 			return nil
 		case <-ticker.C:
 		}
-		other, err := a.cycle(ctx)
-		switch {
-		case err != nil:
+		cycle, err := a.findCycle(ctx)
+		if err != nil {
 			return err
-		case other == 0:
-			return restart("its workers had to wait for each other, as they do over a duplicate key or behind an ALTER TABLE")
-		case other > 0 && other < int64(uint32(a.id)):
-			return &preprocess.Error{
-				Code: "40P01", Message: "deadlock detected",
-				Detail: "This load and another wait for each other's rows.", Hint: "Run this load again when the other has ended.",
-			}
 		}
-		if rows, _, _ := a.Meter.Read(); rows != seen || a.busy.Load() == 0 {
-			seen, moved = rows, time.Now()
-		} else if a.table.hasForeign && time.Since(moved) > stallLimit {
-			return restart("its workers stood still on a foreign server, as they do over a duplicate key")
+		rows, _, _ := a.Meter.Read()
+		if rows != seenRows || a.busy.Load() == 0 {
+			seenRows = rows
+			moved = time.Now()
+		}
+		stalled := a.table.hasForeign && time.Since(moved).Seconds() > a.policy.StallSeconds
+		if err := a.verdict(policy.Waits{Cycle: cycle, Stalled: stalled}); err != nil {
+			return err
 		}
 	}
 }
 
-// cycle returns the least row of sql.CyclesQuery, or -1.
-func (a *attempt) cycle(ctx context.Context) (other int64, err error) {
-	var waits bool
-	err = a.watcher.QueryRow(ctx, "SELECT EXISTS (SELECT FROM pg_catalog.pg_locks WHERE NOT granted AND locktype <> 'extend')").Scan(&waits)
-	if err != nil || !waits {
-		return -1, err
+// verdict returns a restart, an error that fails the load, or nil if it may go on.
+func (a *attempt) verdict(seen policy.Waits) error {
+	seen.Load = a.unsignedID()
+	v := policy.Watch(seen)
+	switch {
+	case v.Restart != "":
+		return restart(v.Restart)
+	case v.Error != nil:
+		return v.Error
 	}
-	err = a.watcher.QueryRow(ctx, "SELECT coalesce(min(youngest), -1) FROM ("+sql.CyclesQuery()+") AS cycles", sql.LockClass, int64(uint32(a.id))).Scan(&other)
+	return nil
+}
+
+// unsignedID is the load's id as pg_locks shows it.
+func (a *attempt) unsignedID() int64 { return int64(uint32(a.id)) }
+
+// findCycle returns the least row of sql.CyclesQuery, or nil.
+func (a *attempt) findCycle(ctx context.Context) (other *int64, err error) {
+	// This costs far less than following the waits.
+	const anyWait = "SELECT EXISTS (SELECT FROM pg_catalog.pg_locks WHERE NOT granted AND locktype <> 'extend')"
+	var waits bool
+	err = a.watcher.QueryRow(ctx, anyWait).Scan(&waits)
+	if err != nil || !waits {
+		return nil, err
+	}
+	least := "SELECT min(youngest) FROM (" + sql.CyclesQuery() + ") AS cycles"
+	err = a.watcher.QueryRow(ctx, least, sql.LockClass, a.unsignedID()).Scan(&other)
 	return other, err
 }

@@ -7,86 +7,93 @@ import (
 	"io"
 	"os"
 
-	"github.com/pgchute/pgchute/cmd/internal/aside"
+	"github.com/pgchute/pgchute/cmd/internal/deferred"
+	"github.com/pgchute/pgchute/cmd/internal/policy"
 	"github.com/pgchute/pgchute/preprocess"
 )
 
-// order asks for one COPY of a task.
-type order struct {
+// emitRequest asks for the data of one COPY of a task.
+type emitRequest struct {
 	task
-	Load     int64 `json:"load"`
-	Care     int   `json:"care"`
-	Tolerant bool  `json:"tolerant"`
-	// Room is how many more rejects the load allows, or nil for any number.
-	Room *int64 `json:"room"`
+	Load     int64        `json:"load"`
+	Level    policy.Level `json:"level"`
+	Tolerant bool         `json:"tolerant"`
+	// ErrorBudget is how many more rejects the load allows, or nil for any number.
+	ErrorBudget *int64 `json:"error_budget"`
 }
 
-// outcome is how an emit ended. Its absence means that the process did not get that far.
-type outcome struct {
+// emitAnswer is type pgchute._emit_answer. Its absence means that the process did not get to its end.
+type emitAnswer struct {
 	Rows    int64             `json:"rows"`
 	Skipped int64             `json:"skipped"`
 	Rest    *preprocess.Chunk `json:"rest,omitempty"`
+	Pages   int               `json:"pages"`
+	Page    []deferred.Record `json:"page,omitempty"`
 	Sums    []preprocess.Sum  `json:"sums,omitempty"`
-	Notices []string          `json:"notices,omitempty"`
 	// Inputs is set if the chunk was all of the only file, which spares a start for the step finish.
-	Inputs []input `json:"inputs,omitempty"`
-	// Pages counts the full pages of records set aside, each in a file. Page has those that follow.
-	Pages int            `json:"pages"`
-	Page  []aside.Record `json:"page,omitempty"`
+	Inputs  []input  `json:"inputs,omitempty"`
+	Notices []string `json:"notices,omitempty"`
 }
 
 type emitter struct {
-	order
+	emitRequest
 	dir      folder
 	encoding string
-	page     aside.Page
+	page     deferred.Page
 	pages    int
 }
 
 // emit returns an error whenever the data is incomplete, since only the exit status can fail the COPY.
-// It leaves its outcome as a ready answer, which SQL reads without starting this binary again.
+// It leaves its answer ready in the folder, where SQL reads it without starting this binary again.
 func emit(dir folder, argument, encoding string, stdout io.Writer) error {
 	e := emitter{dir: dir, encoding: encoding}
-	p, err := dir.loadPlan()
-	if err := errors.Join(err, json.Unmarshal([]byte(argument), &e.order)); err != nil {
+	if err := json.Unmarshal([]byte(argument), &e.emitRequest); err != nil {
 		return err
 	}
-	_ = os.Remove(dir.path(e.file("outcome"))) // of an earlier lane or try, if any
+	p, err := dir.loadPlan()
+	if err != nil {
+		return err
+	}
+	// An earlier COPY of this task may have left these.
+	_ = os.Remove(dir.path(e.file("outcome")))
 	_ = os.Remove(dir.path(e.file("refusal")))
 	m := meter{dir: dir, name: e.file("progress"), progress: progress{Load: e.Load, Chunk: e.Chunk}}
-	manner := aside.Care(e.Care).Manner(e.Number, e.Tolerant, e.setAside)
-	manner.Progress = m.report
-	e.page = aside.Page{Columns: p.Columns(e.Chunk), Encoding: encoding, Room: e.Room}
 	if err := m.save(); err != nil {
 		return err
 	}
-	result := p.Emit(stdout, e.Chunk, manner)
-	// With more rejects than there is room for, the load fails once they are judged.
-	if result.Error != nil && !e.page.Overflows() {
-		return errors.Join(result.Error, dir.save(e.file("refusal"), newReport(result.Error)))
+
+	e.page = deferred.Page{Columns: p.Columns(e.Chunk), Encoding: encoding, ErrorBudget: e.ErrorBudget}
+	manner := e.Level.Manner(e.Number, e.Tolerant, e.deferRecord)
+	manner.Progress = m.report
+	outcome := p.Emit(stdout, e.Chunk, manner)
+	// Past the error budget the COPY ends cleanly, and the load fails once the rejects are recorded.
+	if outcome.Error != nil && !e.page.OverBudget() {
+		return errors.Join(outcome.Error, dir.save(e.file("refusal"), NewReport(outcome.Error)))
 	}
-	o := outcome{
-		Rows: result.Rows, Skipped: result.Skipped, Rest: result.Rest, Sums: result.Sums, Notices: result.Notices,
+
+	answer := emitAnswer{
+		Rows: outcome.Rows, Skipped: outcome.Skipped, Rest: outcome.Rest, Sums: outcome.Sums, Notices: outcome.Notices,
 		Pages: e.pages, Page: e.page.Take(),
 	}
-	if files, bytes := p.Size(); files == 1 && result.Sums != nil && p.Weight(e.Chunk) == bytes {
-		o.Inputs = inputsOf(p, result.Sums)
+	files, bytes := p.Size()
+	if files == 1 && outcome.Sums != nil && p.Weight(e.Chunk) == bytes {
+		answer.Inputs = inputsOf(p, outcome.Sums)
 	}
-	m.Sums = result.Sums
-	return errors.Join(m.save(), e.leave(e.file("outcome"), o))
+	m.Sums = outcome.Sums
+	return errors.Join(m.save(), e.leave(e.file("outcome"), answer))
 }
 
-func (e *emitter) setAside(record *preprocess.Aside) error {
+func (e *emitter) deferRecord(record *preprocess.Aside) error {
 	full, err := e.page.Add(record)
 	if err != nil || !full {
 		return err
 	}
 	e.pages++
-	return e.leave(fmt.Sprintf("%s.%d", e.file("page"), e.pages), outcome{Page: e.page.Take()})
+	return e.leave(fmt.Sprintf("%s.%d", e.file("page"), e.pages), emitAnswer{Page: e.page.Take()})
 }
 
-func (e *emitter) leave(name string, o outcome) error {
-	line, err := AnswerLine(o, e.encoding)
+func (e *emitter) leave(name string, answer emitAnswer) error {
+	line, err := answerLine(answer, e.encoding)
 	if err != nil {
 		return err
 	}

@@ -6,148 +6,177 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/pgchute/pgchute/cmd/internal/policy"
 	"github.com/pgchute/pgchute/preprocess"
 )
 
-// When a load is worth more than one session. Starting workers takes some tens of milliseconds.
-const (
-	mostWorkers    = 8
-	bytesPerWorker = 2 << 20
-	// tinyLoad stays in one session even if the caller names a number of workers.
-	tinyLoad = 64 << 10
-)
-
-// job holds the keys that the plan adds to the SQL helpers' job.
-type job struct {
-	Files        int    `json:"files"`
-	FilesSkipped int    `json:"files_skipped"`
-	Bytes        int64  `json:"bytes"`
-	Workers      int    `json:"workers"`
-	SerialReason string `json:"serial_reason,omitempty"`
-	// Linked says that the load goes through workers. Then Plan is set, for resume to reuse.
-	Linked bool   `json:"linked"`
-	Plan   []byte `json:"plan,omitempty"`
-	Runs   []run  `json:"runs,omitempty"`
-	Queue  queue  `json:"queue"`
+type planRequest struct {
+	reading
+	call
+	Target          json.RawMessage      `json:"target"`
+	FreeConnections int                  `json:"free_connections"`
+	Loaded          []preprocess.Content `json:"loaded"`
+	// Label is handed back to whoever asks for progress.
+	Label json.RawMessage `json:"label"`
+	// Stored, if set, is the plan of an earlier call, of which the chunks in Ledger are in the table.
+	Stored []byte        `json:"stored"`
+	Ledger []ledgerEntry `json:"ledger"`
 }
 
-// run is a series of files that share a stage. Path and Bytes are those of the first.
-type run struct {
+// ledgerEntry is a row of the ledger. The table keeps Chunk and Sums, so later releases must read them.
+type ledgerEntry struct {
+	Number int              `json:"number"`
+	Chunk  preprocess.Chunk `json:"chunk"`
+	Sums   []preprocess.Sum `json:"sums"`
+	Rows   int64            `json:"rows"`
+}
+
+// planAnswer is type pgchute._plan_answer, which explains the fields.
+type planAnswer struct {
+	Policy       policy.Policy `json:"policy"`
+	Files        int           `json:"files"`
+	FilesSkipped int           `json:"files_skipped"`
+	Bytes        int64         `json:"bytes"`
+	Workers      int           `json:"workers"`
+	SerialReason string        `json:"serial_reason,omitempty"`
+	UseWorkers   bool          `json:"use_workers"`
+	InspectTable bool          `json:"inspect_table"`
+	Plan         []byte        `json:"plan,omitempty"`
+	Runs         []fileRun     `json:"runs,omitempty"`
+	Queue        queue         `json:"queue"`
+	ZoneWanted   string        `json:"zone_wanted,omitempty"`
+	Notices      []string      `json:"notices,omitempty"`
+}
+
+// fileRun is type pgchute._file_run.
+type fileRun struct {
 	Columns []string `json:"columns"`
 	Path    string   `json:"path"`
 	Bytes   int64    `json:"bytes"`
 }
 
-type planAnswer struct {
-	Job        job      `json:"job"`
-	ZoneWanted string   `json:"zone_wanted,omitempty"`
-	Notices    []string `json:"notices,omitempty"`
-}
+// inspectionBytes is the size below which looking the table over, only to give a better
+// reason for loading in one session, would take about as long as the load.
+const inspectionBytes = 1_000_000
 
+// plan leaves a plan in the folder, and answers with the workers and their first tasks.
 func plan(dir folder, argument string) (*planAnswer, error) {
-	r, err := readRequest(dir, argument)
-	if err == nil {
-		err = dir.renew()
+	var r planRequest
+	if err := readRequest(dir, argument, &r); err != nil {
+		return nil, err
 	}
+	decided, err := r.policy()
 	if err != nil {
 		return nil, err
 	}
-	p, err := r.plan(dir)
+	options, given, err := r.parse()
 	if err != nil {
-		return nil, onServer(err)
+		return nil, err
+	}
+	if decided.Tolerant {
+		options = options.Tolerant()
+	}
+	if err := dir.renew(); err != nil {
+		return nil, err
+	}
+	p, err := r.open(dir, options)
+	if err != nil {
+		return nil, OnServer(err)
 	}
 	defer p.Close()
-	a := &planAnswer{Notices: p.Notices(), ZoneWanted: p.ZoneWanted()}
-	if err := a.Job.lay(p, &r); err != nil {
+
+	a := &planAnswer{Policy: decided, FilesSkipped: p.LeftOut(), Notices: p.Notices(), ZoneWanted: p.ZoneWanted()}
+	a.Files, a.Bytes = p.Size()
+	fixedChunks := given["chunk_size"] != nil
+	a.chooseWorkers(&r, p.Work(), fixedChunks)
+	if err := a.cutFirstTasks(&r, p); err != nil {
 		return nil, err
 	}
-	stored, err := json.Marshal(p)
-	if err != nil {
-		return nil, err
-	}
-	if a.Job.Linked && r.Stored == nil {
-		a.Job.Plan = stored
-	}
-	s := summary{Label: r.Label, Started: time.Now(), Bytes: a.Job.Bytes, Idle: len(a.Job.Queue.Tasks) == 0}
-	for _, e := range r.Ledger {
-		s.Earlier.add(progress{Rows: e.Rows, Bytes: p.Weight(e.Chunk), Sums: e.Sums})
-	}
-	return a, errors.Join(dir.write("plan", stored), dir.save("summary", s))
+	a.InspectTable = a.UseWorkers || a.Bytes > inspectionBytes || fixedChunks
+	return a, a.save(dir, &r, p)
 }
 
-// plan makes a plan, or reopens the stored one.
-func (r *request) plan(dir folder) (*preprocess.Plan, error) {
+// open makes a plan, or reopens the stored one without the chunks that are in the table.
+func (r *planRequest) open(dir folder, options preprocess.Options) (*preprocess.Plan, error) {
 	if r.Stored == nil {
 		target, err := preprocess.ParseTarget(r.Target)
 		if err != nil {
 			return nil, err
 		}
-		return preprocess.NewPlan([]string{r.Source}, r.options, target, preprocess.Selection{Spool: string(dir), AllowEmpty: r.AllowEmpty, Loaded: r.Loaded})
+		selection := preprocess.Selection{Spool: string(dir), AllowEmpty: r.Arguments.AllowEmpty, Loaded: r.Loaded}
+		return preprocess.NewPlan([]string{r.Source}, options, target, selection)
 	}
 	p := &preprocess.Plan{}
 	if err := json.Unmarshal(r.Stored, p); err != nil {
 		return nil, err
 	}
-	var done []preprocess.Chunk
-	for _, e := range r.Ledger {
-		done = append(done, e.Chunk)
+	var loaded []preprocess.Chunk
+	for _, entry := range r.Ledger {
+		loaded = append(loaded, entry.Chunk)
 	}
-	if p.Exclude(done); p.Done(preprocess.Cursor{}) {
+	p.Exclude(loaded)
+	// With nothing left to read, it does not matter what has become of the files.
+	if p.Done(preprocess.Cursor{}) {
 		return p, nil
 	}
 	return p, p.Verify()
 }
 
-// lay chooses the workers, and cuts their first tasks.
-func (j *job) lay(p *preprocess.Plan, r *request) (err error) {
-	j.Files, j.Bytes = p.Size()
-	j.FilesSkipped = p.LeftOut()
-	j.Workers, j.SerialReason = r.chooseWorkers(p)
-	at := position{Workers: j.Workers, Placed: r.Tolerant || r.Keyed}
-	for _, e := range r.Ledger {
-		at.Number = max(at.Number, e.Number+1)
+func (a *planAnswer) chooseWorkers(r *planRequest, work int64, fixedChunks bool) {
+	situation := policy.Situation{Requested: r.Workers, Cores: runtime.GOMAXPROCS(0), Work: work, IgnoreSize: fixedChunks}
+	a.Workers, a.SerialReason = policy.Workers(situation)
+	// The control session takes a connection too.
+	available := r.FreeConnections - 1
+	if a.Workers > 1 && available < 2 {
+		a.SerialReason = "too few connections are free; a parallel load needs one for each worker and one more"
 	}
-	if j.Queue, err = fill(p, at); err != nil {
+	a.Workers = max(min(a.Workers, available), 1)
+}
+
+// cutFirstTasks also lowers the number of workers to that of the tasks.
+func (a *planAnswer) cutFirstTasks(r *planRequest, p *preprocess.Plan) (err error) {
+	at := position{Workers: a.Workers, WithPaths: a.Policy.Tolerant || a.Policy.Keyed}
+	for _, entry := range r.Ledger {
+		at.Number = max(at.Number, entry.Number+1)
+	}
+	a.Queue, err = fill(p, at)
+	if err != nil {
 		return err
 	}
-	tasks := len(j.Queue.Tasks)
-	if j.Queue.Next == nil && tasks < j.Workers {
-		if j.Workers = max(tasks, 1); tasks == 1 {
-			j.SerialReason = "the input makes a single chunk: it is small, or one file that cannot be split (compressed, UTF-16 or a JSON array)"
-		}
+	tasks, more := len(a.Queue.Tasks), a.Queue.Next != nil
+	if !more && tasks < a.Workers {
+		a.Workers = max(tasks, 1)
+		a.SerialReason = "the input makes a single chunk: " +
+			"it is small, or one file that cannot be split (compressed, UTF-16 or a JSON array)"
 	}
-	j.Linked = j.Workers > 1 || r.Stepwise && r.FreeConnections >= 2 && (tasks > 1 || j.Queue.Next != nil)
-	if j.Linked || tasks == 0 {
-		j.SerialReason = ""
+	// Chunks can commit only in a worker, so a non-atomic load takes one even where one session would do.
+	commitsChunks := a.Policy.NonAtomic && r.FreeConnections >= 2 && (tasks > 1 || more)
+	a.UseWorkers = a.Workers > 1 || commitsChunks
+	if a.UseWorkers || tasks == 0 {
+		a.SerialReason = ""
 	}
-	if r.Keyed && tasks > 0 {
+	if a.Policy.Keyed && tasks > 0 {
 		inputs := p.Inputs()
-		for _, each := range p.Runs() {
-			j.Runs = append(j.Runs, run{Columns: each.Columns, Path: inputs[each.First].Path, Bytes: inputs[each.First].Bytes})
+		for _, run := range p.Runs() {
+			first := inputs[run.First]
+			a.Runs = append(a.Runs, fileRun{Columns: run.Columns, Path: first.Path, Bytes: first.Bytes})
 		}
 	}
 	return nil
 }
 
-func (r *request) chooseWorkers(p *preprocess.Plan) (workers int, serialReason string) {
-	if r.Workers == 1 {
-		return 1, ""
+// save leaves the plan for the later steps. A new one that workers load also goes in the answer, for resume.
+func (a *planAnswer) save(dir folder, r *planRequest, p *preprocess.Plan) error {
+	stored, err := json.Marshal(p)
+	if err != nil {
+		return err
 	}
-	work, wanted := p.Work(), r.Workers
-	sized := r.given["chunk_size"] != nil
-	if wanted == 0 {
-		if wanted = min(mostWorkers, runtime.GOMAXPROCS(0)); wanted == 1 {
-			return 1, "the server has one core; the argument workers overrides this"
-		}
-		if !sized {
-			wanted = min(wanted, int(work/bytesPerWorker))
-		}
+	if a.UseWorkers && r.Stored == nil {
+		a.Plan = stored
 	}
-	switch {
-	case wanted < 2 || work < tinyLoad && !sized:
-		return 1, "the input is too small to gain from workers"
-	case r.FreeConnections < 3:
-		return 1, "too few connections are free; a parallel load needs one for each worker and one more"
+	s := summary{Label: r.Label, Started: time.Now(), Bytes: a.Bytes, Idle: len(a.Queue.Tasks) == 0}
+	for _, entry := range r.Ledger {
+		s.Earlier.add(progress{Rows: entry.Rows, Bytes: p.Weight(entry.Chunk), Sums: entry.Sums})
 	}
-	return min(wanted, r.FreeConnections-1), ""
+	return errors.Join(dir.write("plan", stored), dir.save("summary", s))
 }

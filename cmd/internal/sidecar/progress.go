@@ -23,7 +23,7 @@ type summary struct {
 // progress is how far one task has come, or the sum of several.
 type progress struct {
 	Load int64 `json:"load,omitempty"`
-	// Chunk is the lane that was begun last.
+	// Chunk is what the latest COPY was to load: the task's chunk, or the rest of it as text.
 	Chunk preprocess.Chunk `json:"chunk"`
 	Rows  int64            `json:"rows"`
 	Bytes int64            `json:"bytes"`
@@ -31,7 +31,10 @@ type progress struct {
 }
 
 func (p *progress) add(more progress) {
-	p.Load, p.Rows, p.Bytes, p.Sums = more.Load, p.Rows+more.Rows, p.Bytes+more.Bytes, append(p.Sums, more.Sums...)
+	p.Load = more.Load
+	p.Rows += more.Rows
+	p.Bytes += more.Bytes
+	p.Sums = append(p.Sums, more.Sums...)
 }
 
 // meter keeps an emitter's progress in a file.
@@ -45,7 +48,8 @@ type meter struct {
 const meterInterval = 100 * time.Millisecond
 
 func (m *meter) report(rows, bytes int64) {
-	if m.Rows, m.Bytes = rows, bytes; time.Since(m.saved) > meterInterval {
+	m.Rows, m.Bytes = rows, bytes
+	if time.Since(m.saved) > meterInterval {
 		_ = m.save() // the last one counts, and is checked
 	}
 }

@@ -2,22 +2,20 @@ package sidecar
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/pgchute/pgchute/preprocess"
 )
 
-// task is one chunk to load. Within a call, numbers rise in the order of the input.
+// task is one chunk to load: type pgchute._task, which explains the fields.
 type task struct {
 	Number  int              `json:"number"`
 	Chunk   preprocess.Chunk `json:"chunk"`
 	Columns []string         `json:"columns"`
 	Bytes   int64            `json:"bytes"`
-	// Run is the position of the chunk's run, and Paths has its files by their position. Only a placed task has them.
-	Run   int            `json:"run"`
-	Paths map[int]string `json:"paths,omitempty"`
+	Run     int              `json:"run"`
+	Paths   map[int]string   `json:"paths,omitempty"`
 }
 
 // file names one of a task's files. Each emit for the task replaces them.
@@ -28,7 +26,8 @@ type position struct {
 	Cursor  preprocess.Cursor `json:"cursor"`
 	Number  int               `json:"number"`
 	Workers int               `json:"workers"`
-	Placed  bool              `json:"placed"`
+	// WithPaths asks for each task's Run and Paths.
+	WithPaths bool `json:"with_paths"`
 }
 
 type queue struct {
@@ -44,8 +43,10 @@ const (
 
 // fill cuts a task for each worker, and after the first time more if they are small.
 func fill(p *preprocess.Plan, at position) (queue, error) {
-	q, first := queue{Tasks: []task{}}, at.Cursor == preprocess.Cursor{}
-	for ahead := int64(0); !p.Done(at.Cursor); at.Number++ {
+	q := queue{Tasks: []task{}}
+	first := at.Cursor == preprocess.Cursor{}
+	var ahead int64
+	for !p.Done(at.Cursor) {
 		if len(q.Tasks) >= at.Workers && (first || ahead >= queueBytes || len(q.Tasks) >= queueTasks) {
 			q.Next = &at
 			break
@@ -54,20 +55,23 @@ func fill(p *preprocess.Plan, at position) (queue, error) {
 		if err != nil {
 			return q, err
 		}
-		q.Tasks = append(q.Tasks, task{Number: at.Number, Chunk: chunk, Columns: p.Columns(chunk), Bytes: p.Weight(chunk)})
+		t := task{Number: at.Number, Chunk: chunk, Columns: p.Columns(chunk), Bytes: p.Weight(chunk)}
+		q.Tasks = append(q.Tasks, t)
+		at.Number++
 		ahead += chunk.End - chunk.Start
 	}
-	if at.Placed {
-		q.place(p)
+	if at.WithPaths {
+		q.addPaths(p)
 	}
 	return q, nil
 }
 
-func (q queue) place(p *preprocess.Plan) {
+func (q queue) addPaths(p *preprocess.Plan) {
 	runs, inputs := p.Runs(), p.Inputs()
 	for i := range q.Tasks {
 		t := &q.Tasks[i]
-		t.Run, t.Paths = slices.IndexFunc(runs, func(r preprocess.Run) bool { return t.Chunk.File <= r.Last }), map[int]string{}
+		t.Run = slices.IndexFunc(runs, func(r preprocess.Run) bool { return t.Chunk.File <= r.Last })
+		t.Paths = map[int]string{}
 		for file := t.Chunk.File; file <= t.Chunk.Through; file++ {
 			t.Paths[file] = inputs[file].Path
 		}
@@ -76,8 +80,11 @@ func (q queue) place(p *preprocess.Plan) {
 
 func split(dir folder, argument string) (queue, error) {
 	var at position
+	if err := json.Unmarshal([]byte(argument), &at); err != nil {
+		return queue{}, err
+	}
 	p, err := dir.loadPlan()
-	if err := errors.Join(err, json.Unmarshal([]byte(argument), &at)); err != nil {
+	if err != nil {
 		return queue{}, err
 	}
 	return fill(p, at)

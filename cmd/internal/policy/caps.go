@@ -1,0 +1,104 @@
+package policy
+
+import (
+	"cmp"
+	"fmt"
+	"math/big"
+	"strings"
+
+	"github.com/pgchute/pgchute/preprocess"
+)
+
+// Percent is a number as the user wrote it, or empty for none. It is compared exactly.
+type Percent string
+
+// UnmarshalJSON also takes the strings by which jsonb spells NaN and Infinity, for Decide to refuse.
+func (p *Percent) UnmarshalJSON(text []byte) error {
+	if string(text) != "null" {
+		*p = Percent(strings.Trim(string(text), `"`))
+	}
+	return nil
+}
+
+func (p Percent) isValid() bool {
+	value, isNumber := new(big.Rat).SetString(string(p))
+	return p == "" || isNumber && value.Sign() >= 0 && value.Cmp(big.NewRat(100, 1)) <= 0
+}
+
+// isExceeded reports whether part is more than p percent of whole.
+func (p Percent) isExceeded(part, whole int64) bool {
+	limit, isNumber := new(big.Rat).SetString(string(p))
+	return isNumber && part > 0 && big.NewRat(100*part, whole).Cmp(limit) > 0
+}
+
+func maxRejects(a Arguments) *int64 {
+	// A percentage alone sets no limit on the number.
+	if a.MaxErrors < 0 || a.MaxErrors == 0 && a.MaxErrorPercent != "" {
+		return nil
+	}
+	return &a.MaxErrors
+}
+
+// Counters are the rows of a load, or of a part of one.
+type Counters struct {
+	Loaded   int64 `json:"rows_loaded"`
+	Updated  int64 `json:"rows_updated"`
+	Skipped  int64 `json:"rows_skipped"`
+	Rejected int64 `json:"rows_rejected"`
+	// LastReject is nil if there is none, or if all are from an earlier call.
+	LastReject *Reject `json:"last_reject"`
+}
+
+// Reject is the error of a bad row.
+type Reject struct {
+	preprocess.Error
+	// File is the file's position in the plan. The loader adds its Path.
+	File       int    `json:"file"`
+	Path       string `json:"path,omitempty"`
+	Constraint string `json:"constraint,omitempty"`
+}
+
+// Add adds the counters of a later part.
+func (c *Counters) Add(later Counters) {
+	c.Loaded += later.Loaded
+	c.Updated += later.Updated
+	c.Skipped += later.Skipped
+	c.Rejected += later.Rejected
+	c.LastReject = cmp.Or(later.LastReject, c.LastReject)
+}
+
+// Read returns all the rows that were read.
+func (c Counters) Read() int64 { return c.Loaded + c.Rejected + c.Skipped }
+
+// ErrorBudget returns how many more rows may be bad, or nil for any number.
+func (p Policy) ErrorBudget(c Counters) *int64 {
+	if p.MaxRejects == nil {
+		return nil
+	}
+	return new(*p.MaxRejects - c.Rejected)
+}
+
+// CheckCaps returns the error of a load that has too many rejects, or nil.
+// The percentage counts only once the load has ended.
+func (p Policy) CheckCaps(c Counters, ended bool) *preprocess.Error {
+	var excess string
+	switch {
+	case p.MaxRejects != nil && c.Rejected > *p.MaxRejects:
+		excess = fmt.Sprintf("more than %d rows are bad (%s)", *p.MaxRejects, p.spell("max_errors"))
+	case ended && p.maxPercent.isExceeded(c.Rejected, c.Read()):
+		excess = fmt.Sprintf("%d of %d rows are bad, which is more than %s%% (%s)",
+			c.Rejected, c.Read(), p.maxPercent, p.spell("max_error_percent"))
+	default:
+		return nil
+	}
+	if c.LastReject == nil {
+		return &preprocess.Error{Code: "22000", Message: excess}
+	}
+	last := c.LastReject.Error
+	last.File = c.LastReject.Path
+	if !p.Tolerant {
+		return &last
+	}
+	message := excess + "; the latest is in " + last.Error()
+	return &preprocess.Error{Code: last.Code, Message: message, Detail: last.Detail, Hint: last.Hint}
+}

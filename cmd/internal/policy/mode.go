@@ -1,0 +1,66 @@
+package policy
+
+import "strings"
+
+// Mode is the traits of one way to load. Both loaders act on these, and neither looks at a mode's name.
+type Mode struct {
+	// Truncates says that the table is emptied first.
+	Truncates bool `json:"truncates"`
+	// Keyed says that all rows are staged, and then merged by a key.
+	Keyed bool `json:"keyed"`
+	// Updates says that the merge changes the rows whose key exists, so that the last row of a key wins.
+	Updates bool `json:"updates"`
+	// LockMode is the lock to take on the table, if INSERT's is too weak.
+	LockMode string `json:"lock_mode,omitempty"`
+	// SerialReason is why the mode cannot use workers, if it cannot.
+	SerialReason string `json:"serial_reason,omitempty"`
+
+	name string
+	// These say why the mode refuses an argument, if it does.
+	refusesSkipLoaded string
+	refusesNonAtomic  string
+}
+
+// modes starts with the default. That must have no trait, as the SQL helpers lock the table for it without asking.
+var modes = []Mode{
+	{name: "append"},
+	{
+		name:      "truncate",
+		Truncates: true,
+		// Two such loads that shared a lock would deadlock at their TRUNCATEs.
+		LockMode: "SHARE ROW EXCLUSIVE",
+		SerialReason: "mode truncate keeps the old rows on failure, which takes one transaction; " +
+			"TRUNCATE first for a parallel load",
+		refusesSkipLoaded: "it would drop the rows of the files left out",
+		refusesNonAtomic:  "a failure would lose the old rows",
+	},
+	{name: "upsert", Keyed: true, Updates: true},
+	{name: "insert_new", Keyed: true},
+}
+
+// DefaultMode is the name of the mode of a load that names none.
+func DefaultMode() string { return modes[0].name }
+
+// ModeNames lists all modes.
+func ModeNames() (names []string) {
+	for _, m := range modes {
+		names = append(names, m.name)
+	}
+	return names
+}
+
+// KeyedModeNames lists the modes that take a key.
+func KeyedModeNames() (names []string) {
+	for _, m := range modes {
+		if m.Keyed {
+			names = append(names, m.name)
+		}
+	}
+	return names
+}
+
+// Either joins two or more names as "a, b or c".
+func Either(names []string) string {
+	last := len(names) - 1
+	return strings.Join(names[:last], ", ") + " or " + names[last]
+}

@@ -1,0 +1,97 @@
+// Package policy makes the decisions that both loaders share. "pgchute load" calls it,
+// and the SQL helpers reach it through package sidecar.
+//
+//	Arguments --Decide--> Policy: the mode's traits, the error caps, the retry levels
+//	Situation --Workers-> how many sessions load
+//	Waits     --Watch---> whether a load must start over or give way
+//
+// It does no I/O. JSON names match the fields of the types in sql/schema/types.sql.
+package policy
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pgchute/pgchute/preprocess"
+)
+
+// Arguments are those of a load that do not concern reading.
+type Arguments struct {
+	Mode string   `json:"mode"`
+	Key  []string `json:"key"`
+	// MaxErrors is -1 for any number.
+	MaxErrors       int64   `json:"max_errors"`
+	MaxErrorPercent Percent `json:"max_error_percent"`
+	Atomic          bool    `json:"atomic"`
+	SkipLoaded      bool    `json:"skip_loaded"`
+	AllowEmpty      bool    `json:"allow_empty"`
+}
+
+// Policy is what follows from a load's arguments.
+type Policy struct {
+	Mode
+	// Tolerant says that bad rows are kept as rejects.
+	Tolerant bool `json:"tolerant"`
+	// MaxRejects is how many rows may be bad, or nil for any number.
+	MaxRejects *int64 `json:"max_rejects"`
+	// NonAtomic says that each chunk commits by itself.
+	NonAtomic bool `json:"non_atomic"`
+	// FirstLevel is the lowest level at which a chunk is tried. Only a tolerant load has RetryRules, by level.
+	FirstLevel Level       `json:"first_level"`
+	RetryRules []RetryRule `json:"retry_rules"`
+	// StallSeconds is how long workers may stand still on a foreign server before Watch is told.
+	StallSeconds float64 `json:"stall_seconds"`
+
+	maxPercent Percent
+	spell      Spelling
+}
+
+// Spelling gives the name by which the user knows an argument, for messages.
+type Spelling func(argument string) string
+
+// InSQL is the Spelling of the SQL helpers.
+func InSQL(argument string) string { return argument }
+
+// AsFlag is the Spelling of the command line.
+func AsFlag(argument string) string { return "--" + strings.ReplaceAll(argument, "_", "-") }
+
+// Decide refuses arguments that make no sense. workers is nil if the user left their number open.
+func Decide(a Arguments, workers *int, spell Spelling) (Policy, error) {
+	at := slices.IndexFunc(modes, func(m Mode) bool { return m.name == a.Mode })
+	if at < 0 {
+		return Policy{}, refusal("%s must be %s, not %q", spell("mode"), Either(ModeNames()), a.Mode)
+	}
+	mode := modes[at]
+	switch {
+	case a.Key != nil && !mode.Keyed:
+		return Policy{}, refusal("%s needs %s %s", spell("key"), spell("mode"), Either(KeyedModeNames()))
+	case a.MaxErrors < -1:
+		return Policy{}, refusal("%s must be 0 or more, or -1 for any number", spell("max_errors"))
+	case !a.MaxErrorPercent.isValid():
+		return Policy{}, refusal("%s must be from 0 to 100", spell("max_error_percent"))
+	case a.SkipLoaded && mode.refusesSkipLoaded != "":
+		return Policy{}, refusal("mode %s refuses %s, as %s", a.Mode, spell("skip_loaded"), mode.refusesSkipLoaded)
+	case !a.Atomic && mode.refusesNonAtomic != "":
+		return Policy{}, refusal("mode %s refuses %s => false, as %s", a.Mode, spell("atomic"), mode.refusesNonAtomic)
+	case workers != nil && *workers < 1:
+		return Policy{}, refusal("%s must be at least 1", spell("workers"))
+	}
+
+	p := Policy{Mode: mode, StallSeconds: stallSeconds, maxPercent: a.MaxErrorPercent, spell: spell}
+	p.MaxRejects = maxRejects(a)
+	p.Tolerant = p.MaxRejects == nil || *p.MaxRejects > 0
+	// The one merge of a keyed load is its only commit.
+	p.NonAtomic = !a.Atomic && !mode.Keyed
+	if mode.Keyed {
+		p.FirstLevel = Staged
+	}
+	if p.Tolerant {
+		p.RetryRules = retryRules()
+	}
+	return p, nil
+}
+
+func refusal(format string, args ...any) error {
+	return &preprocess.Error{Code: "22023", Message: fmt.Sprintf(format, args...)}
+}

@@ -1,0 +1,20 @@
+-- Inferring a table from files.
+
+-- Reads all of a server-side file, directory or glob, and returns a name, a type and a sample for each column.
+CREATE OR REPLACE FUNCTION pgchute.describe(source text, options jsonb DEFAULT '{}')
+RETURNS TABLE (name text, type text, sample text)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    request jsonb := jsonb_build_object('source', source, 'options', options);
+    reply jsonb := pgchute._request(pgchute._new_folder(), 'describe', request);
+BEGIN
+    PERFORM pgchute._raise_notices(pgchute._notices_in(reply));
+    RETURN QUERY SELECT * FROM jsonb_to_recordset(reply -> 'columns') AS c (name text, type text, sample text);
+END $$;
+
+-- Creates an empty table with the columns that pgchute.describe infers, and returns it.
+--
+-- The caller's search_path decides where the table goes, and nothing else.
+CREATE OR REPLACE FUNCTION pgchute.create_table(name text, source text, options jsonb DEFAULT '{}') RETURNS regclass
+LANGUAGE sql
+RETURN pgchute._create_table(pg_catalog.current_schema(), name, source, options);

@@ -1,0 +1,81 @@
+-- The ways to load. None pins search_path: a procedure that does cannot commit,
+-- and all must pass the caller's on. So they use no operator, which a schema
+-- on that path could replace, and leave the rest to functions that pin it.
+
+-- Loads a server-side file, directory or glob through parallel sessions, all or nothing.
+-- Where that is not safe it does what pgchute.copy does, and says why.
+CREATE OR REPLACE PROCEDURE pgchute.load(
+    target regclass,
+    source text,
+    options jsonb DEFAULT '{}',
+    workers integer DEFAULT NULL,
+    mode text DEFAULT 'append',
+    key text[] DEFAULT NULL,
+    max_errors bigint DEFAULT 0,
+    max_error_percent numeric DEFAULT NULL,
+    atomic boolean DEFAULT true,
+    skip_loaded boolean DEFAULT false,
+    allow_empty boolean DEFAULT false)
+LANGUAGE plpgsql AS $$
+DECLARE
+    written boolean := pg_catalog.pg_current_xact_id_if_assigned() IS NOT NULL;
+    arguments pgchute._arguments := ROW(mode, key, max_errors, max_error_percent, atomic, skip_loaded, allow_empty);
+    job pgchute._job;
+    stack pg_catalog.text;
+BEGIN
+    GET DIAGNOSTICS stack = PG_CONTEXT;
+    job := pgchute._new_job(target, source, options, arguments, workers, pg_catalog.current_setting('search_path'));
+    CALL pgchute._call(job, written, stack);
+END $$;
+
+-- Loads a server-side file, directory or glob in the caller's transaction, and returns the number of rows loaded.
+CREATE OR REPLACE FUNCTION pgchute.copy(
+    target regclass,
+    source text,
+    options jsonb DEFAULT '{}',
+    mode text DEFAULT 'append',
+    key text[] DEFAULT NULL,
+    max_errors bigint DEFAULT 0,
+    max_error_percent numeric DEFAULT NULL,
+    skip_loaded boolean DEFAULT false,
+    allow_empty boolean DEFAULT false)
+RETURNS bigint LANGUAGE plpgsql AS $$
+DECLARE
+    arguments pgchute._arguments := ROW(mode, key, max_errors, max_error_percent, true, skip_loaded, allow_empty);
+    job pgchute._job;
+BEGIN
+    job := pgchute._new_job(target, source, options, arguments, 1, pg_catalog.current_setting('search_path'));
+    RETURN pgchute._copy(job);
+END $$;
+
+-- Loads what an interrupted or failed load has not, so that each row is there once.
+CREATE OR REPLACE PROCEDURE pgchute.resume(
+    load_id bigint,
+    workers integer DEFAULT NULL,
+    max_errors bigint DEFAULT NULL,
+    max_error_percent numeric DEFAULT NULL)
+LANGUAGE plpgsql AS $$
+DECLARE
+    written boolean := pg_catalog.pg_current_xact_id_if_assigned() IS NOT NULL;
+    changes pgchute._arguments;
+    job pgchute._job;
+    stack pg_catalog.text;
+BEGIN
+    GET DIAGNOSTICS stack = PG_CONTEXT;
+    changes.max_errors := max_errors;
+    changes.max_error_percent := max_error_percent;
+    job := pgchute._resumed_job(load_id, changes, workers, pg_catalog.current_setting('search_path'));
+    IF job.phase IS NOT NULL THEN
+        CALL pgchute._call(job, written, stack);
+    END IF;
+END $$;
+
+-- The records of a source that would fail on their format, a type, NOT NULL or CHECK. It loads nothing.
+CREATE OR REPLACE FUNCTION pgchute.check(target regclass, source text, options jsonb DEFAULT '{}')
+RETURNS TABLE (
+    file text, line bigint, column_name text, sqlstate text, message text, detail text, hint text,
+    raw text, raw_bytes bytea)
+LANGUAGE sql BEGIN ATOMIC
+    SELECT r.file, r.line, r.column_name, r.sqlstate, r.message, r.detail, r.hint, r.raw, r.raw_bytes
+    FROM pgchute._check(target, source, options, pg_catalog.current_setting('search_path')) AS r;
+END;

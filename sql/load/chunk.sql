@@ -1,0 +1,191 @@
+-- Running one task. Workers and the caller's own session use the same routines.
+
+-- Runs a COPY and returns its rows.
+--
+-- Binary COPY converts text from client_encoding, whatever its ENCODING option says.
+CREATE OR REPLACE FUNCTION pgchute._run_copy(statement text, caller_path text) RETURNS bigint
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET client_encoding = 'UTF8' AS $$
+DECLARE
+    stored bigint;
+BEGIN
+    -- Triggers and defaults must run as they would under the caller's own COPY.
+    PERFORM set_config('search_path', caller_path, true);
+    EXECUTE statement;
+    GET DIAGNOSTICS stored = ROW_COUNT;
+    RETURN stored;
+END $$;
+
+-- _run_copy for a worker in a database that is not UTF-8.
+--
+-- The handler delays an error until client_encoding is back to the one that dblink expects.
+CREATE OR REPLACE FUNCTION pgchute._run_copy_recoding(statement text, caller_path text) RETURNS bigint
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN pgchute._run_copy(statement, caller_path);
+EXCEPTION WHEN OTHERS THEN
+    RAISE;
+END $$;
+
+-- Runs one COPY of a chunk, or of the rest of one, into the target or the stage. Returns the rows stored.
+CREATE OR REPLACE FUNCTION pgchute._copy_once(
+    settings pgchute._task_settings, task pgchute._task, level pgchute._retry_level, stage regclass)
+RETURNS bigint LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    rules pgchute._merge_rules := settings.rules;
+    request jsonb := jsonb_build_object(
+        'number', task.number, 'chunk', task.chunk, 'load', rules.load_id,
+        'level', level, 'tolerant', rules.tolerant, 'error_budget', rules.error_budget);
+    destination text;
+    statement text;
+BEGIN
+    IF level = 'direct' THEN
+        destination := format('%s (%s)', rules.target, pgchute._join_names(task.columns));
+    ELSE
+        destination := format('%s (%s)', stage, pgchute._stage_columns(task.columns));
+    END IF;
+    statement := format('COPY %s FROM PROGRAM %L (FORMAT %s%s)',
+        destination, pgchute._command(settings.folder, 'emit', request::text),
+        CASE WHEN task.chunk -> 'text' = 'true' THEN 'text' ELSE 'binary' END,
+        CASE WHEN settings.use_freeze THEN ', FREEZE' END);
+    IF settings.in_worker AND getdatabaseencoding() <> 'UTF8' THEN
+        RETURN pgchute._run_copy_recoding(statement, rules.search_path);
+    END IF;
+    RETURN pgchute._run_copy(statement, rules.search_path);
+END $$;
+
+-- Copies a chunk at one retry level, and validates the records that the binary has deferred.
+--
+-- A chunk starts as binary COPY. At a value that only the server can convert, the rest follows as text.
+CREATE OR REPLACE FUNCTION pgchute._copy_chunk(
+    settings pgchute._task_settings, task pgchute._task, level pgchute._retry_level, stage regclass)
+RETURNS pgchute._outcome LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    rules pgchute._merge_rules := settings.rules;
+    findings pgchute._findings := pgchute._no_findings();
+    outcome pgchute._outcome;
+    emitted pgchute._emit_answer;
+    stored bigint;
+    page jsonb;
+BEGIN
+    findings.counters.chunks := 1;
+    findings.counters.bytes_done := task.bytes;
+    WHILE task.chunk IS NOT NULL AND NOT pgchute._over_budget(rules, findings) LOOP
+        stored := pgchute._copy_once(settings, task, level, stage);
+        -- If the binary has left no answer, this fails, and so does the load.
+        emitted := jsonb_populate_record(NULL::pgchute._emit_answer,
+            pgchute._read_answer(settings.folder, 'outcome.' || task.number));
+        IF level = 'direct' THEN
+            findings.counters.rows_loaded := (findings.counters).rows_loaded + stored;
+        END IF;
+        IF task.chunk -> 'text' = 'true' THEN
+            findings.counters.text_rows := (findings.counters).text_rows + stored;
+        END IF;
+        -- A BEFORE trigger may drop rows.
+        findings.counters.rows_skipped := (findings.counters).rows_skipped + emitted.skipped + emitted.rows - stored;
+
+        FOR n IN 1 .. emitted.pages LOOP
+            EXIT WHEN pgchute._over_budget(rules, findings);
+            page := pgchute._read_answer(settings.folder, format('page.%s.%s', task.number, n)) -> 'page';
+            findings := pgchute._validate_rows(rules, stage, task.columns, page, findings);
+        END LOOP;
+        IF emitted.page IS NOT NULL THEN
+            findings := pgchute._validate_rows(rules, stage, task.columns, emitted.page, findings);
+        END IF;
+
+        outcome.notices := outcome.notices || emitted.notices;
+        outcome.sums := emitted.sums;
+        outcome.inputs := emitted.inputs;
+        task.chunk := emitted.rest;
+    END LOOP;
+    outcome.findings := findings;
+    RETURN outcome;
+END $$;
+
+-- Loads a chunk at the lowest retry level that gets past its bad rows. The policy's rules lead from level to level.
+CREATE OR REPLACE FUNCTION pgchute._copy_with_retries(settings pgchute._task_settings, task pgchute._task)
+RETURNS pgchute._outcome LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    policy pgchute._policy := settings.policy;
+    wanted pgchute._retry_level := settings.retry_level;
+    rule pgchute._retry_rule;
+    stage regclass;
+    outcome pgchute._outcome;
+    findings pgchute._findings;
+    refused boolean;
+BEGIN
+    LOOP
+        SELECT * INTO STRICT rule FROM unnest(policy.retry_rules) WHERE level = wanted;
+        stage := pgchute._stage_for(settings, task);
+        BEGIN
+            outcome := pgchute._copy_chunk(settings, task, rule.level, stage);
+            findings := outcome.findings;
+            -- A keyed load merges once, at its end.
+            IF NOT policy.keyed AND (rule.level <> 'direct' OR findings.staged) THEN
+                findings := pgchute._merge_stage(settings.rules, stage, task.columns, findings);
+            END IF;
+            IF findings.clashed AND rule.repeat_on_clash THEN
+                RAISE unique_violation;
+            END IF;
+            EXIT;
+        EXCEPTION WHEN OTHERS THEN
+            -- 22P04 is a stream that ends too early, which is no fault of a row.
+            IF rule.on_bad_row IS NULL OR NOT pgchute._is_bad_row(SQLSTATE) OR SQLSTATE = '22P04' THEN
+                RAISE;
+            END IF;
+            wanted := rule.on_bad_row;
+        END;
+    END LOOP;
+    refused := (findings.counters).rows_rejected > (outcome.findings).counters.rows_rejected;
+    outcome.findings := findings;
+    outcome.retry_level := greatest(
+        policy.first_level,
+        CASE WHEN refused THEN rule.if_refused END,
+        CASE WHEN findings.unforeseen THEN rule.if_unforeseen END);
+    RETURN outcome;
+END $$;
+
+-- Merges the stages of a keyed load, in the order of the input.
+CREATE OR REPLACE FUNCTION pgchute._merge_runs(rules pgchute._merge_rules, runs pgchute._file_run[])
+RETURNS pgchute._findings LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    findings pgchute._findings := pgchute._no_findings();
+    stage regclass;
+BEGIN
+    FOR n IN 1 .. cardinality(runs) LOOP
+        stage := pgchute._stage_table(rules.load_id, (n - 1)::text)::regclass;
+        findings := pgchute._merge_stage(rules, stage, (runs[n]).columns, findings);
+    END LOOP;
+    RETURN findings;
+END $$;
+
+-- Loads or stages a chunk, or merges the stages.
+CREATE OR REPLACE FUNCTION pgchute._run_task(settings pgchute._task_settings, task pgchute._task)
+RETURNS pgchute._outcome LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    policy pgchute._policy := settings.policy;
+    stage regclass;
+    outcome pgchute._outcome;
+    reject jsonb;
+BEGIN
+    settings.rules.paths := task.paths;
+    IF task.runs IS NOT NULL THEN
+        outcome.findings := pgchute._merge_runs(settings.rules, task.runs);
+    ELSIF policy.tolerant THEN
+        outcome := pgchute._copy_with_retries(settings, task);
+    ELSE
+        IF policy.keyed THEN
+            stage := pgchute._stage_for(settings, task);
+        END IF;
+        outcome := pgchute._copy_chunk(settings, task, policy.first_level, stage);
+    END IF;
+
+    reject := (outcome.findings).counters.last_reject;
+    IF reject IS NOT NULL THEN
+        reject := reject || jsonb_build_object('path', task.paths -> (reject ->> 'file'));
+        outcome.findings.counters.last_reject := reject;
+        IF settings.save_rejects THEN
+            PERFORM pgchute._save_rejects((settings.rules).load_id, settings.folder, task.number);
+        END IF;
+    END IF;
+    RETURN outcome;
+END $$;

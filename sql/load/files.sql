@@ -1,0 +1,42 @@
+-- Remembering which files a table holds, for skip_loaded.
+
+-- Remembers the files of a finished load.
+CREATE OR REPLACE FUNCTION pgchute._record_files(entry pgchute._history, inputs jsonb, truncated boolean) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    -- A row with no path says that the table was emptied.
+    IF truncated AND inputs <> '[]' THEN
+        inputs := '[{}]' || inputs;
+    END IF;
+    INSERT INTO pgchute._files (
+        load_id, position, target, target_id, incarnation, loaded_at, path, bytes, modified_at, checksum)
+    SELECT entry.id, n, entry.target, entry.target_id, entry.incarnation, entry.finished_at, input ->> 'path',
+           (input -> 'bytes')::bigint, (input ->> 'modified')::timestamptz, (input -> 'checksum')::bigint
+    FROM jsonb_array_elements(inputs) WITH ORDINALITY AS i (input, n)
+    ON CONFLICT DO NOTHING;
+END $$;
+
+-- The size and checksum of each file loaded into a job's table since a load last truncated it.
+CREATE OR REPLACE FUNCTION pgchute._loaded_files(job pgchute._job) RETURNS jsonb
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+DECLARE
+    unfinished bigint;
+BEGIN
+    -- Two such loads at once would both take a new file.
+    PERFORM pg_advisory_xact_lock(@skip_loaded_lock@, job.target_id::integer);
+    SELECT min(id) INTO unfinished FROM pgchute.loads
+    WHERE state = 'interrupted' AND target = job.target AND id IS DISTINCT FROM job.id;
+    IF unfinished IS NOT NULL THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('load %s left part of its files in table %s, so skip_loaded cannot tell which are loaded',
+                unfinished, job.target),
+            HINT = format('CALL pgchute.resume(%1$s) first, or remove its rows and SELECT pgchute.forget(%1$s).',
+                unfinished);
+    END IF;
+    RETURN (
+        WITH known AS MATERIALIZED (SELECT * FROM pgchute._loaded WHERE target_id = job.target_id)
+        SELECT jsonb_agg(DISTINCT jsonb_build_object('bytes', bytes, 'checksum', checksum))
+        FROM known
+        WHERE bytes IS NOT NULL
+          AND loaded_at >= (SELECT coalesce(max(loaded_at), '-infinity') FROM known WHERE bytes IS NULL));
+END $$;

@@ -1,0 +1,89 @@
+-- Making a job, and the small steps that change one.
+
+-- Refuses a read-only transaction, which the control session or workers would sidestep.
+CREATE OR REPLACE FUNCTION pgchute._check_writable() RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF current_setting('transaction_read_only')::boolean THEN
+        RAISE read_only_sql_transaction USING MESSAGE = 'cannot load in a read-only transaction';
+    END IF;
+END $$;
+
+-- The job for a call. A null argument stands for its default.
+CREATE OR REPLACE FUNCTION pgchute._new_job(
+    target regclass, source text, options jsonb, arguments pgchute._arguments, workers integer, caller_path text)
+RETURNS pgchute._job LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    job pgchute._job;
+    detail text;
+    hint text;
+BEGIN
+    IF target IS NULL OR source IS NULL THEN
+        RAISE null_value_not_allowed USING MESSAGE = 'target and source must not be null';
+    END IF;
+    PERFORM pgchute._check_writable();
+    job.phase := 'new';
+    job.target := target::text;
+    job.target_id := target;
+    job.source := source;
+    job.options := coalesce(options, '{}');
+    job.arguments := pgchute._override(pgchute._default_arguments(), to_jsonb(arguments));
+    job.requested_workers := workers;
+    job.folder := pgchute._new_folder();
+    job.started_at := clock_timestamp();
+    job.role := current_user;
+    job.pid := pg_backend_pid();
+    job.search_path := caller_path;
+    job.workers := 1;
+    job.counters := pgchute._no_rows();
+    BEGIN
+        job.policy := pgchute._ask_policy(job.folder, job.arguments, workers);
+    EXCEPTION WHEN external_routine_exception OR object_not_in_prerequisite_state THEN
+        -- A binary that is missing or of another version makes a failed load, which the history keeps.
+        GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL, hint = PG_EXCEPTION_HINT;
+        job := pgchute._fail(job, pgchute._error(SQLSTATE, SQLERRM, detail, hint));
+    END;
+    RETURN job;
+END $$;
+
+-- As much of a job as its next task needs.
+CREATE OR REPLACE FUNCTION pgchute._settings_for_task(job pgchute._job) RETURNS pgchute._task_settings
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    settings pgchute._task_settings;
+BEGIN
+    settings.rules.load_id := job.id;
+    settings.rules.target := job.target;
+    settings.rules.search_path := job.search_path;
+    settings.rules.tolerant := (job.policy).tolerant;
+    settings.rules.error_budget := pgchute._error_budget(job);
+    settings.rules.key := job.key;
+    settings.rules.updates := (job.policy).updates;
+    settings.policy := job.policy;
+    settings.folder := job.folder;
+    settings.retry_level := job.retry_level;
+    settings.save_rejects := (job.policy).tolerant AND job.is_procedure IS TRUE;
+    RETURN settings;
+END $$;
+
+-- The job with a task's outcome added. The task's notices go to the caller.
+CREATE OR REPLACE FUNCTION pgchute._count_outcome(job pgchute._job, outcome pgchute._outcome) RETURNS pgchute._job
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM pgchute._raise_notices(outcome.notices);
+    job.counters := pgchute._add(job.counters, (outcome.findings).counters);
+    job.retry_level := coalesce(outcome.retry_level, job.retry_level);
+    job.inputs := coalesce(outcome.inputs, job.inputs);
+    RETURN job;
+END $$;
+
+-- The job as failed, unless the error is null.
+CREATE OR REPLACE FUNCTION pgchute._fail(job pgchute._job, error jsonb) RETURNS pgchute._job
+LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF error IS NOT NULL THEN
+        job.phase := 'failed';
+        job.error := error;
+    END IF;
+    RETURN job;
+END $$;

@@ -1,0 +1,161 @@
+-- Having the binary plan a job, cut its tasks and check its input at the end.
+
+-- Keeps the target's columns as they are until the transaction ends, since binary COPY carries no types.
+CREATE OR REPLACE FUNCTION pgchute._lock_target(target regclass, lock_mode text) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    plain boolean := (SELECT relkind IN ('r', 'p') FROM pg_class WHERE oid = target);
+BEGIN
+    IF plain AND (lock_mode IS NOT NULL OR has_table_privilege(target, 'INSERT')) THEN
+        EXECUTE format('LOCK ONLY %s IN %s MODE', target, coalesce(lock_mode, 'ROW EXCLUSIVE'));
+    ELSE
+        -- EXPLAIN takes INSERT's lock where LOCK is refused: a foreign table, or grants on columns only.
+        EXECUTE format('EXPLAIN INSERT INTO %s DEFAULT VALUES', target);
+    END IF;
+END $$;
+
+-- The binary's plan for a job, with at most so many workers and further connections.
+CREATE OR REPLACE FUNCTION pgchute._ask_plan(job pgchute._job, facts jsonb, workers integer, free_connections integer)
+RETURNS pgchute._plan_answer LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    checkpoint pgchute._checkpoint := job.checkpoint;
+    loaded jsonb;
+    label jsonb;
+    answer pgchute._plan_answer;
+BEGIN
+    IF (job.arguments).skip_loaded AND checkpoint.plan IS NULL THEN
+        loaded := pgchute._loaded_files(job);
+    END IF;
+    -- The view progress gets this back.
+    label := jsonb_build_object(
+        'database', current_database(), 'role', job.role, 'pid', job.pid,
+        'target', job.target, 'source', job.source, 'started_at', coalesce(job.resumed_at, job.started_at));
+    answer := jsonb_populate_record(answer, pgchute._request(job.folder, 'plan', jsonb_build_object(
+        'source', job.source, 'options', job.options, 'arguments', job.arguments, 'target', facts,
+        'workers', workers, 'free_connections', free_connections,
+        'loaded', loaded, 'stored', checkpoint.plan, 'ledger', checkpoint.ledger, 'label', label)));
+    PERFORM pgchute._raise_notices(answer.notices);
+    IF answer.zone_wanted IS NOT NULL THEN
+        PERFORM pgchute._put(job.folder, 'zone', pgchute._zone_facts(answer.zone_wanted));
+    END IF;
+    RETURN answer;
+END $$;
+
+-- Takes a job to phase serial or parallel. If it has a checkpoint, only the rest of the input is planned.
+CREATE OR REPLACE FUNCTION pgchute._plan(job pgchute._job) RETURNS pgchute._job
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    target regclass := job.target;
+    policy pgchute._policy := job.policy;
+    -- Chunks can commit only in a worker, so a non-atomic load wants at least one.
+    wants_workers boolean := job.requested_workers IS DISTINCT FROM 1 OR policy.non_atomic;
+    obstacle text := CASE WHEN wants_workers THEN coalesce(policy.serial_reason, job.obstacle) END;
+    facts jsonb;
+    answer pgchute._plan_answer;
+    run pgchute._file_run;
+BEGIN
+    PERFORM pgchute._lock_target(target, policy.lock_mode);
+    facts := pgchute._target_facts(target);
+    job.shape := encode(sha256(convert_to(facts ->> 'columns', getdatabaseencoding())), 'hex');
+    IF job.shape <> (job.checkpoint).shape THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('the columns of table %s have changed since load %s was planned', target, job.id);
+    END IF;
+    IF policy.keyed OR policy.tolerant THEN
+        PERFORM pgchute._check_mergeable(target);
+    END IF;
+    IF policy.keyed THEN
+        job.key := pgchute._unique_key(target, (job.arguments).key);
+    END IF;
+
+    IF wants_workers AND obstacle IS NULL THEN
+        answer := pgchute._ask_plan(job, facts, job.requested_workers, pgchute._free_connections());
+        IF answer.inspect_table THEN
+            obstacle := pgchute._table_obstacle(target, job.nested, policy.updates);
+        END IF;
+    ELSE
+        answer := pgchute._ask_plan(job, facts, 1, 0);
+    END IF;
+    FOREACH run IN ARRAY coalesce(answer.runs, '{}') LOOP
+        -- A small file may turn out to hold no row, so the merge checks those.
+        IF run.bytes > 65536 THEN
+            PERFORM pgchute._check_key(job.key, run.columns, run.path);
+        END IF;
+    END LOOP;
+
+    job.policy := answer.policy;
+    job.retry_level := (answer.policy).first_level;
+    job.plan := coalesce(answer.plan, job.plan);
+    job.runs := answer.runs;
+    job.queue := answer.queue;
+    job.files := answer.files;
+    job.files_skipped := answer.files_skipped;
+    job.bytes := answer.bytes;
+    job.workers := answer.workers;
+    job.counters := coalesce((job.checkpoint).counters, job.counters);
+    job.checkpoint := NULL;
+    job.serial_reason := coalesce(obstacle, answer.serial_reason);
+    IF answer.use_workers AND job.serial_reason IS NULL THEN
+        job.phase := 'parallel';
+    ELSE
+        job.phase := 'serial';
+    END IF;
+    RETURN job;
+END $$;
+
+-- Plans what workers that have given up did not commit, for one session.
+CREATE OR REPLACE FUNCTION pgchute._plan_again(job pgchute._job) RETURNS pgchute._job
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    job.requested_workers := 1;
+    -- A single worker cannot wait for another, and still commits chunk by chunk.
+    IF (job.policy).non_atomic AND job.workers > 1 THEN
+        RAISE NOTICE 'pgchute: going on with one worker, because %', job.serial_reason;
+        RETURN pgchute._plan(job);
+    END IF;
+    job.obstacle := job.serial_reason;
+    job := pgchute._plan(job);
+    job.serial_reason := job.obstacle;
+    RETURN job;
+END $$;
+
+-- Cuts more tasks if the queue has run out. It stays empty only at the end of the input.
+CREATE OR REPLACE FUNCTION pgchute._refill(folder text, queue pgchute._queue) RETURNS pgchute._queue
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF cardinality(queue.tasks) = 0 AND queue.next IS NOT NULL THEN
+        RETURN jsonb_populate_record(NULL::pgchute._queue, pgchute._ask(folder, 'split', queue.next::text));
+    END IF;
+    RETURN queue;
+END $$;
+
+-- Checks that all of the input was read and has not changed. Returns the job with its inputs.
+CREATE OR REPLACE FUNCTION pgchute._verify_input(job pgchute._job) RETURNS pgchute._job
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF (job.counters).bytes_done <> job.bytes THEN
+        RAISE internal_error USING
+            MESSAGE = format('the chunks cover %s bytes of %s', (job.counters).bytes_done, job.bytes);
+    END IF;
+    IF job.inputs IS NULL THEN
+        job.inputs := pgchute._ask(job.folder, 'finish') -> 'inputs';
+    END IF;
+    RETURN job;
+END $$;
+
+-- The last task of a keyed job, after _verify_input. In the ledger it stands for all of the input.
+CREATE OR REPLACE FUNCTION pgchute._merge_task(job pgchute._job) RETURNS pgchute._task
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    task pgchute._task;
+BEGIN
+    SELECT jsonb_object_agg(n - 1, input -> 'path'),
+           jsonb_agg(jsonb_build_object('file', n - 1, 'value', input -> 'checksum'))
+    INTO task.paths, task.sums
+    FROM jsonb_array_elements(job.inputs) WITH ORDINALITY AS i (input, n);
+    task.number := -1;
+    task.chunk := jsonb_build_object('file', 0, 'through', jsonb_array_length(job.inputs) - 1);
+    task.runs := job.runs;
+    task.staged := job.counters;
+    RETURN task;
+END $$;

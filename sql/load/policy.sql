@@ -1,0 +1,42 @@
+-- Asking the binary for the decisions of package cmd/internal/policy, which "pgchute load" shares.
+
+-- The arguments of a call that gives none.
+CREATE OR REPLACE FUNCTION pgchute._default_arguments() RETURNS pgchute._arguments
+LANGUAGE sql IMMUTABLE
+RETURN ROW('append', NULL, 0, NULL, true, false, false)::pgchute._arguments;
+
+-- Arguments with some of them changed. A null changes nothing.
+CREATE OR REPLACE FUNCTION pgchute._override(arguments pgchute._arguments, changes jsonb) RETURNS pgchute._arguments
+LANGUAGE sql STABLE
+RETURN jsonb_populate_record(arguments, jsonb_strip_nulls(changes));
+
+-- What a job's arguments call for. It raises invalid_parameter_value if they make no sense.
+CREATE OR REPLACE FUNCTION pgchute._ask_policy(folder text, arguments pgchute._arguments, workers integer)
+RETURNS pgchute._policy LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    no_traits constant jsonb :=
+        '{"truncates": false, "keyed": false, "updates": false, "tolerant": false, "non_atomic": false}'::jsonb;
+    reply jsonb := no_traits;
+BEGIN
+    -- A plain call is spared a start of the binary. It has no trait, and the rest of its policy comes with its plan.
+    IF arguments IS DISTINCT FROM pgchute._default_arguments() OR workers < 1 THEN
+        reply := pgchute._request(folder, 'policy', jsonb_build_object('arguments', arguments, 'workers', workers));
+    END IF;
+    RETURN jsonb_populate_record(NULL::pgchute._policy, reply);
+END $$;
+
+-- How many more rows may be bad, or null for any number.
+CREATE OR REPLACE FUNCTION pgchute._error_budget(job pgchute._job) RETURNS bigint
+LANGUAGE sql IMMUTABLE
+RETURN (job).policy.max_rejects - (job).counters.rows_rejected;
+
+-- The error of a job that has too many rejects, or null. ended says that all of the input is loaded.
+CREATE OR REPLACE FUNCTION pgchute._excess_error(job pgchute._job, ended boolean) RETURNS jsonb
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF pgchute._error_budget(job) < 0 OR ended AND (job.counters).rows_rejected > 0 THEN
+        RETURN pgchute._request(job.folder, 'caps', jsonb_build_object(
+            'load', job.id, 'arguments', job.arguments, 'counters', job.counters, 'ended', ended)) -> 'error';
+    END IF;
+    RETURN NULL;
+END $$;

@@ -1,0 +1,49 @@
+-- Taking a job from phase to phase. load, copy, resume and check all come here.
+
+-- Plans and loads. A failure does not raise: the job comes back failed or interrupted, with its error.
+CREATE OR REPLACE FUNCTION pgchute._run(job pgchute._job) RETURNS pgchute._job
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    detail text;
+    hint text;
+BEGIN
+    WHILE job.phase IN ('new', 'restarting', 'parallel', 'serial') LOOP
+        -- This stays outside the handler, which could record as failed a load that has committed.
+        IF job.phase = 'parallel' THEN
+            job := pgchute._load_in_parallel(job);
+            CONTINUE;
+        END IF;
+        BEGIN
+            IF job.phase = 'new' THEN
+                job := pgchute._plan(job);
+            ELSIF job.phase = 'restarting' THEN
+                job := pgchute._plan_again(job);
+            ELSE
+                job.id := coalesce(job.id, nextval('pgchute._load_id'));
+                job.workers := 1;
+                job := pgchute._load_serially(job);
+            END IF;
+        EXCEPTION WHEN query_canceled OR OTHERS THEN
+            GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL, hint = PG_EXCEPTION_HINT;
+            job := pgchute._fail(job, pgchute._error(SQLSTATE, SQLERRM, detail, hint));
+        END;
+    END LOOP;
+    RETURN job;
+END $$;
+
+-- Removes the folder of a job that has ended.
+CREATE OR REPLACE FUNCTION pgchute._close(job pgchute._job) RETURNS pgchute._job
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    cancel jsonb := pgchute._remove_folder(job.folder);
+BEGIN
+    IF cancel IS NULL OR job.phase <> 'done' THEN
+        RETURN job;
+    END IF;
+    -- A cancel can still undo a load in this session, but not what workers have committed.
+    IF job.has_workers IS NOT TRUE THEN
+        PERFORM pgchute._raise(cancel);
+    END IF;
+    job.late_cancel := cancel;
+    RETURN job;
+END $$;

@@ -1,0 +1,60 @@
+-- The life of stages. A tolerant append has one for each session and list of columns, which
+-- it never commits. A keyed load has one for each run of files, which its workers share.
+
+-- The name of one of a load's stages, without its schema.
+CREATE OR REPLACE FUNCTION pgchute._stage_name(load_id bigint, suffix text) RETURNS text
+LANGUAGE sql STABLE
+RETURN format('stage_%s_%s', load_id, suffix);
+
+-- The qualified name of one of a load's stages.
+CREATE OR REPLACE FUNCTION pgchute._stage_table(load_id bigint, suffix text) RETURNS text
+LANGUAGE sql STABLE
+RETURN format('pgchute_stage.%I', pgchute._stage_name(load_id, suffix));
+
+-- The shared stage of a task's run, or else an empty one of this session.
+CREATE OR REPLACE FUNCTION pgchute._stage_for(settings pgchute._task_settings, task pgchute._task) RETURNS regclass
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    rules pgchute._merge_rules := settings.rules;
+    columns_hash text;
+    stage text;
+BEGIN
+    IF (settings.policy).keyed THEN
+        RETURN pgchute._stage_table(rules.load_id, task.run::text)::regclass;
+    END IF;
+    columns_hash := left(encode(sha256(convert_to(task.columns::text, getdatabaseencoding())), 'hex'), 16);
+    stage := pgchute._stage_table(rules.load_id, pg_backend_pid() || '_' || columns_hash);
+    IF to_regclass(stage) IS NULL THEN
+        PERFORM pgchute._create_stage(rules.target::regclass, stage, task.columns);
+    ELSIF pg_relation_size(stage) > 0 THEN
+        -- The stage is reused, since each new table would hold locks until the commit.
+        EXECUTE format('TRUNCATE %s', stage);
+    END IF;
+    RETURN stage::regclass;
+END $$;
+
+-- Creates the stages of a keyed load.
+CREATE OR REPLACE FUNCTION pgchute._create_run_stages(load_id bigint, target regclass, runs pgchute._file_run[])
+RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    FOR n IN 1 .. coalesce(cardinality(runs), 0) LOOP
+        PERFORM pgchute._create_stage(target, pgchute._stage_table(load_id, (n - 1)::text), (runs[n]).columns);
+    END LOOP;
+END $$;
+
+-- Drops those of a load's stages that this session can see.
+CREATE OR REPLACE FUNCTION pgchute._drop_stages(load_id bigint) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET client_min_messages = warning AS $$
+DECLARE
+    stage name;
+BEGIN
+    -- pg_depend has an index that finds a schema's tables, which pg_class lacks.
+    FOR stage IN
+        SELECT relname FROM pg_depend JOIN pg_class c ON c.oid = objid
+        WHERE classid = 'pg_class'::regclass
+          AND refclassid = 'pg_namespace'::regclass AND refobjid = 'pgchute_stage'::regnamespace
+          AND relname ^@ pgchute._stage_name(load_id, '')
+    LOOP
+        EXECUTE format('DROP TABLE IF EXISTS pgchute_stage.%I', stage);
+    END LOOP;
+END $$;

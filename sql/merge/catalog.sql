@@ -1,0 +1,52 @@
+-- What the catalog says about a target.
+
+-- A table and all its partitions.
+CREATE OR REPLACE FUNCTION pgchute._tree(target regclass) RETURNS SETOF regclass
+LANGUAGE sql STABLE ROWS 10 SET search_path = pg_catalog, pg_temp AS $$
+    SELECT target UNION SELECT relid FROM pg_partition_tree(target)
+$$;
+
+-- The size in bytes of a table with all its partitions.
+CREATE OR REPLACE FUNCTION pgchute._tree_size(target regclass) RETURNS numeric
+LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    SELECT sum(pg_relation_size(part)) FROM pgchute._tree(target) AS part
+$$;
+
+-- Names a table with its partitions, but without the tables that inherit from it.
+CREATE OR REPLACE FUNCTION pgchute._only(target regclass) RETURNS text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN (SELECT CASE relkind WHEN 'p' THEN '' ELSE 'ONLY ' END || target::text FROM pg_class WHERE oid = target);
+END $$;
+
+-- The constraints and indexes of a table and its partitions, each with its column if it has just one.
+CREATE OR REPLACE FUNCTION pgchute._constraints(target regclass) RETURNS TABLE (name name, column_name name)
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT named.name, attname
+    FROM (
+        SELECT conname, conrelid, conkey
+        FROM pg_constraint
+        WHERE conrelid = ANY (ARRAY(SELECT pgchute._tree(target)))
+        UNION ALL
+        SELECT relname, indrelid, (indkey::int2[])[0:indnkeyatts - 1]
+        FROM pg_index JOIN pg_class ON oid = indexrelid
+        WHERE indrelid = ANY (ARRAY(SELECT pgchute._tree(target)))
+    ) AS named (name, relid, attnums)
+    LEFT JOIN pg_attribute ON attrelid = relid AND ARRAY[attnum] = attnums
+$$;
+
+-- Refuses a table that INSERT would treat otherwise than COPY.
+CREATE OR REPLACE FUNCTION pgchute._check_mergeable(target regclass) RETURNS void
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF row_security_active(target) THEN
+        RAISE feature_not_supported USING
+            MESSAGE = format('table %s has row-level security, under which COPY is not supported', target);
+    END IF;
+    -- Event types 2 and 3 are UPDATE and INSERT.
+    IF EXISTS (SELECT FROM pg_rewrite WHERE ev_class = target AND ev_type IN ('2', '3') AND ev_enabled <> 'D') THEN
+        RAISE feature_not_supported USING
+            MESSAGE = format('table %s has rules, which COPY ignores but which staged rows would set off', target),
+            HINT = 'Disable the rules, or append with no errors allowed.';
+    END IF;
+END $$;

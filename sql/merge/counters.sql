@@ -1,0 +1,45 @@
+-- Counting rows.
+
+-- Counters that are all zero.
+CREATE OR REPLACE FUNCTION pgchute._no_rows() RETURNS pgchute._counters
+LANGUAGE sql IMMUTABLE
+RETURN '(0,0,0,0,0,0,0,)'::pgchute._counters;
+
+-- The findings before any row is looked at.
+CREATE OR REPLACE FUNCTION pgchute._no_findings() RETURNS pgchute._findings
+LANGUAGE sql IMMUTABLE
+RETURN ROW(pgchute._no_rows(), false, false, false, 0)::pgchute._findings;
+
+-- The sum of two sets of counters.
+CREATE OR REPLACE FUNCTION pgchute._add(earlier pgchute._counters, later pgchute._counters) RETURNS pgchute._counters
+LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN ROW(
+        earlier.chunks + later.chunks,
+        earlier.bytes_done + later.bytes_done,
+        earlier.rows_loaded + later.rows_loaded,
+        earlier.rows_updated + later.rows_updated,
+        earlier.rows_skipped + later.rows_skipped,
+        earlier.rows_rejected + later.rows_rejected,
+        earlier.text_rows + later.text_rows,
+        coalesce(later.last_reject, earlier.last_reject))::pgchute._counters;
+END $$;
+
+-- Whether there are more rejects than the error budget allows.
+CREATE OR REPLACE FUNCTION pgchute._over_budget(rules pgchute._merge_rules, findings pgchute._findings) RETURNS boolean
+LANGUAGE sql IMMUTABLE
+RETURN coalesce((findings).counters.rows_rejected OPERATOR(pg_catalog.>) (rules).error_budget, false);
+
+-- Counts a bad row, and keeps it if the load tolerates any.
+CREATE OR REPLACE FUNCTION pgchute._reject_row(
+    rules pgchute._merge_rules, findings pgchute._findings,
+    ordinal bigint, file integer, line bigint, raw bytea, error jsonb)
+RETURNS pgchute._findings LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF rules.tolerant THEN
+        PERFORM pgchute._keep_reject(rules, ordinal, file, line, raw, error);
+    END IF;
+    findings.counters.rows_rejected := (findings.counters).rows_rejected + 1;
+    findings.counters.last_reject := error || jsonb_build_object('file', file, 'line', line);
+    RETURN findings;
+END $$;

@@ -1,0 +1,182 @@
+-- Moving a stage to the target, and finding the rows that the target refuses.
+
+-- Marks one staged row that the target has refused, and rejects it unless its parent may still come.
+CREATE OR REPLACE FUNCTION pgchute._refuse_row(
+    plan pgchute._merge_plan, tid tid, error jsonb, findings pgchute._findings)
+RETURNS pgchute._findings
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET jit = off AS $$
+DECLARE
+    code text := error ->> 'code';
+    column_name text := error ->> 'column';
+    postpone boolean := plan.postpone_as IS NOT NULL AND code = '23503';  -- foreign_key_violation
+    ordinal bigint;
+    file integer;
+    line bigint;
+    raw bytea;
+    value text;
+BEGIN
+    EXECUTE format('
+        UPDATE %s SET _pgchute_mark = $1 WHERE ctid = $2
+        RETURNING _pgchute_row, _pgchute_file, _pgchute_line, _pgchute_raw, %s::text',
+        plan.stage, CASE WHEN column_name = ANY (plan.columns) THEN quote_ident(column_name) ELSE 'NULL' END)
+    INTO STRICT ordinal, file, line, raw, value
+    USING CASE WHEN postpone THEN plan.postpone_as ELSE 'rejected' END, tid;
+    IF postpone THEN
+        findings.postponed := findings.postponed + 1;
+        RETURN findings;
+    END IF;
+    findings.clashed := findings.clashed OR code IN ('23505', '23P01');  -- unique_violation, exclusion_violation
+    error := error || jsonb_strip_nulls(jsonb_build_object('value', to_json(left(value, 100))::text));
+    RETURN pgchute._reject_row(plan.rules, findings, ordinal, file, line, raw, error);
+END $$;
+
+-- Stores some staged rows, halving them until each bad one is alone.
+CREATE OR REPLACE FUNCTION pgchute._merge_rows(plan pgchute._merge_plan, tids tid[], findings pgchute._findings)
+RETURNS pgchute._findings LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    half integer := cardinality(tids) / 2;
+    -- A key that another session has just inserted can be seen at a later try.
+    tries integer := CASE WHEN half = 0 AND (plan.rules).key.matches IS NOT NULL THEN 3 ELSE 1 END;
+    result record;
+BEGIN
+    IF pgchute._over_budget(plan.rules, findings) THEN
+        RETURN findings;
+    END IF;
+    FOR try IN 1 .. tries LOOP
+        result := pgchute._store_rows(plan, tids, cardinality(tids));
+        EXIT WHEN result.error ->> 'code' IS DISTINCT FROM '23505';
+    END LOOP;
+    IF result.error IS NULL THEN
+        findings.counters := pgchute._add(findings.counters, result.stored);
+        RETURN findings;
+    ELSIF half = 0 THEN
+        RETURN pgchute._refuse_row(plan, tids[1], result.error, findings);
+    END IF;
+    findings := pgchute._merge_rows(plan, tids[:half], findings);
+    RETURN pgchute._merge_rows(plan, tids[half + 1:], findings);
+END $$;
+
+-- Stores, in the order of the input, the rows that have a mark one by one, or with null those that have none in groups.
+--
+-- A failed statement leaves dead rows, so a group is an eighth of the distance between bad rows so far.
+CREATE OR REPLACE FUNCTION pgchute._merge_marked(plan pgchute._merge_plan, mark text, findings pgchute._findings)
+RETURNS pgchute._findings LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+DECLARE
+    bad_before bigint := (findings.counters).rows_rejected + findings.postponed;
+    bad bigint;
+    tried bigint := 0;
+    tids tid[];
+    start integer;
+    size integer := 1;
+    piece tid[];
+BEGIN
+    -- The ctids come 65,536 at a time, to bound the memory.
+    FOR tids IN EXECUTE format('
+        SELECT array_agg(ctid ORDER BY n)
+        FROM (SELECT ctid, row_number() OVER (ORDER BY _pgchute_row) AS n
+              FROM %s WHERE _pgchute_mark IS NOT DISTINCT FROM $1) AS s
+        GROUP BY n >> 16 ORDER BY n >> 16', plan.stage) USING mark
+    LOOP
+        start := 1;
+        WHILE start <= cardinality(tids) AND NOT pgchute._over_budget(plan.rules, findings) LOOP
+            IF mark IS NULL THEN
+                bad := (findings.counters).rows_rejected + findings.postponed - bad_before;
+                size := least(65536, greatest(4, (tried + 256) / 8 / (1 + bad)));
+            END IF;
+            piece := tids[start : start + size - 1];
+            findings := pgchute._merge_rows(plan, piece, findings);
+            start := start + cardinality(piece);
+            tried := tried + cardinality(piece);
+        END LOOP;
+    END LOOP;
+    RETURN findings;
+END $$;
+
+-- Tries the rows that lack their parent again, round after round, since a row may refer to a later one.
+-- After a round that stores nothing, they are rejected.
+CREATE OR REPLACE FUNCTION pgchute._merge_postponed(plan pgchute._merge_plan, findings pgchute._findings)
+RETURNS pgchute._findings LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    round integer := 1;
+    waiting bigint;
+    mark text;
+BEGIN
+    WHILE findings.postponed > 0 LOOP
+        mark := plan.postpone_as;
+        round := round + 1;
+        plan.postpone_as := CASE WHEN findings.postponed IS DISTINCT FROM waiting THEN 'round ' || round END;
+        waiting := findings.postponed;
+        findings.postponed := 0;
+        findings := pgchute._merge_marked(plan, mark, findings);
+    END LOOP;
+    RETURN findings;
+END $$;
+
+-- Stores or rejects the rows of a stage, but stops once the rejects exceed the error budget.
+CREATE OR REPLACE FUNCTION pgchute._merge_stage(
+    rules pgchute._merge_rules, stage regclass, columns text[], findings pgchute._findings)
+RETURNS pgchute._findings
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off SET work_mem = '64MB' AS $$
+DECLARE
+    plan pgchute._merge_plan := pgchute._plan_merge(rules, stage, columns);
+    target regclass := rules.target;
+    keyed boolean := (rules.key).matches IS NOT NULL;
+    before pgchute._counters := findings.counters;
+    first_file integer;
+    total bigint;
+    repeats boolean;
+    duplicates bigint := 0;
+    suspects bigint := 0;
+    stored pgchute._counters;
+BEGIN
+    EXECUTE format('SELECT _pgchute_file FROM %s LIMIT 1', stage) INTO first_file;
+    IF first_file IS NULL OR pgchute._over_budget(rules, findings) THEN
+        RETURN findings;
+    END IF;
+
+    -- Mark the rows that must not go in with the rest.
+    IF keyed THEN
+        PERFORM pgchute._check_key(rules.key, columns, rules.paths ->> first_file::text);
+        SELECT * INTO total, repeats FROM pgchute._count_keys(plan);
+        -- Two merges that met each other's keys in different orders would deadlock.
+        PERFORM pg_advisory_xact_lock(@merge_lock@, target::oid::integer);
+        IF repeats THEN
+            duplicates := pgchute._mark_duplicates(plan);
+        END IF;
+    ELSE
+        EXECUTE format('SELECT count(*) FROM %s', stage) INTO total;
+    END IF;
+    -- Suspects go in last. A trigger might have mended one, and could tell that it came late.
+    IF rules.tolerant AND (plan.self_referencing OR total > 16 AND NOT plan.has_triggers) THEN
+        suspects := pgchute._mark_suspects(target, stage, keyed);
+    END IF;
+    IF plan.self_referencing THEN
+        plan.postpone_as := 'round 1';
+    END IF;
+
+    -- Store the rest. An append's rows are staged because some are bad, so only the others try all at once.
+    IF keyed OR plan.self_referencing THEN
+        plan.hashed := pgchute._choose_hashing(plan, total);
+        stored := (pgchute._store_rows(plan, NULL, total - duplicates - suspects)).stored;
+    END IF;
+    IF stored.rows_loaded IS NOT NULL THEN
+        findings.counters := pgchute._add(findings.counters, stored);
+    ELSE
+        findings := pgchute._merge_marked(plan, NULL, findings);
+    END IF;
+
+    -- Then the marked rows.
+    IF suspects > 0 THEN
+        findings := pgchute._merge_marked(plan, 'suspect', findings);
+    END IF;
+    findings := pgchute._merge_postponed(plan, findings);
+    IF duplicates > 0 AND (findings.counters).rows_rejected > before.rows_rejected THEN
+        plan.postpone_as := NULL;
+        findings := pgchute._merge_runners_up(plan, findings);
+    END IF;
+
+    findings.counters.rows_skipped := before.rows_skipped + total
+        - ((findings.counters).rows_loaded - before.rows_loaded)
+        - ((findings.counters).rows_rejected - before.rows_rejected);
+    RETURN findings;
+END $$;

@@ -1,0 +1,35 @@
+-- A stage holds typed rows on their way to the target. It has the columns that a file supplies, then the four of
+-- preprocess.Manner.Origin, then a mark, which the merge sets on rows that it must not store with the rest.
+
+-- Formats each name, and joins the results with commas.
+CREATE OR REPLACE FUNCTION pgchute._join_names(names text[], pattern text DEFAULT '%I') RETURNS text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN (
+        SELECT string_agg(format(pattern, name), ', ' ORDER BY n)
+        FROM unnest(names) WITH ORDINALITY AS c (name, n));
+END $$;
+
+-- The column list for a COPY into a stage.
+CREATE OR REPLACE FUNCTION pgchute._stage_columns(columns text[]) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT pgchute._join_names(columns || '{_pgchute_row, _pgchute_file, _pgchute_line, _pgchute_raw}'::text[])
+$$;
+
+-- Creates a stage with a qualified name, for some of the target's columns.
+CREATE OR REPLACE FUNCTION pgchute._create_stage(target regclass, name text, columns text[]) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    persistence text := CASE WHEN name ^@ 'pg_temp.' THEN '' ELSE 'UNLOGGED' END;
+    definitions text;
+BEGIN
+    SELECT string_agg(format('%I %s %s,', attname, format_type(atttypid, atttypmod), "collate"), ' ' ORDER BY n)
+    INTO definitions
+    FROM unnest(columns) WITH ORDINALITY AS c (supplied, n)
+    JOIN pg_attribute ON attrelid = target AND attname = supplied,
+    LATERAL (SELECT 'COLLATE ' || nullif(attcollation, 0)::regcollation::text) AS clause ("collate");
+    EXECUTE format('
+        CREATE %s TABLE %s (
+            %s _pgchute_row bigint, _pgchute_file integer, _pgchute_line bigint, _pgchute_raw bytea, _pgchute_mark text
+        ) WITH (autovacuum_enabled = false)', persistence, name, definitions);
+END $$;

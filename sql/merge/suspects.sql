@@ -1,0 +1,72 @@
+-- Finding the staged rows that will probably break a constraint. These are then tried one by one,
+-- and the rest in bulk. The server judges every row either way, so a mistake here costs only time.
+
+-- Conditions on a staged row s, each of which foretells an error. One that repeats must be applied until
+-- it finds no more rows.
+CREATE OR REPLACE FUNCTION pgchute._suspect_conditions(target regclass, stage regclass, keyed boolean)
+RETURNS TABLE (condition text, repeats boolean) LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    -- NOT NULL
+    RETURN QUERY
+        SELECT string_agg(format('%I IS NULL', attname), ' OR '), false
+        FROM pg_attribute s JOIN pg_attribute t USING (attname)
+        WHERE s.attrelid = stage AND t.attrelid = target AND t.attnotnull AND t.attnum > 0
+        HAVING count(*) > 0;
+    -- CHECK
+    RETURN QUERY
+        SELECT format('(%s) IS FALSE', pg_get_expr(conbin, conrelid)), false
+        FROM pg_constraint WHERE conrelid = target AND contype = 'c';
+    -- UNIQUE: the key is in the target already, or in an earlier staged row.
+    RETURN QUERY
+        SELECT unnest(ARRAY[
+            format('(%1$s) IN (SELECT %1$s FROM %2$s WHERE %3$s) AND %3$s', keys, pgchute._only(target), predicate),
+            format('ctid = ANY (ARRAY(
+                SELECT ctid FROM (
+                    SELECT ctid, row_number() OVER (PARTITION BY %1$s ORDER BY _pgchute_row) AS n
+                    FROM %2$s WHERE (%1$s) IS NOT NULL AND %3$s) AS ranked
+                WHERE n > 1))', keys, stage, predicate)]), false
+        FROM pg_index, coalesce(pg_get_expr(indpred, indrelid), 'true') AS predicate, LATERAL (
+            SELECT string_agg(pg_get_indexdef(indexrelid, k, false), ', ') AS keys
+            FROM generate_series(1, indnkeyatts) AS k) AS i
+        WHERE indrelid = target AND indisunique AND NOT keyed;
+    -- FOREIGN KEY. A parent may be among the staged rows, and each suspect then makes suspects of its children.
+    RETURN QUERY
+        SELECT concat(
+            format('%s AND NOT EXISTS (SELECT FROM %s AS p WHERE %s)', filled, pgchute._only(confrelid), matched),
+            CASE WHEN confrelid = target THEN
+                format(' AND NOT EXISTS (SELECT FROM %s AS p WHERE %s AND p._pgchute_mark IS NULL)', stage, matched)
+            END), confrelid = target
+        FROM pg_constraint, LATERAL (
+            SELECT string_agg(format('s.%I IS NOT NULL', c.attname), ' AND ') AS filled,
+                   string_agg(format('p.%I = s.%I', p.attname, c.attname), ' AND ') AS matched
+            FROM unnest(conkey, confkey) AS k (child, parent)
+            JOIN pg_attribute c ON (c.attrelid, c.attnum) = (conrelid, child)
+            JOIN pg_attribute p ON (p.attrelid, p.attnum) = (confrelid, parent)) AS k
+        WHERE conrelid = target AND contype = 'f' AND conparentid = 0;
+END $$;
+
+-- Marks a stage's suspect rows, and returns their number.
+CREATE OR REPLACE FUNCTION pgchute._mark_suspects(target regclass, stage regclass, keyed boolean) RETURNS bigint
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET default_statistics_target = 1 SET jit = off AS $$
+DECLARE
+    test record;
+    marked bigint;
+    suspects bigint := 0;
+BEGIN
+    EXECUTE format('ANALYZE %s', stage);
+    FOR test IN SELECT * FROM pgchute._suspect_conditions(target, stage, keyed) LOOP
+        BEGIN
+            LOOP
+                EXECUTE format('UPDATE %s AS s SET _pgchute_mark = ''suspect'' WHERE _pgchute_mark IS NULL AND (%s)',
+                    stage, test.condition);
+                GET DIAGNOSTICS marked = ROW_COUNT;
+                suspects := suspects + marked;
+                EXIT WHEN marked = 0 OR NOT test.repeats;
+            END LOOP;
+        EXCEPTION WHEN data_exception OR raise_exception OR syntax_error_or_access_rule_violation THEN
+            -- It needs a column that the file lacks or a privilege that the role lacks, or it fails on a row.
+            NULL;
+        END;
+    END LOOP;
+    RETURN suspects;
+END $$;

@@ -1,0 +1,118 @@
+-- Dealing tasks to workers until all are done.
+
+-- The outcome, or else the error, of a worker that is no longer busy.
+CREATE OR REPLACE FUNCTION pgchute._collect(link text, OUT outcome pgchute._outcome, OUT error jsonb)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    answer jsonb;
+    detail text;
+    hint text;
+    context text;
+BEGIN
+    answer := pgchute._dblink('dblink_get_result', link)::jsonb;
+    IF answer IS NULL THEN
+        RAISE connection_failure USING MESSAGE = 'a worker''s session has ended';
+    END IF;
+    outcome := jsonb_populate_record(outcome, answer);
+EXCEPTION WHEN query_canceled OR OTHERS THEN
+    GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL, hint = PG_EXCEPTION_HINT, context = PG_EXCEPTION_CONTEXT;
+    error := pgchute._error(SQLSTATE, SQLERRM, detail, hint, context);
+END $$;
+
+-- Counts a worker's task, and commits it if the load is not atomic. The job fails if it has too many rejects.
+CREATE OR REPLACE FUNCTION pgchute._accept(job pgchute._job, link text, outcome pgchute._outcome) RETURNS pgchute._job
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    job := pgchute._count_outcome(job, outcome);
+    job := pgchute._fail(job, pgchute._excess_error(job, false));
+    -- A worker that committed by itself could take the load past its cap, or commit after its caller has gone.
+    IF job.phase = 'running' AND (job.policy).non_atomic THEN
+        PERFORM pgchute._dblink('dblink_exec', link,
+            format('SELECT pgchute._drop_stages(%s); COMMIT AND CHAIN; SET CONSTRAINTS ALL IMMEDIATE', job.id));
+    END IF;
+    RETURN job;
+END $$;
+
+-- Runs every task of a queue. The job comes back running with their counts, or failed, or restarting.
+--
+-- After a task has failed, only earlier ones go on, so that the error reported is the first in the input.
+CREATE OR REPLACE FUNCTION pgchute._dispatch(job pgchute._job, queue pgchute._queue) RETURNS pgchute._job
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    links text[] := job.links;
+    running pgchute._task[];  -- by worker
+    task pgchute._task;
+    result record;
+    code text;
+    failed pgchute._task;
+    error jsonb;
+    busy text[];
+    started timestamptz := clock_timestamp();
+    watched timestamptz := started;
+    brisk boolean;
+BEGIN
+    LOOP
+        busy := '{}'::text[];
+        FOR w IN 1 .. cardinality(links) LOOP
+            task := running[w];
+            CONTINUE WHEN task.number >= failed.number;
+
+            -- See to the worker's last task.
+            IF task.number IS NOT NULL THEN
+                IF pgchute._is_busy(links[w]) THEN
+                    busy := busy || links[w];
+                    CONTINUE;
+                END IF;
+                result := pgchute._collect(links[w]);
+                code := result.error ->> 'code';
+                IF code = '40P01' THEN
+                    RETURN pgchute._follow_verdict(job, '{"deadlock": true}');
+                -- A cancel or a lost connection has no place in the input.
+                ELSIF code ^@ '57' OR code ^@ '08' THEN
+                    RETURN pgchute._fail(job, result.error - 'context');
+                ELSIF code IS NOT NULL THEN
+                    failed := task;
+                    error := result.error;
+                    CONTINUE;
+                END IF;
+                job := pgchute._accept(job, links[w], result.outcome);
+                IF job.phase <> 'running' THEN
+                    RETURN job;
+                END IF;
+                running[w] := NULL;
+            END IF;
+
+            -- Give it the next.
+            CONTINUE WHEN error IS NOT NULL;
+            queue := pgchute._refill(job.folder, queue);
+            CONTINUE WHEN cardinality(queue.tasks) = 0;
+            running[w] := queue.tasks[1];
+            queue.tasks := queue.tasks[2:];
+            busy := busy || links[w];
+            PERFORM pgchute._send_query(links[w], format('SELECT pgchute._run_task_in_worker(%L, %L)',
+                to_jsonb(pgchute._settings_for_task(job)), to_jsonb(running[w])));
+        END LOOP;
+        EXIT WHEN busy = '{}';
+
+        IF clock_timestamp() > watched + '100 ms' THEN
+            job := pgchute._watch_locks(job);
+            job := pgchute._watch_for_stall(job);
+            job := pgchute._announce(job);
+            EXIT WHEN job.phase <> 'running';
+            watched := clock_timestamp();
+        END IF;
+        -- Cut the next tasks while the workers are busy.
+        IF error IS NULL THEN
+            queue := pgchute._refill(job.folder, queue);
+        END IF;
+        -- Each poll takes time from the workers, so poll briskly only in a short load, or at its end.
+        brisk := watched = started OR cardinality(busy) < cardinality(links);
+        PERFORM pgchute._await(busy, CASE WHEN brisk THEN 0.002 ELSE 0.005 END, 50);
+    END LOOP;
+    IF error IS NULL THEN
+        RETURN job;
+    END IF;
+    PERFORM pgchute._disconnect(links);
+    job.serial_reason := NULL;
+    RETURN pgchute._fail(job, pgchute._locate_error(job, failed, error));
+END $$;

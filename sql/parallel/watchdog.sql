@@ -1,0 +1,55 @@
+-- Finding waits that can never end. What to do about one is for policy.Watch in the binary to say.
+
+-- The cycles of waits that a load is in.
+CREATE OR REPLACE FUNCTION pgchute._cycles(integer, bigint) RETURNS SETOF bigint
+LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+@cycles@
+$$;
+
+-- Tells the binary what was seen, as a policy.Waits. The job comes back running, restarting or failed.
+CREATE OR REPLACE FUNCTION pgchute._follow_verdict(job pgchute._job, seen jsonb) RETURNS pgchute._job
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    verdict jsonb := pgchute._request(job.folder, 'watch', seen || jsonb_build_object('load', job.id));
+BEGIN
+    IF verdict ? 'restart' THEN
+        RETURN pgchute._give_up(job, (verdict ->> 'restart') || ', and were rolled back');
+    END IF;
+    RETURN pgchute._fail(job, verdict -> 'error');
+END $$;
+
+-- Looks for a cycle of waits for locks. The job comes back running, unless it must give way.
+CREATE OR REPLACE FUNCTION pgchute._watch_locks(job pgchute._job) RETURNS pgchute._job
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    other bigint;
+BEGIN
+    -- This costs far less than following the waits.
+    IF NOT EXISTS (SELECT FROM pg_locks WHERE NOT granted AND locktype <> 'extend') THEN
+        RETURN job;
+    END IF;
+    other := (SELECT min(youngest) FROM pgchute._cycles(pgchute._lock_class(), job.id) AS youngest);
+    IF other IS NULL THEN
+        RETURN job;
+    END IF;
+    RETURN pgchute._follow_verdict(job, jsonb_build_object('cycle', other));
+END $$;
+
+-- Looks whether the workers of a foreign table have stood still, since waits on another server cannot be seen.
+CREATE OR REPLACE FUNCTION pgchute._watch_for_stall(job pgchute._job) RETURNS pgchute._job
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    due timestamptz := job.stall_checked_at + make_interval(secs => (job.policy).stall_seconds);
+    position text;
+BEGIN
+    IF job.phase <> 'running' OR NOT job.has_foreign OR clock_timestamp() < due THEN
+        RETURN job;
+    END IF;
+    position := concat_ws(' ', (pgchute._own_progress(job.id)).rows_read, (job.counters).chunks);
+    IF position = job.stall_position THEN
+        RETURN pgchute._follow_verdict(job, '{"stalled": true}');
+    END IF;
+    job.stall_position := position;
+    job.stall_checked_at := clock_timestamp();
+    RETURN job;
+END $$;

@@ -1,0 +1,106 @@
+-- What the helpers store. Users' databases and dumps hold these tables, so a release that changes one
+-- raises schemaVersion in sql.go, and adds a migration that can be repeated at the end of this file.
+
+-- Numbers the loads. An id is also half of an advisory lock key, hence 32 bits.
+CREATE SEQUENCE IF NOT EXISTS pgchute._load_id AS integer;
+
+-- Orders the rows of history.
+CREATE SEQUENCE IF NOT EXISTS pgchute._revision;
+
+-- The states of loads, of which the latest revision holds. Read it through pgchute.loads.
+--
+-- Rows are added and not updated, since a caller's snapshot may be too old to update what its control session wrote.
+CREATE TABLE IF NOT EXISTS pgchute._history (
+    id            bigint,
+    revision      bigint,
+    role          name NOT NULL,
+    target        text NOT NULL,
+    target_id     oid NOT NULL,
+    incarnation   text NOT NULL,
+    source        text NOT NULL,
+    options       jsonb NOT NULL,
+    arguments     jsonb NOT NULL,
+    pid           integer NOT NULL,
+    state         text NOT NULL,
+    started_at    timestamptz NOT NULL,
+    resumed_at    timestamptz,
+    finished_at   timestamptz,
+    workers       integer,
+    serial_reason text,
+    files         integer,
+    files_skipped integer,
+    bytes         bigint,
+    chunks        integer,
+    rows_loaded   bigint,
+    rows_updated  bigint,
+    rows_skipped  bigint,
+    rows_rejected bigint,
+    text_rows     bigint,
+    error         jsonb,
+    PRIMARY KEY (id, revision)
+);
+
+-- What resume reuses, kept until the load is done.
+CREATE TABLE IF NOT EXISTS pgchute._plans (
+    load_id     bigint PRIMARY KEY,
+    role        name NOT NULL DEFAULT current_user,
+    plan        text NOT NULL,
+    shape       text NOT NULL,
+    settings    jsonb NOT NULL,
+    search_path text NOT NULL
+);
+
+-- A row for each chunk, written with its rows and kept until the load is done. Number -1 is a whole merge.
+CREATE TABLE IF NOT EXISTS pgchute._ledger (
+    load_id bigint,
+    number  integer,
+    role    name NOT NULL DEFAULT current_user,
+    chunk   jsonb NOT NULL,
+    tally   jsonb NOT NULL,
+    PRIMARY KEY (load_id, number)
+);
+
+-- The rejected rows. An ordinal's upper 24 bits are its chunk's number. Read it through pgchute.rejects.
+CREATE TABLE IF NOT EXISTS pgchute._rejects (
+    load_id bigint,
+    ordinal bigint,
+    role    name NOT NULL DEFAULT current_user,
+    file    text NOT NULL,
+    line    bigint NOT NULL,
+    raw     bytea NOT NULL,
+    error   jsonb NOT NULL,
+    PRIMARY KEY (load_id, ordinal)
+);
+
+-- The files of finished loads. A row with no path says that the load truncated its table. Read it through
+-- pgchute.files.
+CREATE TABLE IF NOT EXISTS pgchute._files (
+    load_id     bigint,
+    position    integer,
+    role        name NOT NULL DEFAULT current_user,
+    target      text NOT NULL,
+    target_id   oid NOT NULL,
+    incarnation text NOT NULL,
+    loaded_at   timestamptz NOT NULL,
+    path        text,
+    bytes       bigint,
+    modified_at timestamptz,
+    checksum    bigint,
+    PRIMARY KEY (load_id, position)
+);
+
+-- Changes when history is restored elsewhere. Then a stored oid means nothing, and a table is known by its name.
+CREATE OR REPLACE FUNCTION pgchute._incarnation() RETURNS text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN concat_ws('.', (pg_control_system()).system_identifier,
+        (SELECT oid FROM pg_database WHERE datname = current_database()), 'pgchute._files'::regclass::oid);
+END $$;
+
+CREATE SCHEMA IF NOT EXISTS pgchute_stage;
+COMMENT ON SCHEMA pgchute_stage IS 'Internal: the unlogged tables of running loads.';
+
+COMMENT ON SCHEMA pgchute IS 'Fast, parallel loading of CSV, text and JSON files.';
+
+-- Gives COPY a shape for the binary's answers. It never holds a row.
+CREATE TABLE IF NOT EXISTS pgchute._reply (line text, CONSTRAINT stays_empty CHECK (false));

@@ -1,0 +1,77 @@
+-- History as users see it. Each view shows a role its own rows, and a superuser all.
+-- An upgrade replaces a view in place, so it may only gain columns, after those that it has.
+
+-- One row a load.
+CREATE OR REPLACE VIEW pgchute.loads WITH (security_barrier) AS
+SELECT id, target, source, options, arguments ->> 'mode' AS mode, (arguments -> 'atomic')::boolean AS atomic, role, pid,
+       -- A load whose sessions are gone could not record its own end.
+       CASE WHEN state = 'done' THEN state
+            WHEN state IN ('running', 'committing') AND id IN (SELECT load_id FROM pgchute._live) THEN state
+            WHEN state IN ('committing', 'interrupted') OR counts.chunks > 0 THEN 'interrupted'
+            ELSE 'failed'
+       END AS state,
+       started_at, resumed_at, finished_at, workers, serial_reason, files, files_skipped, bytes, counts.chunks,
+       loaded + rejected + skipped AS rows_read, loaded AS rows_loaded, updated AS rows_updated,
+       rejected AS rows_rejected, skipped AS rows_skipped, counts.text_rows,
+       error ->> 'code' AS error_code, error ->> 'message' AS error_message,
+       error ->> 'detail' AS error_detail, error ->> 'hint' AS error_hint
+FROM pgchute._history h, LATERAL (
+    SELECT chunks, rows_loaded, rows_updated, rows_rejected, rows_skipped, text_rows WHERE state = 'done'
+    UNION ALL
+    -- Until then, only the ledger knows what is in the table.
+    SELECT coalesce(sum(t.chunks), 0)::integer,
+           coalesce(sum(t.rows_loaded), 0)::bigint,
+           coalesce(sum(t.rows_updated), 0)::bigint,
+           (SELECT count(*) FROM pgchute._rejects WHERE load_id = h.id),
+           coalesce(sum(t.rows_skipped), 0)::bigint,
+           coalesce(sum(t.text_rows), 0)::bigint
+    FROM pgchute._ledger, jsonb_to_record(tally)
+        AS t (chunks integer, rows_loaded bigint, rows_updated bigint, rows_skipped bigint, text_rows bigint)
+    WHERE load_id = h.id HAVING state <> 'done'
+) AS counts (chunks, loaded, updated, rejected, skipped, text_rows)
+WHERE NOT EXISTS (SELECT FROM pgchute._history later WHERE later.id = h.id AND later.revision > h.revision)
+  AND (role = current_user OR (SELECT rolsuper FROM pg_roles WHERE rolname = current_user));
+
+-- One row for each file of a finished load.
+CREATE OR REPLACE VIEW pgchute.files WITH (security_barrier) AS
+SELECT load_id, target, path, bytes, modified_at, checksum, loaded_at
+FROM pgchute._files
+WHERE path IS NOT NULL AND (role = current_user OR (SELECT rolsuper FROM pg_roles WHERE rolname = current_user));
+
+-- A record as text, with octal escapes if the database cannot hold it.
+CREATE OR REPLACE FUNCTION pgchute._legible(raw bytea) RETURNS text
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN convert_from(raw, 'UTF8');
+EXCEPTION WHEN data_exception THEN
+    RETURN encode(raw, 'escape');
+END $$;
+
+-- One row for each record that a load rejected.
+CREATE OR REPLACE VIEW pgchute.rejects WITH (security_barrier) AS
+SELECT load_id, file, line, error ->> 'column' AS column_name, error ->> 'code' AS sqlstate,
+       error ->> 'message' AS message, error ->> 'detail' AS detail, error ->> 'hint' AS hint,
+       pgchute._legible(raw) AS raw, raw AS raw_bytes
+FROM pgchute._rejects
+WHERE role = current_user OR (SELECT rolsuper FROM pg_roles WHERE rolname = current_user);
+
+-- One row for each load that is running, in whichever session.
+CREATE OR REPLACE VIEW pgchute.progress WITH (security_barrier) AS
+SELECT load_id, target, source, role, pid, started_at, rows_read, bytes_read, bytes,
+       round(100.0 * bytes_read / nullif(bytes, 0), 1) AS percent,
+       make_interval(secs => ceil(seconds_left)) AS time_left
+FROM pgchute._progress(), jsonb_to_record(label)
+    AS l (database name, role name, pid integer, target text, source text, started_at timestamptz)
+WHERE database = current_database() AND pid IN (SELECT pid FROM pg_locks)
+  AND (role = current_user OR (SELECT rolsuper FROM pg_roles WHERE rolname = current_user));
+
+-- The contents loaded into each table. A row with no size is a truncation.
+--
+-- Whoever may insert into a table must know what any role has loaded there, but learns only sizes and checksums.
+CREATE OR REPLACE VIEW pgchute._loaded WITH (security_barrier) AS
+SELECT c.oid AS target_id, f.loaded_at, f.bytes, f.checksum
+FROM pg_class c
+JOIN pg_namespace n ON n.oid = c.relnamespace
+JOIN pgchute._files f ON CASE WHEN f.incarnation = (SELECT pgchute._incarnation()) THEN f.target_id = c.oid
+                              ELSE f.target = format('%I.%I', n.nspname, c.relname) END
+WHERE has_any_column_privilege(c.oid, 'INSERT');
