@@ -6,7 +6,7 @@
 # make bench      [SCALE=1] [ROUNDS=3] [WORKERS=2,4] [WORKLOADS=orders,events] [CONTENDERS=pgchute,ceiling]
 #                 [CHART=x.svg]
 # make chaos      deal random faults to loads, and resume them: [ROUNDS=500] [SEED=0]
-# make lint       check formatting, vet and lint
+# make lint       check formatting, vet and lint, the SQL too
 # make dist       write archives and Debian packages for amd64 and arm64 to [DIST=build/dist]
 # make install    [PREFIX=/usr/local] [DESTDIR=]; also install-client (no extension), uninstall and clean
 #
@@ -31,7 +31,7 @@ SOURCES = Makefile go.mod go.sum \
 TEST_FLAGS = -count=1 -timeout=30m -run "$$TEST_PATTERN"
 GO_TEST = go test $(TEST_FLAGS)
 UNIT_TESTS = $$(go list ./... | grep -v -E '/tests(/|$$)')
-SERVER_TESTS = $$(go list ./tests/... | grep -v -E '/tests/(bench|demo|dist)$$')
+SERVER_TESTS = $$(go list ./tests/... | grep -v -E '/tests/(bench|demo|dist|lint)$$')
 # This leaves out the man page's Markdown parser, which compiles regular expressions at every start, so for every chunk.
 TAGS = -tags urfave_cli_no_docs
 GO_BUILD = go build $(TAGS)
