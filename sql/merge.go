@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 )
@@ -22,11 +23,15 @@ func MergeScript() string {
 	types := read("schema/merge_types")
 	var names []string
 	for _, d := range definitions(types) {
-		names = append(names, "pgchute."+d.name)
+		names = append(names, d.name)
 	}
 	// Behind a pooler, the session may still have the types of an earlier client.
-	script := "DROP TYPE IF EXISTS " + strings.Join(names, ", ") + " CASCADE;\n" + types + read("merge/*") + jsonbFace
-	return strings.NewReplacer("pgchute.", "pg_temp.", "@merge_lock@", strconv.Itoa(mergeLock)).Replace(script)
+	script := "DROP TYPE IF EXISTS pgchute." + strings.Join(names, ", pgchute.") + " CASCADE;\n"
+	script += types + read("merge/*") + jsonbFace
+	script = strings.NewReplacer("pgchute.", "pg_temp.", "@merge_lock@", strconv.Itoa(mergeLock)).Replace(script)
+	// A temporary type would hide a user's table of the same name, so _counters becomes _pgchute_counters.
+	typeName := regexp.MustCompile(`pg_temp\.(` + strings.Join(names, "|") + `)\b`)
+	return typeName.ReplaceAllString(script, "pg_temp._pgchute$1")
 }
 
 // jsonbFace has the functions that MergeScript promises. They translate, and decide nothing.

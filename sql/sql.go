@@ -13,7 +13,9 @@
 package sql
 
 import (
+	"crypto/sha256"
 	"embed"
+	"fmt"
 	"io/fs"
 	"strconv"
 	"strings"
@@ -41,6 +43,7 @@ func Script(program string) string {
 	return strings.NewReplacer(
 		"@program@", literal(program),
 		"@defined@", literal(argumentNames(defined)),
+		"@source_hash@", fmt.Sprintf("%s %x", Version, sha256.Sum256([]byte(read("*/*")))),
 		"@version@", "'"+Version+"'",
 		"@schema_version@", strconv.Itoa(schemaVersion),
 		"@target@", TargetQuery(),

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/pgchute/pgchute/tests/internal/cluster"
 )
 
 // installInto runs pgchute install, and checks its status and that its output holds the words.
@@ -76,4 +78,30 @@ func TestRefusedInstallChangesNothing(t *testing.T) {
 	}
 	s.exec("CREATE SCHEMA pgchute AUTHORIZATION " + role)
 	installInto(s, 1, "belongs to a role that is no superuser")
+}
+
+func TestInstallOfTheSameHelpersDisturbsNoLoad(t *testing.T) {
+	s := createDatabase(t, "", itemsTable)
+	installInto(s, 0, "installed pgchute")
+	s.exec("BEGIN; SELECT pgchute.copy('t', " + cluster.Literal(itemsFile(t)) + ")")
+	installInto(s, 0, "installed pgchute", "--dsn", "lock_timeout=1min")
+	s.exec("COMMIT")
+
+	// Those of another build of this version are replaced.
+	s.exec("CREATE OR REPLACE FUNCTION pgchute._source_hash() RETURNS text LANGUAGE sql AS $$SELECT 'other'$$")
+	installInto(s, 0, "installed pgchute")
+	s.want("SELECT pgchute._source_hash() = 'other'", "f")
+}
+
+func TestInstallUsesNoTypeOfTheDatabasesOwner(t *testing.T) {
+	s := createDatabase(t, "", "CREATE DOMAIN public.bool AS boolean CHECK (false)")
+	s.exec("ALTER DATABASE " + s.database + " SET search_path = public, pg_catalog")
+	installInto(s, 0, "installed pgchute")
+}
+
+func TestEmitOfAnotherVersionWritesNothing(t *testing.T) {
+	out, errs, status := runPgchute(t, "postgres", "", "sidecar", "0.0.1", "UTF8", "pgsql_tmp_pgchute.1.x", "emit", "{}")
+	if status != 1 || out != "" || !strings.Contains(errs, "version 0.0.1") {
+		t.Fatalf("status %d, output %q, errors %q", status, out, errs)
+	}
 }

@@ -94,6 +94,10 @@ var scenarios = []scenario{
 		files: []string{"id,v\n1,a\nx,b\n1,no\n3,no\n4,c\n"}, want: "1|a|old 2|old|old 4|c|new", counts: [4]int{2, 1, 0, 3}, rejects: []string{"3 22P02 id", "4 23514 v", "5 23514 v"}},
 	{name: "an empty JSON file lacks no key", setup: "CREATE TABLE t (id serial PRIMARY KEY, v text)", args: args{"mode": "upsert"}, files: []string{"a.ndjson:", `b.ndjson:{"id": 5}`}, want: "5|<null>", counts: [4]int{1}},
 	{name: "an empty JSON file for a table of defaults", setup: "CREATE TABLE t (id serial PRIMARY KEY)", args: args{"mode": "upsert", "max_errors": "1"}, files: []string{"a.ndjson:", `b.ndjson:{"id": 5}`}, want: "5", counts: [4]int{1}},
+	{name: "a trigger's tables are not hidden by ours", args: args{"mode": "upsert"}, files: []string{"id\n1\n"}, query: "TABLE _counters", want: "1", counts: [4]int{1},
+		setup: `CREATE TABLE t (id int PRIMARY KEY); CREATE TABLE _counters (id int);
+			CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO _counters VALUES (new.id); RETURN new; END';
+			CREATE TRIGGER f BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION f()`},
 	{name: "no primary key", setup: "CREATE TABLE t (id int)", args: args{"mode": "upsert"}, files: []string{"id\n1\n"}, code: "42P10", words: []string{"no primary key"}},
 	{name: "the file lacks the key", setup: keyedTable, args: args{"mode": "insert_new"}, files: []string{"v,w\na,b\n"}, want: oldRows, code: "42703", words: []string{"lacks a column of the key"}},
 	{name: "unknown mode", setup: keyedTable, args: args{"mode": "merge"}, files: []string{"id\n3\n"}, want: oldRows, code: "22023", words: []string{"insert_new"}},

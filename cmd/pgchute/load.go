@@ -47,7 +47,11 @@ Examples:
 				Usage:              "if the table is missing, create it with inferred types",
 				DisableDefaultText: true,
 			},
-			&cli.StringFlag{Name: "mode", Value: policy.DefaultMode(), Usage: "the `mode`: " + policy.Either(policy.ModeNames())},
+			&cli.StringFlag{
+				Name:  "mode",
+				Value: policy.DefaultMode(),
+				Usage: "the `mode`: " + policy.Either(policy.ModeNames()),
+			},
 			&cli.StringSliceFlag{
 				Name:        "key",
 				Usage:       "the conflict `columns` in mode " + policy.Either(policy.KeyedModeNames()),

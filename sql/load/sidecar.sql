@@ -10,6 +10,10 @@ END $$;
 
 SELECT pgchute._set_program(@program@);
 
+-- Tells "pgchute install" whether these helpers are the ones that it would install.
+CREATE OR REPLACE FUNCTION pgchute._source_hash() RETURNS text
+LANGUAGE sql IMMUTABLE AS $$SELECT '@source_hash@'$$;
+
 -- A name for the private folder of one call, under base/pgsql_tmp.
 CREATE OR REPLACE FUNCTION pgchute._new_folder() RETURNS text
 LANGUAGE sql

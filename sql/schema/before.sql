@@ -13,9 +13,9 @@
 SELECT pg_catalog.set_config('pgchute.search_path', pg_catalog.current_setting('search_path'), false);
 SELECT pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true);
 
--- Wait for running loads, each of which holds a lock on table _reply, and then keep new ones out.
--- A plain LOCK would make their workers queue behind it, and would wait for good for the
--- prepared transactions of a lost load, which run no routine and can stay.
+-- Wait for running loads, each of which holds a lock on table _reply, and for readers of the views. Then keep
+-- new loads out. Waiting in LOCK itself would make workers queue behind it, and would wait for good for the
+-- prepared transactions of a lost load, which have no pid, run no routine and can stay.
 DO $$
 DECLARE
     deadline constant timestamptz := clock_timestamp() + nullif(current_setting('lock_timeout'), '0')::interval;
@@ -26,14 +26,11 @@ BEGIN
     END IF;
 @version_check@
     FOR attempt IN 0 .. 2147483647 LOOP
-        BEGIN
-            LOCK pgchute._reply IN SHARE ROW EXCLUSIVE MODE NOWAIT;
-            RETURN;
-        EXCEPTION WHEN lock_not_available THEN
-            SELECT min(pid) INTO running FROM pg_locks
-            WHERE database = (SELECT oid FROM pg_database WHERE datname = current_database())
-              AND relation = 'pgchute._reply'::regclass AND mode <> 'AccessShareLock' AND pid <> pg_backend_pid();
-        END;
+        SELECT min(pid) INTO running
+        FROM pg_locks JOIN pg_class c ON c.oid = relation
+        WHERE database = (SELECT oid FROM pg_database WHERE datname = current_database()) AND pid <> pg_backend_pid()
+          AND relnamespace = 'pgchute'::regnamespace
+          AND (relkind = 'v' OR relname = '_reply' AND mode <> 'AccessShareLock');
         EXIT WHEN running IS NULL;
         IF clock_timestamp() > deadline THEN
             RAISE lock_not_available USING
@@ -44,6 +41,9 @@ BEGIN
         END IF;
         PERFORM pg_sleep(0.1);
     END LOOP;
+    IF NOT EXISTS (SELECT FROM pg_locks WHERE relation = 'pgchute._reply'::regclass AND pid IS NULL) THEN
+        LOCK pgchute._reply IN SHARE ROW EXCLUSIVE MODE;
+    END IF;
 END $$;
 
 DO $$
@@ -51,6 +51,9 @@ DECLARE
     -- The name of each routine and type in this release, with the names of a routine's arguments.
     defined constant jsonb := @defined@;
     helpers constant oid := 'pgchute'::regnamespace;
+    -- A dump can be restored without comments. Then every name that starts with _ is taken to be ours.
+    uncommented constant boolean := EXISTS (
+        SELECT FROM pg_proc WHERE oid = to_regproc('pgchute._command') AND obj_description(oid, 'pg_proc') IS NULL);
     existing oid[];
     retired jsonb := '[]';
     old record;
@@ -64,7 +67,7 @@ BEGIN
         SELECT 'ROUTINE' AS kind, oid, proname AS name, oid::regprocedure::text AS identity
         FROM pg_proc
         WHERE pronamespace = helpers AND proname ^@ '_' AND proname <> '_program'
-          AND (defined ? proname OR obj_description(oid, 'pg_proc') ^@ 'Internal:')
+          AND (defined ? proname OR coalesce(obj_description(oid, 'pg_proc') ^@ 'Internal:', uncommented))
         UNION ALL
         -- A public routine only ever gains arguments, after those that it had.
         SELECT 'ROUTINE', oid, proname, oid::regprocedure::text
@@ -76,7 +79,7 @@ BEGIN
         SELECT 'TYPE', t.oid, typname, t.oid::regtype::text
         FROM pg_type t LEFT JOIN pg_class c ON c.oid = typrelid
         WHERE typnamespace = helpers AND typname ^@ '_' AND (typtype = 'e' OR relkind = 'c')
-          AND (defined ? typname OR obj_description(t.oid, 'pg_type') ^@ 'Internal:')
+          AND (defined ? typname OR coalesce(obj_description(t.oid, 'pg_type') ^@ 'Internal:', uncommented))
         -- Routines go first, since their identities hold the names of types.
         ORDER BY kind
     LOOP

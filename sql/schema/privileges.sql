@@ -49,14 +49,21 @@ BEGIN
             ON old.kind = 'ROUTINE' AND old.name = proname
         WHERE pronamespace = 'pgchute'::regnamespace AND p.oid <> ALL (existing || program)
     LOOP
-        EXECUTE format('REVOKE ALL ON ROUTINE %s FROM PUBLIC', new.routine);
+        -- First revoke what the new routine has by default, then grant what its model has.
         FOR privilege IN
-            SELECT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END AS grantee,
+            SELECT oid = new.model AS wanted,
+                   CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END AS grantee,
                    CASE WHEN is_grantable THEN 'WITH GRANT OPTION' END AS option
             FROM pg_proc, aclexplode(coalesce(proacl, acldefault('f', proowner)))
-            WHERE oid = new.model AND grantee <> proowner
+            WHERE oid IN (new.routine, new.model) AND grantee <> proowner
+            ORDER BY wanted
         LOOP
-            EXECUTE format('GRANT EXECUTE ON ROUTINE %s TO %s %s', new.routine, privilege.grantee, privilege.option);
+            IF privilege.wanted THEN
+                EXECUTE format('GRANT EXECUTE ON ROUTINE %s TO %s %s',
+                    new.routine, privilege.grantee, privilege.option);
+            ELSE
+                EXECUTE format('REVOKE ALL ON ROUTINE %s FROM %s', new.routine, privilege.grantee);
+            END IF;
         END LOOP;
         -- pg_dump writes how an extension's privileges differ from these, which must not include the user's own.
         -- No command sets them.
@@ -65,6 +72,13 @@ BEGIN
         WHERE (own.classoid, own.objoid) = ('pg_proc'::regclass, new.routine)
           AND (model.classoid, model.objoid) = ('pg_proc'::regclass, new.model)
           AND own.initprivs::text <> model.initprivs::text;
+        -- From PostgreSQL 17 each role in them has a dependency, which would keep that role from being dropped.
+        DELETE FROM pg_shdepend
+        WHERE dbid = (SELECT oid FROM pg_database WHERE datname = current_database())
+          AND (classid, objid, deptype) = ('pg_proc'::regclass, new.routine, 'i')
+          AND refobjid NOT IN (
+              SELECT unnest(ARRAY[grantor, grantee]) FROM pg_init_privs, aclexplode(initprivs)
+              WHERE (classoid, objoid) = ('pg_proc'::regclass, new.routine));
         IF new.model = program AND new.proname = ANY (open_to_all) THEN
             EXECUTE format('GRANT EXECUTE ON ROUTINE %s TO PUBLIC', new.routine);
         END IF;

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 
@@ -51,7 +52,8 @@ func UpdateAll(ctx context.Context, dsn, program string, warn func(string), repo
 	}
 	// A limit of -2 marks a database whose DROP was interrupted. An error here comes back with the rows.
 	rows, _ := conn.Query(ctx, `
-		SELECT datname FROM pg_catalog.pg_database WHERE datallowconn AND datconnlimit <> -2 ORDER BY 1`)
+		SELECT datname FROM pg_catalog.pg_database
+		WHERE datallowconn AND datconnlimit OPERATOR(pg_catalog.<>) '-2' ORDER BY 1`)
 	databases, err := pgx.CollectRows(rows, pgx.RowTo[string])
 	if err != nil {
 		return fromServer(err)
@@ -100,11 +102,14 @@ func install(ctx context.Context, conn *pgx.Conn, program string) Installation {
 	return done
 }
 
+// checkServer, like all that runs before search_path is set, names the schema of each function, type and
+// operator. A database's owner can choose that path, and must not get a superuser to run code of theirs.
 func checkServer(ctx context.Context, conn *pgx.Conn) error {
 	var version int
 	var superuser bool
 	err := conn.QueryRow(ctx, `
-		SELECT pg_catalog.current_setting('server_version_num')::int, pg_catalog.current_setting('is_superuser')::bool`,
+		SELECT pg_catalog.current_setting('server_version_num')::pg_catalog.int4,
+			pg_catalog.current_setting('is_superuser')::pg_catalog.bool`,
 	).Scan(&version, &superuser)
 	switch {
 	case err != nil:
@@ -118,24 +123,29 @@ func checkServer(ctx context.Context, conn *pgx.Conn) error {
 }
 
 func (i *Installation) run(ctx context.Context, tx pgx.Tx, program string) error {
-	// dblink goes where the session's own search_path says.
-	i.NoDblink = pgx.BeginFunc(ctx, tx, func(savepoint pgx.Tx) error {
-		_, err := savepoint.Exec(ctx, "CREATE EXTENSION IF NOT EXISTS dblink")
-		return err
-	})
-	if _, err := tx.Exec(ctx, "SET LOCAL search_path = pg_catalog, pg_temp"); err != nil {
+	const safePath = "SET LOCAL search_path = pg_catalog, pg_temp"
+	if _, err := tx.Exec(ctx, safePath); err != nil {
 		return err
 	}
 	if err := i.inspect(ctx, tx); err != nil {
 		return err
 	}
+	// dblink goes where the session's own search_path says.
+	i.NoDblink = pgx.BeginFunc(ctx, tx, func(savepoint pgx.Tx) error {
+		const create = "SET LOCAL search_path TO DEFAULT; CREATE EXTENSION IF NOT EXISTS dblink;"
+		_, err := savepoint.Exec(ctx, create+safePath)
+		return err
+	})
 	var err error
 	if i.Extension {
-		err = i.updateExtension(ctx, tx, program)
+		err = i.updateExtension(ctx, tx)
 	} else {
-		_, err = tx.Exec(ctx, "CREATE SCHEMA IF NOT EXISTS pgchute;\n"+sql.Script(program))
+		err = runScript(ctx, tx, program)
 	}
 	if err != nil {
+		return err
+	}
+	if _, err := tx.Exec(ctx, "SELECT pgchute._set_program($1)", program); err != nil {
 		return err
 	}
 	_, err = tx.Exec(ctx, "SELECT pgchute._check_program()")
@@ -170,35 +180,49 @@ func (i *Installation) inspect(ctx context.Context, tx pgx.Tx) error {
 	case release.IsLater(i.Previous):
 		return &preprocess.Error{
 			Code:    "55000",
-			Message: fmt.Sprintf("the database has version %s of the helpers, which is newer than this release", i.Previous),
+			Message: fmt.Sprintf("the helpers have version %s, which is newer than this release", i.Previous),
 			Hint:    "Install a later release.",
 		}
 	}
 	return nil
 }
 
+// runScript leaves helpers that are this binary's own alone,
+// since replacing them would fail a load that starts meanwhile.
+func runScript(ctx context.Context, tx pgx.Tx, program string) error {
+	script := sql.Script(program)
+	var installed string
+	const query = "SELECT coalesce((SELECT prosrc FROM pg_proc WHERE oid = to_regproc('pgchute._source_hash')), '')"
+	if err := tx.QueryRow(ctx, query).Scan(&installed); err != nil {
+		return err
+	}
+	if installed != "" && strings.Contains(script, installed) {
+		return nil
+	}
+	_, err := tx.Exec(ctx, "CREATE SCHEMA IF NOT EXISTS pgchute;\n"+script)
+	return err
+}
+
 // updateExtension has the server run its own update script, so that the new objects belong to the extension.
-func (i *Installation) updateExtension(ctx context.Context, tx pgx.Tx, program string) error {
-	if i.Previous != sql.Version {
-		var reachable []string
-		err := tx.QueryRow(ctx, `
-			SELECT array_agg(target) FROM pg_available_extensions, pg_extension_update_paths(name)
-			WHERE name = 'pgchute' AND source = $1 AND path IS NOT NULL`, i.Previous).Scan(&reachable)
-		if err != nil {
-			return err
-		}
-		if !slices.Contains(reachable, sql.Version) {
-			return &preprocess.Error{
-				Code:    "55000",
-				Message: fmt.Sprintf("the server lacks the update script pgchute--%s--%s.sql", i.Previous, sql.Version),
-				Hint: "Put this release's extension files on the server: install its package, run \"make install\", " +
-					"or copy them from its archive. Then run this again.",
-			}
-		}
-		if _, err := tx.Exec(ctx, "ALTER EXTENSION pgchute UPDATE TO '"+sql.Version+"'"); err != nil {
-			return err
+func (i *Installation) updateExtension(ctx context.Context, tx pgx.Tx) error {
+	if i.Previous == sql.Version {
+		return nil
+	}
+	var reachable []string
+	err := tx.QueryRow(ctx, `
+		SELECT array_agg(target) FROM pg_available_extensions, pg_extension_update_paths(name)
+		WHERE name = 'pgchute' AND source = $1 AND path IS NOT NULL`, i.Previous).Scan(&reachable)
+	if err != nil {
+		return err
+	}
+	if !slices.Contains(reachable, sql.Version) {
+		return &preprocess.Error{
+			Code:    "55000",
+			Message: fmt.Sprintf("the server lacks the update script pgchute--%s--%s.sql", i.Previous, sql.Version),
+			Hint: "Put this release's extension files on the server: install its package, run \"make install\", " +
+				"or copy them from its archive. Then run this again.",
 		}
 	}
-	_, err := tx.Exec(ctx, "SELECT pgchute._set_program($1)", program)
+	_, err = tx.Exec(ctx, "ALTER EXTENSION pgchute UPDATE TO '"+sql.Version+"'")
 	return err
 }

@@ -16,7 +16,7 @@ const keepRejects = `
 	CREATE TEMP TABLE _pgchute_rejects (ordinal bigint, file integer, line bigint, raw bytea, error jsonb)
 	ON COMMIT DROP;
 	CREATE OR REPLACE FUNCTION pg_temp._keep_reject(
-		rules pg_temp._merge_rules, ordinal bigint, file integer, line bigint, raw bytea, error jsonb)
+		rules pg_temp._pgchute_merge_rules, ordinal bigint, file integer, line bigint, raw bytea, error jsonb)
 	RETURNS void LANGUAGE sql AS 'INSERT INTO pg_temp._pgchute_rejects VALUES (ordinal, file, line, raw, error)'`
 
 // mergeRules is type _merge_rules of sql/schema/merge_types.sql, which explains the fields.
@@ -43,7 +43,7 @@ func (w *worker) rules(errorBudget *int64) mergeRules {
 
 // The arguments $1 and $2 of the routines that take rules and pass findings along.
 const (
-	rulesArgument    = "pg_catalog.jsonb_populate_record(NULL::pg_temp._merge_rules, $1)"
+	rulesArgument    = "pg_catalog.jsonb_populate_record(NULL::pg_temp._pgchute_merge_rules, $1)"
 	findingsArgument = "pg_catalog.jsonb_populate_record(pg_temp._no_findings(), $2)"
 )
 

@@ -123,7 +123,12 @@ func (r *planRequest) open(dir folder, options preprocess.Options) (*preprocess.
 }
 
 func (a *planAnswer) chooseWorkers(r *planRequest, work int64, fixedChunks bool) {
-	situation := policy.Situation{Requested: r.Workers, Cores: runtime.GOMAXPROCS(0), Work: work, IgnoreSize: fixedChunks}
+	situation := policy.Situation{
+		Requested:  r.Workers,
+		Cores:      runtime.GOMAXPROCS(0),
+		Work:       work,
+		IgnoreSize: fixedChunks,
+	}
 	a.Workers, a.SerialReason = policy.Workers(situation)
 	// The control session takes a connection too.
 	available := r.FreeConnections - 1

@@ -17,7 +17,8 @@ import (
 	"github.com/pgchute/pgchute/sql"
 )
 
-// Run carries out one step. args are the helpers' version, the database's encoding, a folder, the step and its argument.
+// Run carries out one step.
+// args are the helpers' version, the database's encoding, a folder, the step and its argument.
 func Run(args []string, stdin io.Reader, stdout io.Writer) error {
 	if len(args) != 5 {
 		return errors.New("this command is for the SQL helpers only")
@@ -30,6 +31,8 @@ func Run(args []string, stdin io.Reader, stdout io.Writer) error {
 	switch {
 	case step == "put":
 		return dir.put(argument, stdin)
+	case version != sql.Version && step == "emit":
+		return versionMismatch(version) // an answer would be taken for a row
 	case version != sql.Version:
 		return WriteAnswer(stdout, nil, versionMismatch(version), encoding)
 	case step == "emit":
