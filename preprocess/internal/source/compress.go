@@ -7,7 +7,6 @@ import (
 	"io"
 	"strings"
 
-	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"github.com/mikelolasagasti/xz"
 
@@ -52,7 +51,7 @@ func openFormat(format string, src io.Reader) (io.ReadCloser, error) {
 	in := bufio.NewReaderSize(src, bufferSize)
 	switch format {
 	case "gzip":
-		return gzip.NewReader(in)
+		return newGzipReader(in)
 	case "bzip2":
 		return io.NopCloser(bzip2.NewReader(in)), nil
 	case "xz":

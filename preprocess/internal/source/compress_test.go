@@ -133,7 +133,7 @@ func TestTruncationAtEveryByte(t *testing.T) {
 
 func TestTrailingGarbage(t *testing.T) {
 	for format, data := range compressedSamples() {
-		for _, garbage := range []string{"\n", "\x00", "junk", strings.Repeat("junk", 100)} {
+		for _, garbage := range []string{"\n", "\x00x", "x\x00", "junk", strings.Repeat("junk", 100)} {
 			_, err := load(data+garbage, Config{})
 			wantFault(t, err, fault.BadFormat, format)
 		}

@@ -3,15 +3,23 @@ package source
 import (
 	"archive/zip"
 	"bufio"
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"io"
+	"math"
 	"path"
 	"strings"
 
 	"github.com/klauspost/compress/flate"
 
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
+)
+
+// An archive ends with this record, and then a comment whose length is the record's last field.
+const (
+	zipEndMagic = "PK\x05\x06"
+	zipEndSize  = 22
 )
 
 // zipMethods are those beyond store and deflate that we have a decompressor for.
@@ -87,6 +95,10 @@ func readZipDirectory(s store) (*zip.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
+	size, err = withoutZipPadding(storeAt{s}, size)
+	if err != nil {
+		return nil, err
+	}
 	archive, err := zip.NewReader(storeAt{s}, size)
 	switch {
 	case errors.Is(err, zip.ErrFormat):
@@ -113,11 +125,51 @@ func readZipDirectory(s store) (*zip.Reader, error) {
 	return archive, nil
 }
 
+// withoutZipPadding returns where the archive ends, if only zeros follow it, and otherwise size.
+func withoutZipPadding(r io.ReaderAt, size int64) (int64, error) {
+	zerosFrom, err := startOfZeros(r, size)
+	if err != nil || zerosFrom == size {
+		return size, err
+	}
+	// The end record and its comment may themselves end in zeros, so only the record knows its end.
+	from := max(zerosFrom-zipEndSize-math.MaxUint16, 0)
+	tail := make([]byte, min(zerosFrom+zipEndSize, size)-from)
+	if _, err := r.ReadAt(tail, from); err != nil {
+		return 0, err
+	}
+	at := bytes.LastIndex(tail, []byte(zipEndMagic))
+	if at < 0 || at+zipEndSize > len(tail) {
+		return size, nil
+	}
+	comment := binary.LittleEndian.Uint16(tail[at+zipEndSize-2:])
+	if end := from + int64(at) + zipEndSize + int64(comment); zerosFrom <= end && end <= size {
+		return end, nil
+	}
+	return size, nil
+}
+
+// startOfZeros returns the offset after the last byte that is not zero.
+func startOfZeros(r io.ReaderAt, size int64) (int64, error) {
+	buf := make([]byte, min(size, bufferSize))
+	for end := size; end > 0; {
+		start := max(end-bufferSize, 0)
+		block := buf[:end-start]
+		if _, err := r.ReadAt(block, start); err != nil {
+			return 0, err
+		}
+		if filled := len(bytes.TrimRight(block, "\x00")); filled > 0 {
+			return start + int64(filled), nil
+		}
+		end = start
+	}
+	return 0, nil
+}
+
 // checkZipExtent fails unless the archive starts at 0 and its end record stops
 // at end. archive/zip allows other bytes on both sides, and so would silently
 // read just one of two concatenated archives.
 func checkZipExtent(r io.ReaderAt, end int64) error {
-	const endSize, locatorSize, end64Size = 22, 20, 56
+	const endSize, locatorSize, end64Size = zipEndSize, 20, 56
 	var tail [locatorSize + endSize]byte
 	have := min(end, int64(len(tail)))
 	if _, err := r.ReadAt(tail[int64(len(tail))-have:], end-have); err != nil {
@@ -129,7 +181,7 @@ func checkZipExtent(r io.ReaderAt, end int64) error {
 	if string(locator[:4]) == "PK\x06\x07" {
 		stated = int64(le.Uint64(locator[8:])) + end64Size + locatorSize + endSize
 	}
-	if string(record[:4]) != "PK\x05\x06" || stated != end {
+	if string(record[:4]) != zipEndMagic || stated != end {
 		return errors.New("the archive is not the whole file")
 	}
 	return nil
