@@ -19,7 +19,8 @@ import (
 //
 // "-" is stdin. A path that exists is taken literally, even if it holds *, ?
 // or [. A directory or glob gives regular files, through symbolic links, and
-// leaves out dotfiles unless the pattern asks for them.
+// leaves out dotfiles unless the pattern asks for them. A ** between
+// separators crosses folders, and below it names that start with _ are left out too.
 //
 // fault.UndefinedFile means only that an argument found nothing, which a
 // caller may allow. Whatever could hide a file, such as an unreadable
@@ -65,7 +66,10 @@ func expandOne(arg string) ([]string, error) {
 			return nil, accessError(arg, err)
 		}
 		volume := filepath.VolumeName(arg)
-		found, err := glob(volume, strings.Split(filepath.ToSlash(arg[len(volume):]), "/"))
+		found, err := glob(volume, strings.Split(filepath.ToSlash(arg[len(volume):]), "/"), ".")
+		if err == nil && strings.Contains(arg, anyFolders) {
+			found, err = withoutAliases(found)
+		}
 		if err == nil && len(found) == 0 {
 			err = notFound(arg, "no file matches the pattern")
 		}
@@ -84,11 +88,14 @@ func expandOne(arg string) ([]string, error) {
 	if !os.IsPathSeparator(dir[len(dir)-1]) {
 		dir += separator
 	}
-	names, err := list(dir, "*")
+	names, err := list(dir, "*", ".")
 	if err != nil {
 		return nil, err
 	}
-	found, err := descend(dir, names, nil)
+	found, err := descend(dir, names, nil, ".")
+	if err == nil {
+		err = refuseOnlyFolders(arg, dir, found)
+	}
 	if err == nil && len(found) == 0 {
 		err = notFound(arg, "the directory holds no file")
 	}
@@ -102,19 +109,22 @@ func isPattern(s string) bool { return strings.ContainsAny(s, "*?[") }
 // glob returns the regular files that parts name below dir, which is empty or
 // ends in a separator. filepath.Glob would ignore every I/O error. Paths are
 // never cleaned, which would change the meaning of ".." after a link.
-func glob(dir string, parts []string) ([]string, error) {
+// A wildcard does not match a name's first character if that is one of hidden.
+func glob(dir string, parts []string, hidden string) ([]string, error) {
 	part, rest := parts[0], parts[1:]
 	if part == "" {
 		if len(rest) == 0 {
 			return nil, nil
 		}
-		return glob(dir+separator, rest)
+		return glob(dir+separator, rest, hidden)
 	}
 	names := []string{part}
 	switch _, err := os.Lstat(dir + part); {
 	case err == nil:
+	case part == anyFolders:
+		return globTree(dir, rest)
 	case isPattern(part):
-		if names, err = list(dir, part); err != nil {
+		if names, err = list(dir, part, hidden); err != nil {
 			return nil, err
 		}
 	case isAbsent(err):
@@ -122,11 +132,11 @@ func glob(dir string, parts []string) ([]string, error) {
 	default:
 		return nil, accessError(dir+part, err)
 	}
-	return descend(dir, names, rest)
+	return descend(dir, names, rest, hidden)
 }
 
 // descend applies the rest of a pattern to some entries of dir.
-func descend(dir string, names, rest []string) ([]string, error) {
+func descend(dir string, names, rest []string, hidden string) ([]string, error) {
 	var found []string
 	for _, name := range names {
 		path := dir + name
@@ -137,7 +147,7 @@ func descend(dir string, names, rest []string) ([]string, error) {
 			found, err = append(found, path), checkReadable(path)
 		case len(rest) > 0 && info.IsDir():
 			var below []string
-			below, err = glob(path+separator, rest)
+			below, err = glob(path+separator, rest, hidden)
 			found = append(found, below...)
 		}
 		if err != nil {
@@ -148,7 +158,7 @@ func descend(dir string, names, rest []string) ([]string, error) {
 }
 
 // list returns the names in dir that match pattern.
-func list(dir, pattern string) ([]string, error) {
+func list(dir, pattern, hidden string) ([]string, error) {
 	dir = cmp.Or(dir, ".")
 	entries, err := os.ReadDir(dir)
 	if err != nil {
@@ -159,7 +169,8 @@ func list(dir, pattern string) ([]string, error) {
 	for _, entry := range entries {
 		name := entry.Name()
 		// A malformed pattern matches nothing, as in the shell.
-		if ok, _ := filepath.Match(pattern, name); ok && (name[0] != '.' || pattern[0] == '.') {
+		matches, _ := filepath.Match(pattern, name)
+		if matches && (!strings.ContainsAny(name[:1], hidden) || pattern[0] == name[0]) {
 			names = append(names, name)
 		}
 	}
