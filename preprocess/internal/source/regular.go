@@ -126,6 +126,9 @@ func changed(how string) *fault.Error {
 }
 
 func readError(err error) *fault.Error {
+	if e := asFault(err); e != nil {
+		return e
+	}
 	return fault.New(fault.IOError, "could not read: %v", withoutPath(err))
 }
 

@@ -24,6 +24,7 @@ type recording struct {
 	// release uses only these, since a reader may be blocked on src while it holds mu.
 	overflow atomic.Pointer[tempFile] // the recorded bytes after memory
 	released atomic.Bool
+	rest     atomic.Pointer[recording] // see File.Record
 
 	mu       sync.Mutex
 	memory   []byte
@@ -138,6 +139,9 @@ func (r *recording) release() error {
 	if r.released.Swap(true) {
 		return nil
 	}
+	if rest := r.rest.Load(); rest != nil {
+		_ = rest.release() // it reads from r, and wrote nothing else
+	}
 	if t := r.overflow.Load(); t != nil {
 		_ = t.Close()
 		if t.linked {
@@ -148,6 +152,20 @@ func (r *recording) release() error {
 		return readError(err)
 	}
 	return nil
+}
+
+// Record takes over rest, which is what is still unread of a stream that was opened with OpenLast.
+// It returns a function that opens rest from its start, any number of times until f is closed.
+func (f *File) Record(rest io.ReadCloser) (open func() (io.ReadCloser, error)) {
+	r := &recording{src: rest}
+	f.stream.rest.Store(r)
+	return func() (io.ReadCloser, error) {
+		s, err := r.replay(false)
+		if err != nil {
+			return nil, err
+		}
+		return &storeReader{store: s, end: toEnd}, nil
+	}
 }
 
 // Spool copies a stream to a new file in dir, which the owner of dir removes.

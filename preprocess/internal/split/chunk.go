@@ -1,7 +1,6 @@
 package split
 
 import (
-	"bytes"
 	"io"
 
 	"github.com/pgchute/pgchute/preprocess/internal/copyout"
@@ -78,16 +77,8 @@ func (c Chunk) openRange(f plan.File) (io.ReadCloser, error) {
 	if c.buffered == nil {
 		return f.Source.OpenRange(c.Start, c.End)
 	}
-	if c.buffered.data != nil {
-		return io.NopCloser(bytes.NewReader(c.buffered.data)), nil
+	if c.buffered.openRest != nil {
+		return c.buffered.openRest()
 	}
-	body, err := f.Open(false)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := io.CopyN(io.Discard, body, c.buffered.from); err != nil {
-		body.Close()
-		return nil, err
-	}
-	return body, nil
+	return io.NopCloser(c.buffered.data.reader()), nil
 }

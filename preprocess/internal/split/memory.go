@@ -2,20 +2,18 @@ package split
 
 import (
 	"errors"
-	"slices"
+	"io"
 
-	"github.com/pgchute/pgchute/preprocess/internal/batch"
 	"github.com/pgchute/pgchute/preprocess/internal/plan"
-	"github.com/pgchute/pgchute/preprocess/internal/read"
 	"github.com/pgchute/pgchute/preprocess/internal/source"
 )
 
 // buffered is the input of a chunk that was cut in memory.
 type buffered struct {
-	data []byte // UTF-8
-	// If there was no place to cut, data is nil, and the chunk is the rest of the file's records from this offset.
-	from   int64
-	weight int64 // the stored bytes that it stands for
+	data blocks // UTF-8
+	// If there was no place to cut, the chunk is the rest of the file's records, which this opens.
+	openRest func() (io.ReadCloser, error)
+	weight   int64 // the stored bytes that it stands for
 }
 
 // filesToBuffer lists the files that are worth dividing, but can only be read from their start.
@@ -50,13 +48,12 @@ func (s *Splitter) cutInMemory(f plan.File) (Chunk, error) {
 	}
 	b := s.buffer
 	size := bufferedSize(s.plan)
-	b.rewind(size, f.Options.RecordLimit())
-	chunk, span, err := s.cut(f, b, b.line, size)
+	chunk, span, err := s.cut(f, b.rewind(size, f.Options.RecordLimit()), b.line, size)
 	chunk.First = b.offset == 0
 	switch {
 	case errors.Is(err, errNoBoundary):
 		chunk.Last = true
-		chunk.buffered = &buffered{from: b.offset, weight: f.Source.Size - b.weighed}
+		chunk.buffered = &buffered{openRest: s.restOf(f.Index), weight: f.Source.Size - b.weighed}
 	case err != nil:
 		return Chunk{}, err
 	default:
@@ -70,67 +67,33 @@ func (s *Splitter) cutInMemory(f plan.File) (Chunk, error) {
 	return chunk, nil
 }
 
+// restOf returns a function that opens the records of a file from the buffer's last cut on, any number of times.
+func (s *Splitter) restOf(file int) func() (io.ReadCloser, error) {
+	f := s.plan.File(file)
+	if !f.Source.Stored() && s.workers == 1 {
+		// No copy of this pipe was kept, so the chunk takes over what has been read of it.
+		rest := s.buffer.rest()
+		s.buffer = nil
+		return f.Source.Record(rest)
+	}
+	offset := s.buffer.offset
+	return func() (io.ReadCloser, error) {
+		body, err := f.Open(false)
+		if err != nil {
+			return nil, err
+		}
+		if _, err := io.CopyN(io.Discard, body, offset); err != nil {
+			body.Close()
+			return nil, err
+		}
+		return body, nil
+	}
+}
+
 // Close releases the file being cut in memory. Chunks stay valid.
 func (s *Splitter) Close() {
 	if s.buffer != nil {
 		_ = s.buffer.body.Close() // nothing was written
 		s.buffer = nil
 	}
-}
-
-// buffer reads a file's records, and holds what it has read since the last cut.
-type buffer struct {
-	body  *read.Body
-	meter *source.Meter
-	err   error // what body returned last
-
-	held         []byte
-	offset, line int64 // where held starts
-	returned     int   // how much of held Read has returned
-	limit        int   // how much may be held
-	weighed      int64 // the stored bytes that earlier chunks stand for
-}
-
-var errNoBoundary = errors.New("no place to cut")
-
-// rewind readies b for a chunk of about size bytes. It moves what is held to new memory, which that chunk will keep.
-func (b *buffer) rewind(size int64, recordLimit int) {
-	readAhead := 2 * min(size+4096, batch.Size)
-	capacity := max(int(min(size, largestChunk)+readAhead), len(b.held))
-	b.held = append(make([]byte, 0, capacity), b.held...)
-	b.returned = 0
-	b.limit = int(size) + recordLimit + 4*batch.Size
-}
-
-// Read returns what is held, and then holds and returns more.
-func (b *buffer) Read(p []byte) (int, error) {
-	if b.returned == len(b.held) && b.err == nil {
-		if len(b.held) > b.limit {
-			return 0, errNoBoundary
-		}
-		var n int
-		b.held = slices.Grow(b.held, len(p))
-		n, b.err = b.body.Read(b.held[b.returned : b.returned+len(p)])
-		b.held = b.held[:b.returned+n]
-	}
-	n := copy(p, b.held[b.returned:])
-	b.returned += n
-	if n == 0 {
-		return 0, b.err
-	}
-	return n, nil
-}
-
-// take removes span from the front of what is held, and returns it.
-func (b *buffer) take(span batch.Span, fileSize int64) *buffered {
-	reached := max(b.meter.Consumed(), b.weighed)
-	if span.Last {
-		reached = fileSize
-	}
-	taken := &buffered{data: b.held[:span.Bytes], weight: reached - b.weighed}
-	b.held = b.held[span.Bytes:]
-	b.offset += span.Bytes
-	b.line += span.Lines
-	b.weighed = reached
-	return taken
 }
