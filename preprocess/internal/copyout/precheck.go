@@ -80,6 +80,11 @@ func (checks Precheck) First(b *batch.Batch) (row int, column *batch.Column) {
 	return len(b.Rows), nil
 }
 
+// Doubts reports whether the server will probably refuse value, which is not NULL, in any of the columns.
+func (checks Precheck) Doubts(value []byte) bool {
+	return slices.ContainsFunc(checks, func(c columnCheck) bool { return len(value) > c.safe && !c.fits(value) })
+}
+
 func isOneOf(labels []string) func([]byte) bool {
 	const few = 8 // up to here, comparing beats hashing
 	if len(labels) <= few {

@@ -56,12 +56,22 @@ func (l *Layout) NewReader(src io.Reader, line int64) batch.Reader {
 	return delimited.NewReader(src, line, *l.Dialect, l.Shape)
 }
 
+// Remarks are what the user may have to be told about one file.
+type Remarks struct {
+	Notices []string
+	// UnusedRenames are the keys of option rename that match no field, and that no notice names.
+	// Another file may have a use for them.
+	UnusedRenames []string
+	// NoRecords says that no JSON record was seen, so that nothing is known of the keys.
+	NoRecords bool
+}
+
 type detector struct {
 	file    *source.File
 	options *options.Options
 	target  *Target // may be nil
 	layout  Layout
-	notices []string
+	remarks Remarks
 
 	sample   []byte // the front of the file, after the preamble as known when it was read
 	complete bool   // sample is all of it
@@ -69,22 +79,24 @@ type detector struct {
 	underlined bool // the header has dashes below it
 }
 
-// File returns the Layout of f, and notices for the user. target may be nil.
+// File returns the Layout of f, and remarks for the user. target may be nil.
 // oldServer selects, under copy_compatible, the rules of COPY before PostgreSQL 18.
-func File(f *source.File, o *options.Options, target *Target, oldServer bool) (*Layout, []string, error) {
+func File(f *source.File, o *options.Options, target *Target, oldServer bool) (*Layout, Remarks, error) {
 	d := &detector{file: f, options: o, target: target, layout: Layout{Preamble: o.SkipLines}}
 	if err := d.readSample(); err != nil {
-		return nil, nil, err
+		return nil, Remarks{}, err
 	}
 	var err error
 	if format := d.format(); format == JSON {
-		err = d.planJSON()
+		if err = d.planJSON(); err == nil {
+			d.reportKeys()
+		}
 	} else if err = d.chooseDialect(format, oldServer); err == nil {
 		err = d.planRecords()
 	}
-	return &d.layout, d.notices, err
+	return &d.layout, d.remarks, err
 }
 
 func (d *detector) notice(format string, args ...any) {
-	d.notices = append(d.notices, fmt.Sprintf(format, args...))
+	d.remarks.Notices = append(d.remarks.Notices, fmt.Sprintf(format, args...))
 }

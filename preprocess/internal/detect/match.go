@@ -1,7 +1,6 @@
 package detect
 
 import (
-	"maps"
 	"slices"
 	"unicode/utf8"
 
@@ -25,16 +24,20 @@ func (d *detector) match(header *record, rows []record) (err error) {
 	}
 	var width int
 	var vacant []int
+	var ignored []string
 	switch {
 	case d.target == nil:
 		width = d.keepOrder(fields, rows)
 	case o.Fields != nil || !o.CopyCompatible && d.target.countNames(fields) > 0:
-		width, vacant, err = d.matchNames(fields)
+		width, vacant, ignored, err = d.matchNames(fields)
 	default:
 		width, err = d.matchPositions(rows)
 	}
 	if err != nil {
 		return err
+	}
+	if !d.layout.Empty {
+		d.reportFields(fields, ignored)
 	}
 	shape := &delimited.Shape{DropExtra: o.DropsExtraFields(), PadShort: o.ShortRows == "null", QuotedBlanks: o.EmptyIsNull}
 	shape.Names = make([]string, d.recordWidth(width, len(fields), rows))
@@ -149,12 +152,12 @@ func (d *detector) matchPositions(rows []record) (width int, err error) {
 	return len(columns), nil
 }
 
-// matchNames fills the columns that fields name. vacant lists the unnamed fields before width.
-func (d *detector) matchNames(fields []string) (width int, vacant []int, err error) {
+// matchNames fills the columns that fields name. vacant lists the unnamed fields before width,
+// and unknown the names that no column has.
+func (d *detector) matchNames(fields []string) (width int, vacant []int, unknown []string, err error) {
 	t := d.target
 	fields = t.asInferred(fields)
 	fieldOf, rankOf := map[int]int{}, map[int]int{}
-	var unknown []int
 	width = usedWidth([]record{{fields: fields}})
 	for i, name := range fields[:width] {
 		column, rank := t.find(name)
@@ -163,34 +166,30 @@ func (d *detector) matchNames(fields []string) (width int, vacant []int, err err
 		case isBlank(name):
 			vacant = append(vacant, i)
 		case column < 0:
-			unknown = append(unknown, i)
+			unknown = append(unknown, name)
 		case !taken:
 			fieldOf[column], rankOf[column] = i, rank
 		case rank == rankOf[column] || !d.options.DropsExtraFields():
-			return 0, nil, fault.New(fault.BadFormat, "the header has two fields for column %q: %q and %q", t.columns[column].Name, fields[rival], name).
+			return 0, nil, nil, fault.New(fault.BadFormat, "the header has two fields for column %q: %q and %q",
+				t.columns[column].Name, fields[rival], name).
 				WithHint("Name the fields yourself with option fields, and set option header to true.")
 		case rank > rankOf[column]:
 			fieldOf[column], rankOf[column] = i, rank
 		}
 	}
 	if len(unknown) > 0 && !d.options.DropsExtraFields() {
-		name := fields[unknown[0]]
-		return 0, nil, fault.New(fault.UndefinedColumn, "the header has a field %q, for which the table has no column", name).
+		name := unknown[0]
+		return 0, nil, nil, fault.New(fault.UndefinedColumn,
+			"the header has a field %q, for which the table has no column", name).
 			WithHint("Send it to a column (the nearest is %q) with option rename, or drop it by setting option extra_fields to ignore.", names.Nearest(name, namesOf(t.columns)))
 	}
 	d.layout.Columns = t.supplied(fieldOf)
 	for _, c := range t.fill {
 		if _, ok := fieldOf[c]; !ok && (d.options.Columns != nil || d.layout.Columns == nil) {
-			return 0, nil, fault.New(fault.UndefinedColumn, "the header has no field for column %q", t.columns[c].Name).
+			return 0, nil, nil, fault.New(fault.UndefinedColumn,
+				"the header has no field for column %q", t.columns[c].Name).
 				WithHint("Send a field to it with option rename, or list only the file's columns in option columns.")
 		}
 	}
-	// A slip in option rename would otherwise pass unseen where extra fields are dropped.
-	for _, from := range slices.Sorted(maps.Keys(t.renames)) {
-		column, _ := t.find(from)
-		if _, filled := fieldOf[column]; !filled {
-			d.notice("the header has no field %q, which option rename sends to column %q", from, t.renames[from])
-		}
-	}
-	return width, vacant, nil
+	return width, vacant, unknown, nil
 }

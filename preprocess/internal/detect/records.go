@@ -34,6 +34,9 @@ func (d *detector) planRecords() error {
 	if at == noHeader {
 		d.layout.Titles = d.layout.Preamble
 		err = d.match(nil, d.soundRecords(records))
+		if err == nil {
+			err = d.doubtRejectedHeader(records)
+		}
 	} else {
 		err = d.takeHeader(records[at], records[at+1:], at > 0)
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
+	"github.com/pgchute/pgchute/preprocess/internal/copyout"
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
 	"github.com/pgchute/pgchute/preprocess/internal/names"
 	"github.com/pgchute/pgchute/preprocess/internal/options"
@@ -22,6 +23,9 @@ type Column struct {
 
 // Target is a table's columns, with the options that name them resolved.
 type Target struct {
+	// Demands are by column name. They are optional, and help to tell a header from a row.
+	Demands map[string]copyout.Demands
+
 	columns []Column
 	index   *names.Index
 	// order lists the columns of the output; fill, those of them that the file's fields are for.

@@ -100,7 +100,8 @@ func (d *detector) doubtUnreadable(bad []unreadable, records []record, header in
 			break
 		}
 		fields := strings.Split(strings.ReplaceAll(u.raw, string(rune(dialect.Quote)), ""), dialect.Delimiter)
-		if told || header != noHeader || d.target == nil || d.target.countNames(fields) > 0 {
+		if told || header != noHeader || d.target == nil || d.target.countNames(fields) > 0 ||
+			o.Fields == nil && d.looksLikeHeader(record{fields: fields}, records) {
 			u.err.Hint = strings.TrimSpace(u.err.Hint + " The line cannot be set aside, as it may be the header. If there is none, set option header to false.")
 			return u.err
 		}

@@ -72,7 +72,8 @@ func locateValue(f plan.File, b *batch.Batch, row int, column *batch.Column) *fa
 	e.Value = fault.Show(b.Value(field))
 	e.Hint = normalize.Advise(column.Type, b.Value(field))
 	if e.Hint == "" && e.Line == int64(f.Layout.Preamble)+1 && !format.NamesFields(f.Layout) {
-		e.Hint = "If this line is a header, set option header to true."
+		e.Hint = "If this line is a header, set option header to true. " +
+			"Its fields are then taken by position, unless option rename sends them to columns."
 	}
 	return e
 }

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"fmt"
 	"reflect"
 	"slices"
 
@@ -34,8 +33,9 @@ type Request struct {
 
 // planner builds a Plan one file at a time.
 type planner struct {
-	plan  *Plan
-	widen bool
+	plan    *Plan
+	widen   bool
+	notices *notices
 	// table is what fields are matched with. With no Target it is made of fileColumns, and is nil until there are some.
 	table       *detect.Target
 	fileColumns []detect.Column
@@ -44,17 +44,21 @@ type planner struct {
 // New inspects the files of r.
 func New(r Request) (*Plan, error) {
 	p := &Plan{Version: version, Options: r.Options, KeepPipes: r.Pipes != nil}
-	pl := planner{plan: p, widen: r.Widen}
+	pl := planner{plan: p, widen: r.Widen, notices: newNotices()}
 	if r.Target != nil {
 		p.Target = new(*r.Target)
 		p.Target.Columns = nil
 		if err := pl.setTable(r.Target.Columns); err != nil {
 			return nil, err
 		}
+		pl.table.Demands = r.Target.Demands
 	}
 	paths, err := r.expand()
 	if err != nil {
 		return nil, err
+	}
+	for _, pattern := range r.Sources {
+		pl.notices.addSource(pattern)
 	}
 	loaded := checksumsOf(r.Loaded)
 	var leftOut []string
@@ -69,6 +73,7 @@ func New(r Request) (*Plan, error) {
 			return nil, fault.InFile(path, err)
 		}
 	}
+	p.Notices = pl.notices.all(p.Options.Rename)
 	p.LeftOut = len(leftOut)
 	if p.LeftOut > 0 {
 		p.Notices = append(p.Notices, leftOutNotice(leftOut))
@@ -85,13 +90,11 @@ func (pl *planner) add(file *source.File) error {
 		}
 	}
 	oldServer := p.Target != nil && p.Target.ServerVersion > 0 && p.Target.ServerVersion < 180000
-	layout, notices, err := detect.File(file, &p.Options, pl.table, oldServer)
+	layout, remarks, err := detect.File(file, &p.Options, pl.table, oldServer)
 	if err != nil {
 		return err
 	}
-	for _, notice := range notices {
-		p.Notices = append(p.Notices, fmt.Sprintf(`file "%s": %s`, file.Path, notice))
-	}
+	pl.notices.addFile(file.Path, layout, remarks)
 	at := slices.IndexFunc(p.Layouts, func(l *detect.Layout) bool { return reflect.DeepEqual(l, layout) })
 	if at < 0 {
 		at = len(p.Layouts)

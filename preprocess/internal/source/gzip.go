@@ -40,7 +40,7 @@ func (z *gzipReader) Read(p []byte) (n int, err error) {
 		n, err = z.inflate.Read(p)
 		z.crc = crc32.Update(z.crc, crc32.IEEETable, p[:n])
 		z.size += uint32(n)
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			err = z.nextMember()
 		}
 	}

@@ -88,6 +88,9 @@ func Fits(t pgtype.Type, value []byte) bool {
 	return true
 }
 
+// Judges reports whether Fits knows the values of t. For any other type it always says yes.
+func Judges(t pgtype.Type) bool { return !Fits(t, []byte("name")) }
+
 func fitsNumber(value []byte) bool {
 	_, unsigned := cutSign(value)
 	if looksNumeric(value) || isAnyWord(unsigned, "inf", "infinity", "nan") {

@@ -1,0 +1,68 @@
+package plan
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/pgchute/pgchute/preprocess/internal/detect"
+)
+
+// filesPerNotice is how many files get a line of their own for the same notice.
+const filesPerNotice = 3
+
+// notices gathers the remarks on a Plan's files, so that a thousand alike do not give a thousand lines.
+type notices struct {
+	lines []string
+	// count has the number of files that gave each notice.
+	count map[string]int
+	// unusedRenames counts, for a key of option rename, the files that made no use of it. files counts all.
+	unusedRenames map[string]int
+	files         int
+}
+
+func newNotices() *notices { return &notices{count: map[string]int{}, unusedRenames: map[string]int{}} }
+
+func (n *notices) addFile(path string, layout *detect.Layout, remarks detect.Remarks) {
+	for _, notice := range remarks.Notices {
+		n.count[notice]++
+		if n.count[notice] <= filesPerNotice {
+			n.lines = append(n.lines, fmt.Sprintf(`file "%s": %s`, path, notice))
+		}
+	}
+	if layout.Empty || remarks.NoRecords {
+		return
+	}
+	n.files++
+	for _, key := range remarks.UnusedRenames {
+		n.unusedRenames[key]++
+	}
+}
+
+// all returns the notices. Files may differ in their names for a column, so a rename need serve only one.
+func (n *notices) all(rename map[string]string) []string {
+	lines := n.lines
+	for _, notice := range slices.Sorted(maps.Keys(n.count)) {
+		if more := n.count[notice] - filesPerNotice; more > 0 {
+			lines = append(lines, fmt.Sprintf("in %d more of the files: %s", more, notice))
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(n.unusedRenames)) {
+		if n.unusedRenames[key] == n.files {
+			const notice = "found no field %q, which option rename sends to column %q"
+			lines = append(lines, fmt.Sprintf(notice, key, rename[key]))
+		}
+	}
+	return lines
+}
+
+// addSource points out a ** that was probably meant to cross folders, but does not.
+func (n *notices) addSource(pattern string) {
+	for name := range strings.SplitSeq(pattern, "/") {
+		if name != "**" && strings.Contains(name, "**") {
+			const notice = "%q does not cross folders; for that, write ** alone, as in **/*.csv"
+			n.lines = append(n.lines, fmt.Sprintf(notice, name))
+		}
+	}
+}
