@@ -5,6 +5,7 @@ package sql
 const LockClass = 1667790196
 
 // The first halves of the other advisory locks. Sessions of different releases must agree on them.
+// "pgchute install" takes the one below LockClass.
 const (
 	mergeLock      = LockClass + 1 // with a table's OID: held by a merge into it
 	skipLoadedLock = LockClass + 2 // with a table's OID: held by a load with skip_loaded

@@ -7,21 +7,22 @@ func TestUpgradeGrantsNothingMoreAndLeavesRolesDroppable(t *testing.T) {
 		admin := r.startServer(t)
 		databases := admin.databaseForEachWay()
 		granted, later := newRole(admin, ""), newRole(admin, "")
+		upgrader := newRole(admin, "SUPERUSER LOGIN")
 		for _, s := range databases {
 			s.exec("GRANT EXECUTE ON ALL ROUTINES IN SCHEMA pgchute TO " + granted)
-			s.exec("ALTER DEFAULT PRIVILEGES GRANT EXECUTE ON ROUTINES TO " + later)
+			s.exec("ALTER DEFAULT PRIVILEGES FOR ROLE " + upgrader + " GRANT EXECUTE ON ROUTINES TO " + later)
 			// As after pg_restore --no-comments.
 			s.exec("DELETE FROM pg_description WHERE classoid = 'pg_proc'::regclass AND objoid >= 16384")
 		}
 		admin.swapInCurrent()
 		for i, way := range upgradeWays {
 			s := databases[i]
-			s.mustRun("", way.command...)
+			s.mustRun("", append([]string{"env", "PGUSER=" + upgrader}, way.command...)...)
 			s.want(`SELECT proname FROM pg_proc, aclexplode(proacl)
 				WHERE pronamespace = 'pgchute'::regnamespace AND grantee = '` + later + "'::regrole")
 			s.exec("DROP OWNED BY " + granted + ", " + later)
 			s.wantAsFreshInstall(way.install)
 		}
-		admin.exec("DROP ROLE " + granted + ", " + later)
+		admin.exec("DROP ROLE " + granted + ", " + later + ", " + upgrader)
 	})
 }

@@ -49,7 +49,8 @@ DECLARE
     policy pgchute._policy := job.policy;
     -- Chunks can commit only in a worker, so a non-atomic load wants at least one.
     wants_workers boolean := job.requested_workers IS DISTINCT FROM 1 OR policy.non_atomic;
-    obstacle text := CASE WHEN wants_workers THEN coalesce(policy.serial_reason, job.obstacle) END;
+    mode_obstacle text := policy.serial_reason || coalesce('; ' || policy.serial_advice, '');
+    obstacle text := CASE WHEN wants_workers THEN coalesce(mode_obstacle, job.obstacle) END;
     facts jsonb;
     answer pgchute._plan_answer;
     run pgchute._file_run;

@@ -13,37 +13,59 @@
 SELECT pg_catalog.set_config('pgchute.search_path', pg_catalog.current_setting('search_path'), false);
 SELECT pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true);
 
--- Wait for running loads, each of which holds a lock on table _reply, and for readers of the views. Then keep
--- new loads out. Waiting in LOCK itself would make workers queue behind it, and would wait for good for the
--- prepared transactions of a lost load, which have no pid, run no routine and can stay.
+-- Wait until no load is running and nobody reads the views, and lock both out.
+--
+-- A running load holds a lock on table _reply. Waiting for that in LOCK would make its workers queue behind us.
+-- The prepared transactions of a lost load hold it too, but have no pid, run no routine and can stay.
+-- The views are locked all or none, with a short timeout, so that no reader deadlocks with us or waits long.
 DO $$
 DECLARE
-    deadline constant timestamptz := clock_timestamp() + nullif(current_setting('lock_timeout'), '0')::interval;
-    running integer;
+    patience constant text := current_setting('lock_timeout');
+    deadline constant timestamptz := clock_timestamp() + nullif(patience, '0')::interval;
+    notice_due timestamptz := clock_timestamp() + '2 s';
+    here constant oid := (SELECT oid FROM pg_database WHERE datname = current_database());
+    load_pids integer[];
+    blocker integer;
+    locking text;
 BEGIN
     IF to_regprocedure('pgchute.schema_version()') IS NULL THEN
         RETURN;
     END IF;
 @version_check@
-    FOR attempt IN 0 .. 2147483647 LOOP
-        SELECT min(pid) INTO running
-        FROM pg_locks JOIN pg_class c ON c.oid = relation
-        WHERE database = (SELECT oid FROM pg_database WHERE datname = current_database()) AND pid <> pg_backend_pid()
-          AND relnamespace = 'pgchute'::regnamespace
-          AND (relkind = 'v' OR relname = '_reply' AND mode <> 'AccessShareLock');
-        EXIT WHEN running IS NULL;
+    -- LOCK on a view would lock the catalogs that it reads too. This changes nothing, and locks the view alone.
+    SELECT string_agg(format('ALTER VIEW %s OWNER TO %s', oid::regclass, relowner::regrole), '; ') INTO locking
+    FROM pg_class WHERE relnamespace = 'pgchute'::regnamespace AND relkind = 'v';
+    LOOP
+        load_pids := ARRAY(
+            SELECT pid FROM pg_locks
+            WHERE database = here AND relation = 'pgchute._reply'::regclass AND mode <> 'AccessShareLock'
+              AND pid IS DISTINCT FROM pg_backend_pid());
+        blocker := (SELECT min(pid) FROM unnest(load_pids) AS pid);
+        IF blocker IS NULL THEN
+            BEGIN
+                SET LOCAL lock_timeout = '50ms';
+                IF load_pids = '{}' THEN
+                    LOCK pgchute._reply IN SHARE ROW EXCLUSIVE MODE;
+                END IF;
+                EXECUTE locking;
+                PERFORM set_config('lock_timeout', patience, true);
+                RETURN;
+            EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
+                SELECT min(pid) INTO blocker FROM pg_locks JOIN pg_class c ON c.oid = relation
+                WHERE database = here AND relnamespace = 'pgchute'::regnamespace AND relkind = 'v'
+                  AND pid <> pg_backend_pid();
+            END;
+        END IF;
         IF clock_timestamp() > deadline THEN
             RAISE lock_not_available USING
-                MESSAGE = format('lock_timeout has passed, and session %s is still using pgchute', running),
+                MESSAGE = format('lock_timeout has passed, and session %s is still using pgchute', blocker),
                 HINT = 'Run this again when its transaction has ended.';
-        ELSIF attempt = 20 THEN
-            RAISE WARNING 'pgchute: waiting for session %, whose transaction is using pgchute', running;
+        ELSIF clock_timestamp() > notice_due AND blocker IS NOT NULL THEN
+            RAISE WARNING 'pgchute: waiting for session %, whose transaction is using pgchute', blocker;
+            notice_due := clock_timestamp() + '1 min';
         END IF;
-        PERFORM pg_sleep(0.1);
+        PERFORM pg_sleep(0.2);
     END LOOP;
-    IF NOT EXISTS (SELECT FROM pg_locks WHERE relation = 'pgchute._reply'::regclass AND pid IS NULL) THEN
-        LOCK pgchute._reply IN SHARE ROW EXCLUSIVE MODE;
-    END IF;
 END $$;
 
 DO $$
@@ -60,6 +82,8 @@ DECLARE
 BEGIN
     existing := ARRAY(
         SELECT oid FROM pg_class WHERE relnamespace = helpers
+        UNION ALL
+        SELECT oid FROM pg_type WHERE typnamespace = helpers
         UNION ALL
         SELECT oid FROM pg_proc WHERE pronamespace = helpers);
     FOR old IN

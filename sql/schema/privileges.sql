@@ -3,6 +3,28 @@
 -- Only what is new is granted. A second GRANT would undo a user's REVOKE. In an extension it would also
 -- record the user's own grants as the extension's, and pg_dump would then leave them out.
 
+-- What is new belongs to whoever installed the helpers, and not to whoever upgrades them.
+DO $$
+DECLARE
+    existing constant oid[] := current_setting('pgchute.existing');
+    helpers constant oid := 'pgchute'::regnamespace;
+    installer constant regrole := (SELECT proowner FROM pg_proc WHERE oid = 'pgchute._program()'::regprocedure);
+    object text;
+BEGIN
+    FOR object IN
+        SELECT 'ROUTINE ' || oid::regprocedure::text FROM pg_proc
+        WHERE pronamespace = helpers AND oid <> ALL (existing) AND proowner <> installer
+        UNION ALL
+        SELECT 'TYPE ' || oid::regtype::text FROM pg_type
+        WHERE typnamespace = helpers AND oid <> ALL (existing) AND typowner <> installer AND typtype = 'e'
+        UNION ALL
+        SELECT CASE relkind WHEN 'c' THEN 'TYPE ' ELSE 'TABLE ' END || oid::regclass::text FROM pg_class
+        WHERE relnamespace = helpers AND oid <> ALL (existing) AND relowner <> installer AND relkind <> 'i'
+    LOOP
+        EXECUTE format('ALTER %s OWNER TO %s', object, installer);
+    END LOOP;
+END $$;
+
 -- The defaults.
 DO $$
 DECLARE

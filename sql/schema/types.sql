@@ -43,6 +43,7 @@ CREATE TYPE pgchute._policy AS (
     updates       boolean,  -- the merge changes the rows whose key exists
     lock_mode     text,     -- the lock on the table, if INSERT's is too weak
     serial_reason text,     -- why the mode cannot use workers
+    serial_advice text,     -- and what to do about that
     tolerant      boolean,  -- bad rows are kept as rejects
     max_rejects   bigint,   -- null for any number
     non_atomic    boolean,  -- each chunk commits by itself

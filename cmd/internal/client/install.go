@@ -52,18 +52,25 @@ func UpdateAll(ctx context.Context, dsn, program string, warn func(string), repo
 	}
 	// A limit of -2 marks a database whose DROP was interrupted. An error here comes back with the rows.
 	rows, _ := conn.Query(ctx, `
-		SELECT datname FROM pg_catalog.pg_database
-		WHERE datallowconn AND datconnlimit OPERATOR(pg_catalog.<>) '-2' ORDER BY 1`)
-	databases, err := pgx.CollectRows(rows, pgx.RowTo[string])
+		SELECT datname, datallowconn FROM pg_catalog.pg_database
+		WHERE datname OPERATOR(pg_catalog.<>) 'template0' AND datconnlimit OPERATOR(pg_catalog.<>) '-2' ORDER BY 1`)
+	databases, err := pgx.CollectRows(rows, pgx.RowToStructByPos[struct {
+		Name string
+		Open bool
+	}])
 	if err != nil {
 		return fromServer(err)
 	}
 	for _, database := range databases {
+		if !database.Open {
+			warn(fmt.Sprintf("database %q allows no connections, so any helpers in it stay as they are", database.Name))
+			continue
+		}
 		config := conn.Config()
-		config.Database = database
+		config.Database = database.Name
 		done := update(ctx, config, program)
 		if done != nil {
-			done.Database = database
+			done.Database = database.Name
 			report(*done)
 		}
 	}
@@ -124,7 +131,12 @@ func checkServer(ctx context.Context, conn *pgx.Conn) error {
 
 func (i *Installation) run(ctx context.Context, tx pgx.Tx, program string) error {
 	const safePath = "SET LOCAL search_path = pg_catalog, pg_temp"
-	if _, err := tx.Exec(ctx, safePath); err != nil {
+	// The server is to roll back if we are interrupted while it waits. Two installs at once take turns.
+	begin := fmt.Sprintf(`%s;
+		SET LOCAL standard_conforming_strings = on;
+		SET LOCAL client_connection_check_interval = '1s';
+		SELECT pg_advisory_xact_lock(%d, 0)`, safePath, sql.LockClass-1)
+	if _, err := tx.Exec(ctx, begin); err != nil {
 		return err
 	}
 	if err := i.inspect(ctx, tx); err != nil {

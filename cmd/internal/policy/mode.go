@@ -12,8 +12,9 @@ type Mode struct {
 	Updates bool `json:"updates"`
 	// LockMode is the lock to take on the table, if INSERT's is too weak.
 	LockMode string `json:"lock_mode,omitempty"`
-	// SerialReason is why the mode cannot use workers, if it cannot.
+	// SerialReason is why the mode cannot use workers, if it cannot. The SQL helpers add SerialAdvice.
 	SerialReason string `json:"serial_reason,omitempty"`
+	SerialAdvice string `json:"serial_advice,omitempty"`
 
 	name string
 	// These say why the mode refuses an argument, if it does.
@@ -28,9 +29,9 @@ var modes = []Mode{
 		name:      "truncate",
 		Truncates: true,
 		// Two such loads that shared a lock would deadlock at their TRUNCATEs.
-		LockMode: "SHARE ROW EXCLUSIVE",
-		SerialReason: "mode truncate keeps the old rows on failure, which takes one transaction; " +
-			"TRUNCATE first for a parallel load",
+		LockMode:          "SHARE ROW EXCLUSIVE",
+		SerialReason:      "mode truncate keeps the old rows on failure, which takes one transaction",
+		SerialAdvice:      "TRUNCATE first for a parallel load",
 		refusesSkipLoaded: "it would drop the rows of the files left out",
 		refusesNonAtomic:  "a failure would lose the old rows",
 	},

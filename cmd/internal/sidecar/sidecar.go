@@ -33,6 +33,9 @@ func Run(args []string, stdin io.Reader, stdout io.Writer) error {
 		return dir.put(argument, stdin)
 	case version != sql.Version && step == "emit":
 		return versionMismatch(version) // an answer would be taken for a row
+	// The binary was replaced in mid-load. This step, which 0.1.0 calls explain, answers with the load's error.
+	case version != sql.Version && (step == "locate" || step == "explain"):
+		return WriteAnswer(stdout, NewReport(versionMismatch(version)), nil, encoding)
 	case version != sql.Version:
 		return WriteAnswer(stdout, nil, versionMismatch(version), encoding)
 	case step == "emit":
