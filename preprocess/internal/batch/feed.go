@@ -17,6 +17,8 @@ const (
 	MaxRecord = 1000 << 20
 	// recordSlack lets a record of exactly the limit be seen with its line end.
 	recordSlack = 3
+	// smallInput is read before a whole batch is allocated, which for a tiny file costs more than reading it.
+	smallInput = 4 << 10
 )
 
 // Feed moves a stream through a Batch. A reader calls Fill, takes the whole
@@ -57,17 +59,30 @@ func (f *Feed) Fill(b *Batch) error {
 	case stuck:
 		want = max(Size, min(2*left, f.limit+recordSlack))
 	}
+	front := b.Data[f.used:f.filled]
 	data := b.Data[:0]
+	if cap(data) == 0 {
+		front = f.readUpTo(make([]byte, 0, 3*smallInput), smallInput)
+		data = front[:0]
+	}
+	if f.drained() {
+		want = len(front)
+	}
 	if cap(data) < want {
 		data = make([]byte, 0, want+2*Size)
 	}
-	data = append(data, b.Data[f.used:f.filled]...)
-	for len(data) < want && !f.drained() {
-		data = data[:len(data)+f.read(data[len(data):want])]
-	}
+	data = f.readUpTo(append(data, front...), want)
 	f.used, f.filled = 0, len(data)
 	b.reset(data, f.line)
 	return nil
+}
+
+// readUpTo extends data, which has the room, to want bytes or to the end of the input.
+func (f *Feed) readUpTo(data []byte, want int) []byte {
+	for len(data) < want && !f.drained() {
+		data = data[:len(data)+f.read(data[len(data):want])]
+	}
+	return data
 }
 
 func (f *Feed) read(p []byte) (n int) {

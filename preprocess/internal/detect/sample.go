@@ -38,7 +38,7 @@ func (d *detector) readSample() error {
 	return d.look(func(body io.Reader) error {
 		d.sample = nil
 		for len(d.sample) < sampleMost && batch.CountLines(d.sample, false) < sampleLines {
-			more := make([]byte, max(sampleBytes, len(d.sample)))
+			more := make([]byte, d.nextSampleSize())
 			n, err := batch.ReadFull(body, more)
 			d.sample = append(d.sample, more[:n]...)
 			if d.complete = errors.Is(err, io.EOF); d.complete {
@@ -49,6 +49,15 @@ func (d *detector) readSample() error {
 		}
 		return nil
 	})
+}
+
+// nextSampleSize returns how much to add to the sample. For a small plain file, that is just enough to see its end.
+func (d *detector) nextSampleSize() int {
+	f := d.file
+	if len(d.sample) == 0 && f.Splittable() && f.Encoding == "UTF8" {
+		return int(min(f.Size+1, sampleBytes))
+	}
+	return max(sampleBytes, len(d.sample))
 }
 
 // record is a copy of one non-blank record.
