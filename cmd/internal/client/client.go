@@ -15,6 +15,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/pgchute/pgchute/cmd/internal/conninfo"
 	"github.com/pgchute/pgchute/preprocess"
 	"github.com/pgchute/pgchute/sql"
 )
@@ -25,7 +26,7 @@ func connect(ctx context.Context, dsn string) (*pgx.Conn, error) {
 
 // connectWithWarnings passes the server's warnings on to warn.
 func connectWithWarnings(ctx context.Context, dsn string, warn func(string)) (*pgx.Conn, error) {
-	config, err := pgx.ParseConfig(dsn)
+	config, err := conninfo.Parse(dsn)
 	if err != nil {
 		return nil, err
 	}
