@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -81,8 +79,7 @@ func load(c *cli.Context) error {
 	result := client.Result{Table: c.String("table")}
 	request, err := loadRequest(c)
 	if err == nil {
-		ctx, stop := signal.NotifyContext(c.Context, os.Interrupt, syscall.SIGTERM)
-		defer stop()
+		ctx := cancelOnSignal(c.Context)
 		bar := progress.Start(os.Stderr, request.Meter)
 		request.Notify = func(notice string) { bar.Above(func() { printNotice(notice) }) }
 		result, err = client.Load(ctx, request)

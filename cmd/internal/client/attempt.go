@@ -35,11 +35,12 @@ type attempt struct {
 	watcher *pgx.Conn // only with several workers
 	rejects *rejects
 	total   policy.Counters
-	busy    atomic.Int32 // workers that have a task
+	busy    atomic.Int32   // workers that have a task
+	readers sync.WaitGroup // goroutines that read the input, and outlast the attempt if a pipe keeps them waiting
 }
 
 func (a *attempt) run(ctx context.Context, result *Result) error {
-	defer a.disconnect()
+	defer a.disconnect(ctx)
 	if err := a.prepare(ctx); err != nil {
 		return err
 	}
@@ -54,7 +55,7 @@ func (a *attempt) run(ctx context.Context, result *Result) error {
 	if err := errors.Join(err, saveErr, ctx.Err()); err != nil {
 		return err
 	}
-	if err := a.commit(context.WithoutCancel(ctx)); err != nil {
+	if err := a.commit(ctx); err != nil {
 		return err
 	}
 	result.Files, result.Bytes = a.plan.Size()
@@ -217,16 +218,32 @@ func (a *attempt) loadRows(ctx context.Context) error {
 }
 
 // disconnect rolls back what has not committed, and waits for any cancel request to be sent.
-func (a *attempt) disconnect() {
+func (a *attempt) disconnect(ctx context.Context) {
+	ctx, stop := linger(ctx, disconnectGrace)
+	defer stop()
 	conns := []*pgx.Conn{a.watcher}
 	for _, w := range a.workers {
 		conns = append(conns, w.conn)
+		w.overflow.close()
 	}
 	for _, conn := range conns {
-		if conn != nil {
-			_ = conn.Close(context.Background())
-			<-conn.PgConn().CleanupDone()
+		if conn == nil {
+			continue
+		}
+		_ = conn.Close(ctx)
+		select {
+		case <-conn.PgConn().CleanupDone():
+		case <-ctx.Done():
 		}
 	}
 	a.rejects.close()
+}
+
+// awaitReaders must come before another attempt, which would never see the bytes that they take from a pipe.
+func (a *attempt) awaitReaders(ctx context.Context) error {
+	_, err := interruptible(ctx, func() (struct{}, error) {
+		a.readers.Wait()
+		return struct{}{}, nil
+	})
+	return err
 }

@@ -118,10 +118,7 @@ func (l *chunkLoad) keep(ctx context.Context, level policy.Level) error {
 	if l.policy.Keyed || l.task.findings.Counters.Rejected == 0 {
 		return nil
 	}
-	return l.takeRejects(ctx, func(r reject) error {
-		l.task.rejects = append(l.task.rejects, r)
-		return nil
-	})
+	return l.takeRejects(ctx, l.task.rejects.add)
 }
 
 // copyChunk copies the chunk at one level. It starts as binary COPY,
@@ -174,15 +171,18 @@ func (l *chunkLoad) copyOnce(
 ) (outcome preprocess.Outcome, stored int64, err error) {
 	in, out := io.Pipe()
 	emitted := make(chan preprocess.Outcome, 1)
-	go func() {
+	l.readers.Go(func() {
 		outcome := l.ownPlan.Emit(out, c, manner)
 		// Past the error budget the COPY ends cleanly, and the load fails once the rejects are recorded.
 		if outcome.Error != nil && !page.OverBudget() {
-			out.CloseWithError(outcome.Error)
+			out.CloseWithError(errBadInput)
 		}
 		_ = out.Close()
 		emitted <- outcome
-	}()
+	})
+	// CopyFrom waits for its last read even after an error, and the emitter may be waiting for a pipe.
+	forget := context.AfterFunc(ctx, func() { _ = in.Close() })
+	defer forget()
 	statement, table := l.copyStatement(c, manner.Origin)
 	tag, err := l.conn.PgConn().CopyFrom(ctx, in, statement)
 	_ = in.Close()
@@ -196,8 +196,8 @@ func (l *chunkLoad) copyOnce(
 	if !isServers {
 		return outcome, tag.RowsAffected(), err
 	}
-	// The server hands the emitter's own error back as a cancel.
-	if e.Code == "57014" && outcome.Error != nil && strings.Contains(e.Message, outcome.Error.Error()) {
+	// The server hands errBadInput back as a cancel.
+	if e.Code == "57014" && outcome.Error != nil && strings.Contains(e.Message, errBadInput.Error()) {
 		return outcome, 0, emitterError{outcome.Error}
 	}
 	failure := locate.Failure{
@@ -227,6 +227,10 @@ func (l *chunkLoad) copyStatement(c preprocess.Chunk, intoStage bool) (statement
 	}
 	return fmt.Sprintf("COPY %s (%s) FROM STDIN (%s)", l.table.name, columns, options), l.table.bare
 }
+
+// errBadInput is what the server is told when the emitter fails a COPY.
+// The emitter's own message may hold a character that the database's encoding lacks.
+var errBadInput = errors.New("pgchute found an error in its input")
 
 // emitterError is a fault in the input that no retry level can get past.
 type emitterError struct{ error }

@@ -3,110 +3,74 @@ package client
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
-
-	"github.com/pgchute/pgchute/preprocess"
 )
 
-// Interrupted is the code of a load of which only a part may have committed.
-const Interrupted = "40003"
-
-// commit sends every COMMIT before it awaits any.
+// commit sends every COMMIT before it awaits any. Until it sends them, the end of ctx rolls the load back.
 func (a *attempt) commit(ctx context.Context) error {
-	// This also shows that every connection is alive, and leaves nothing in a pooled one.
-	err := a.each(func(w *worker) error {
-		statement := "SET CONSTRAINTS ALL IMMEDIATE"
-		for _, stage := range w.stages {
-			statement += "; DROP TABLE pg_temp." + stage
-		}
-		return w.exec(ctx, statement)
-	})
-	if err != nil {
+	if err := a.each(func(w *worker) error { return w.readyToCommit(ctx) }); err != nil {
 		return err
 	}
-	err = a.each(func(w *worker) error {
-		tag, err := w.conn.Exec(ctx, "COMMIT")
-		if err != nil {
-			return err
-		}
-		if tag.String() != "COMMIT" {
-			return errors.New("the server rolled a transaction back")
-		}
-		w.status = "committed"
-		return nil
-	})
+	// In this order, so that whoever has ended ctx and then finds the flag unset knows that nothing will commit.
+	a.committing.Store(true)
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	patient, stop := linger(ctx, commitGrace)
+	defer stop()
+	err := a.each(func(w *worker) error { return w.commitTransaction(patient) })
 	if err == nil {
 		return nil
 	}
-	return a.checkCommit(ctx, err)
+	if patient.Err() != nil {
+		err = errors.New("cancelled, and the server has not answered a COMMIT")
+	}
+	return a.findOutcome(ctx, err)
 }
 
-// checkCommit asks the server what became of the transactions,
-// since a connection can be lost on either side of a commit.
-func (a *attempt) checkCommit(ctx context.Context, cause error) error {
-	ctx, stop := context.WithTimeout(ctx, 10*time.Second)
-	defer stop()
-	open := func(w *worker) bool { return w.status != "committed" && w.status != "aborted" }
-	for ctx.Err() == nil && slices.ContainsFunc(a.workers, open) {
-		a.readStatuses(ctx)
-		time.Sleep(50 * time.Millisecond)
+// readyToCommit does all that can fail before any worker commits. It also shows that the connection is alive.
+func (w *worker) readyToCommit(ctx context.Context) error {
+	// Nothing may be left in a pooled connection.
+	statement := "SET CONSTRAINTS ALL IMMEDIATE"
+	for _, stage := range w.stages {
+		statement += "; DROP TABLE pg_temp." + stage
 	}
-	all := func(status string) bool {
-		return !slices.ContainsFunc(a.workers, func(w *worker) bool { return w.status != status })
+	if err := w.exec(ctx, statement); err != nil {
+		return err
 	}
+	if err := w.table.checkName(ctx, w.conn); err != nil {
+		return err
+	}
+	return w.noteServerRun(ctx)
+}
+
+// commitTransaction sets w's status if the server's answer leaves no doubt about it.
+func (w *worker) commitTransaction(ctx context.Context) error {
+	tag, err := w.conn.Exec(ctx, "COMMIT")
+	_, refused := errors.AsType[*pgconn.PgError](err)
 	switch {
-	case all("committed"):
-		return nil
-	case all("aborted") && !a.table.hasForeign:
-		return cause
+	case err == nil && tag.String() == "COMMIT":
+		w.status = committed
+	case err == nil:
+		w.status = aborted
+		return errors.New("the server rolled a transaction back")
+	case refused && !w.conn.IsClosed() && w.conn.PgConn().TxStatus() == 'I':
+		w.status = aborted
 	}
-	return &preprocess.Error{
-		Code:    Interrupted,
-		Message: "the load was interrupted while committing: " + fromServer(cause).Message,
-		Detail:  a.account(),
-	}
+	return err
 }
 
-// readStatuses sets the status of each worker's transaction, as far as the server tells.
-func (a *attempt) readStatuses(ctx context.Context) {
-	conn, err := connect(ctx, a.DSN)
-	if err != nil {
-		return // the server may be restarting
-	}
-	defer conn.Close(ctx)
-	for _, w := range a.workers {
-		err := conn.QueryRow(ctx, "SELECT pg_catalog.pg_xact_status($1::text::xid8)", w.xid).Scan(&w.status)
-		if e, ok := errors.AsType[*pgconn.PgError](err); ok && e.Code == "22023" {
-			w.status = "aborted" // a crash has lost even its number
-		}
-	}
+// writers leaves out the workers that got no chunk, whose commits change nothing.
+// The first always counts: it gets the first chunk, and it truncates.
+func (a *attempt) writers() []*worker {
+	return slices.DeleteFunc(slices.Clone(a.workers), func(w *worker) bool {
+		return w != a.workers[0] && len(w.loaded) == 0
+	})
 }
 
-// account says of each chunk whether it is in the table.
-func (a *attempt) account() string {
-	lines := []string{"The table holds part of the rows."}
-	for _, w := range a.workers {
-		verdict := "unknown"
-		if w.status == "committed" {
-			verdict = "in"
-		} else if w.status == "aborted" && !a.table.hasForeign {
-			verdict = "not in"
-		}
-		for _, c := range w.loaded {
-			if c.Line > 0 {
-				path := a.inputs[c.File].Path
-				lines = append(lines, fmt.Sprintf("%s: %q, lines %d to %d", verdict, path, c.Line, c.LastLine))
-				continue
-			}
-			for _, input := range a.inputs[c.File : c.Through+1] {
-				lines = append(lines, fmt.Sprintf("%s: %q", verdict, input.Path))
-			}
-		}
-	}
-	return strings.Join(lines, "\n")
+// all reports whether every writer's transaction has one of some statuses.
+func (a *attempt) all(statuses ...string) bool {
+	return !slices.ContainsFunc(a.writers(), func(w *worker) bool { return !slices.Contains(statuses, w.status) })
 }

@@ -44,7 +44,9 @@ func create(ctx context.Context, r *Request, pipes *preprocess.Pipes) (undo func
 	}
 	r.Notify(fmt.Sprintf("created table %s (%s)", r.Table, strings.Join(elements, ", ")))
 	return func() {
-		if err := dropIfEmpty(context.WithoutCancel(ctx), r.DSN, name); err != nil {
+		ctx, stop := linger(ctx, dropGrace)
+		defer stop()
+		if err := dropIfEmpty(ctx, r.DSN, name); err != nil {
 			r.Notify(fmt.Sprintf("could not drop the new table %s: %v", r.Table, err))
 		}
 	}, nil

@@ -21,7 +21,7 @@ type task struct {
 
 	// The rest is the outcome. level then becomes that of the next task.
 	findings findings
-	rejects  []reject
+	rejects  backlog
 	notices  []string
 	err      error
 }
@@ -64,7 +64,7 @@ func (a *attempt) dispatch(ctx context.Context) error {
 		idle:     slices.Clone(a.workers),
 		level:    a.policy.FirstLevel,
 	}
-	go a.cut(ctx, d.tasks) // not awaited, as it may be waiting for a pipe
+	a.readers.Go(func() { a.cut(ctx, d.tasks) })
 	over := make(chan struct{})
 	if len(a.workers) > 1 {
 		d.goroutines.Go(func() { d.alarm <- a.watch(ctx, over) })
@@ -130,6 +130,7 @@ func (d *dispatcher) start(ctx context.Context, t *task) {
 	t.worker = d.idle[0]
 	t.errorBudget = d.policy.ErrorBudget(d.total)
 	t.level = d.level
+	t.rejects.overflow = &t.worker.overflow
 	d.idle = d.idle[1:]
 	d.running = append(d.running, t)
 	d.goroutines.Go(func() {
@@ -153,5 +154,5 @@ func (d *dispatcher) accept(t *task) error {
 		d.Notify(notice)
 	}
 	d.total.Add(t.findings.Counters)
-	return errors.Join(d.rejects.addChunk(t.number, t.rejects), d.checkCaps(false))
+	return errors.Join(d.rejects.addChunk(t.number, &t.rejects), d.checkCaps(false))
 }

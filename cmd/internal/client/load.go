@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 
 	"github.com/pgchute/pgchute/cmd/internal/policy"
 	"github.com/pgchute/pgchute/preprocess"
@@ -25,7 +26,8 @@ type Request struct {
 	// Meter is kept up to date while the load runs.
 	Meter *Meter
 
-	policy policy.Policy
+	policy     policy.Policy
+	committing *atomic.Bool // a COMMIT may have been sent
 }
 
 // Result says what a load stored. Unless it succeeded, only Table and what concerns rejects are set.
@@ -43,7 +45,8 @@ type Result struct {
 }
 
 // Load stores all of the rows or none, unless its error has code Interrupted.
-// Once it has begun to commit, it finishes even if ctx is cancelled.
+// If ctx ends, it returns within seconds, and may leave goroutines that wait for a pipe.
+// A commit that has begun by then is given time to finish.
 func Load(ctx context.Context, r Request) (result Result, err error) {
 	result.Table = r.Table
 	r.policy, err = policy.Decide(r.Arguments, r.Workers, policy.AsFlag)
@@ -54,7 +57,7 @@ func Load(ctx context.Context, r Request) (result Result, err error) {
 		r.Options = r.Options.Tolerant()
 	}
 	pipes := &preprocess.Pipes{}
-	err = createAndLoad(ctx, r, pipes, &result)
+	result, err = loadOrAbandon(ctx, r, pipes)
 	cancelled := ctx.Err() != nil
 	if !cancelled { // otherwise a read may still be waiting
 		pipes.Close()
@@ -71,6 +74,26 @@ func Load(ctx context.Context, r Request) (result Result, err error) {
 // isRolledBack reports whether err is a failure that has left no row in the table.
 func isRolledBack(err error) bool { return err != nil && fromServer(err).Code != Interrupted }
 
+// loadOrAbandon does not wait for a cancelled load that is stuck, if that can no longer commit.
+func loadOrAbandon(ctx context.Context, r Request, pipes *preprocess.Pipes) (Result, error) {
+	r.committing = new(atomic.Bool)
+	result := Result{Table: r.Table}
+	done := make(chan error, 1)
+	go func() { done <- createAndLoad(ctx, r, pipes, &result) }()
+	patient, stop := linger(ctx, rollbackGrace)
+	defer stop()
+	select {
+	case err := <-done:
+		return result, err
+	case <-patient.Done():
+	}
+	if !r.committing.Load() {
+		return Result{Table: r.Table}, ctx.Err()
+	}
+	err := <-done
+	return result, err
+}
+
 func createAndLoad(ctx context.Context, r Request, pipes *preprocess.Pipes, result *Result) (err error) {
 	undo := func() {}
 	if r.Create {
@@ -85,27 +108,13 @@ func createAndLoad(ctx context.Context, r Request, pipes *preprocess.Pipes, resu
 		r.Notify("starting over on one connection, because " + string(why))
 		r.Workers = new(1)
 		second := attempt{Request: r, pipes: pipes, again: true}
-		err = second.run(ctx, result)
+		err = first.awaitReaders(ctx)
+		if err == nil {
+			err = second.run(ctx, result)
+		}
 	}
 	if isRolledBack(err) {
 		undo()
 	}
 	return err
-}
-
-// interruptible returns early if ctx ends, and leaves do running, as it may be waiting for a pipe.
-func interruptible[T any](ctx context.Context, do func() (T, error)) (T, error) {
-	var value T
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		value, err = do()
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return value, err
-	case <-ctx.Done():
-		return *new(T), ctx.Err()
-	}
 }

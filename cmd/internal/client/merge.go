@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"encoding/hex"
 	"encoding/json"
 	"fmt"
 
@@ -101,7 +102,7 @@ func (w *worker) mergeRuns(ctx context.Context, errorBudget *int64) (f findings,
 		rules := w.rules(errorBudget)
 		rules.Paths = map[int]string{}
 		for file := run.First; file <= run.Last; file++ {
-			rules.Paths[file] = w.inputs[file].Path
+			rules.Paths[file] = preprocess.Storable(w.inputs[file].Path, w.table.encoding)
 		}
 		if err := w.merge(ctx, rules, w.stages[fmt.Sprint(i)], run.Columns, &f); err != nil {
 			return f, err
@@ -118,15 +119,22 @@ func (w *worker) isBadRow(ctx context.Context, code string) (bad bool, err error
 
 // takeRejects moves the rejects out of the server, in the order of the input.
 func (w *worker) takeRejects(ctx context.Context, take func(reject) error) error {
+	// The text of a bytea would depend on bytea_output, which is the user's to set.
 	rows, err := w.conn.Query(ctx, `
-		SELECT file, line, raw, error - '{file, line}'::text[] FROM pg_temp._pgchute_rejects ORDER BY ordinal`)
+		SELECT file, line, pg_catalog.encode(raw, 'hex'), error - '{file, line}'::text[]
+		FROM pg_temp._pgchute_rejects ORDER BY ordinal`)
 	if err != nil {
 		return err
 	}
 	defer rows.Close()
 	for rows.Next() {
 		var r reject
-		if err := rows.Scan(&r.file, &r.line, &r.raw, &r.why); err != nil {
+		var raw string
+		if err := rows.Scan(&r.File, &r.Line, &raw, &r.Why); err != nil {
+			return err
+		}
+		r.Raw, err = hex.DecodeString(raw)
+		if err != nil {
 			return err
 		}
 		if err := take(r); err != nil {

@@ -14,11 +14,12 @@ import (
 	"github.com/pgchute/pgchute/preprocess"
 )
 
+// reject is a bad record. A backlog stores it as JSON.
 type reject struct {
-	file int
-	line int64
-	raw  []byte
-	why  preprocess.Error
+	File int
+	Line int64
+	Raw  []byte
+	Why  preprocess.Error
 }
 
 // rejects gathers bad records in the order of the input. Files that differ in form get a file of rejects each.
@@ -31,7 +32,7 @@ type rejects struct {
 	log     scratch
 
 	next    int // the chunk whose turn it is
-	waiting map[int][]reject
+	waiting map[int]*backlog
 }
 
 type rejectFile struct {
@@ -44,7 +45,7 @@ type rejectFile struct {
 func newRejects(request *Request, p *preprocess.Plan) (*rejects, error) {
 	r := &rejects{request: request, plan: p, inputs: p.Inputs()}
 	r.forms = map[preprocess.Form]*rejectFile{}
-	r.waiting = map[int][]reject{}
+	r.waiting = map[int]*backlog{}
 	if request.Rejects == "" || !request.policy.Tolerant {
 		return r, nil
 	}
@@ -112,7 +113,7 @@ func (r *rejects) checkPath(path string) error {
 }
 
 // addChunk must be called for every chunk, in any order.
-func (r *rejects) addChunk(number int, rejects []reject) error {
+func (r *rejects) addChunk(number int, rejects *backlog) error {
 	r.waiting[number] = rejects
 	for ; ; r.next++ {
 		if _, arrived := r.waiting[r.next]; !arrived {
@@ -126,33 +127,28 @@ func (r *rejects) addChunk(number int, rejects []reject) error {
 
 func (r *rejects) release(number int) error {
 	defer delete(r.waiting, number)
-	for _, each := range r.waiting[number] {
-		if err := r.add(each); err != nil {
-			return err
-		}
-	}
-	return nil
+	return r.waiting[number].drain(r.add)
 }
 
 func (r *rejects) add(bad reject) error {
-	bad.why.File, bad.why.Line = r.inputs[bad.file].Path, bad.line
-	why := fmt.Sprintf("%s (SQLSTATE %s)", bad.why.Error(), bad.why.Code)
-	for _, more := range []string{bad.why.Detail, bad.why.Hint} {
+	bad.Why.File, bad.Why.Line = r.inputs[bad.File].Path, bad.Line
+	why := fmt.Sprintf("%s (SQLSTATE %s)", bad.Why.Error(), bad.Why.Code)
+	for _, more := range []string{bad.Why.Detail, bad.Why.Hint} {
 		if more != "" {
 			why += " " + more
 		}
 	}
 	why = strings.ReplaceAll(why, "\n", `\n`)
-	f := r.forms[r.plan.FormOf(bad.file)]
+	f := r.forms[r.plan.FormOf(bad.File)]
 	if f == nil {
-		r.request.Notify(fmt.Sprintf("rejected %q: %s", bad.raw, why))
+		r.request.Notify(fmt.Sprintf("rejected %q: %s", bad.Raw, why))
 		return nil
 	}
 	if f.path == "" {
 		f.path = r.path(len(r.used))
 		r.used = append(r.used, f)
 	}
-	text, line := f.excerpt.Append(nil, bad.raw)
+	text, line := f.excerpt.Append(nil, bad.Raw)
 	_, err := f.content.Write(text)
 	if err == nil {
 		_, err = fmt.Fprintf(&r.log, "%s:%d: %s\n", f.path, line, why)

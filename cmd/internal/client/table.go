@@ -16,6 +16,9 @@ type table struct {
 	name, bare, kind     string // name is qualified and quoted
 	searchPath, encoding string
 	hasForeign, canLock  bool
+	hasUnlogged          bool
+	oid                  uint32
+	schemaVersion        string // changes when the table's schema is altered
 	serialReason         string
 	target               *preprocess.Target
 }
@@ -26,6 +29,10 @@ const tableQuery = `
 		EXISTS (
 			SELECT FROM pg_catalog.pg_foreign_table
 			WHERE ftrelid = c.oid OR ftrelid IN (SELECT relid FROM pg_catalog.pg_partition_tree(c.oid))),
+		EXISTS (
+			SELECT FROM pg_catalog.pg_class part
+			WHERE part.relpersistence = 'u'
+				AND part.oid IN (SELECT c.oid UNION SELECT relid FROM pg_catalog.pg_partition_tree(c.oid))),
 		relkind IN ('r', 'p') AND pg_catalog.has_table_privilege(c.oid, 'INSERT')
 	FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace
 	WHERE c.oid = $1::pg_catalog.text::pg_catalog.regclass`
@@ -33,7 +40,7 @@ const tableQuery = `
 // lockTable keeps the table's columns as they are until conn's transaction ends, since binary COPY carries no types.
 func lockTable(ctx context.Context, conn *pgx.Conn, name, lockMode string) (t table, err error) {
 	err = conn.QueryRow(ctx, tableQuery, name).
-		Scan(&t.name, &t.bare, &t.kind, &t.searchPath, &t.encoding, &t.hasForeign, &t.canLock)
+		Scan(&t.name, &t.bare, &t.kind, &t.searchPath, &t.encoding, &t.hasForeign, &t.hasUnlogged, &t.canLock)
 	if err != nil {
 		e := fromServer(err)
 		if e.Code == "42P01" {
@@ -51,12 +58,39 @@ func lockTable(ctx context.Context, conn *pgx.Conn, name, lockMode string) (t ta
 		return t, err
 	}
 	var facts []byte
-	query := "SELECT (" + sql.TargetQuery() + "), coalesce((" + sql.SerialQuery() + "), '')"
-	if err := conn.QueryRow(ctx, query, t.name).Scan(&facts, &t.serialReason); err != nil {
+	query := "SELECT (" + sql.TargetQuery() + "), coalesce((" + sql.SerialQuery() + `), ''), c.oid, n.xmin::text
+		FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace
+		WHERE c.oid = $1::pg_catalog.regclass`
+	err = conn.QueryRow(ctx, query, t.name).Scan(&facts, &t.serialReason, &t.oid, &t.schemaVersion)
+	if err != nil {
 		return t, err
 	}
 	t.target, err = preprocess.ParseTarget(facts)
 	return t, err
+}
+
+// checkName fails if conn's transaction may have written to another table under t's name.
+//
+// COPY takes only a name, and no lock keeps a schema from being renamed. If the schema has its name back by now,
+// what tells is that it has been altered, and that the transaction has locked a namesake of the table for writing.
+func (t *table) checkName(ctx context.Context, conn *pgx.Conn) error {
+	const query = `
+		SELECT EXISTS (
+			SELECT FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
+			WHERE c.oid = $1 AND pg_catalog.format('%I.%I', nspname, c.relname) = $2
+				AND (n.xmin::text = $3 OR NOT EXISTS (
+					SELECT FROM pg_catalog.pg_locks JOIN pg_catalog.pg_class other ON other.oid = relation
+					WHERE pid = pg_catalog.pg_backend_pid() AND mode IN ('RowExclusiveLock', 'AccessExclusiveLock')
+						AND other.relname = c.relname AND other.oid <> c.oid)))`
+	var same bool
+	if err := conn.QueryRow(ctx, query, t.oid, t.name, t.schemaVersion).Scan(&same); err != nil || same {
+		return err
+	}
+	return &preprocess.Error{
+		Code:    "55000",
+		Message: fmt.Sprintf("the schema of table %s was renamed during the load", t.name),
+		Hint:    "Nothing was loaded. Run the load again.",
+	}
 }
 
 // truncate empties the table and its partitions, and no other.

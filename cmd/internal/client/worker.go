@@ -15,12 +15,17 @@ import (
 // worker is one connection, with one transaction for the whole load.
 type worker struct {
 	*attempt
-	conn    *pgx.Conn
-	xid     string
-	status  string            // as pg_xact_status gives it, once the commit has begun
-	ownPlan *preprocess.Plan  // a plan serves one goroutine at a time
-	stages  map[string]string // by run, or by list of columns
-	loaded  []preprocess.Chunk
+	conn     *pgx.Conn
+	ownPlan  *preprocess.Plan  // a plan serves one goroutine at a time
+	stages   map[string]string // by run, or by list of columns
+	loaded   []preprocess.Chunk
+	overflow scratch // for the backlogs of its tasks
+
+	// These tell what became of the transaction.
+	xid       string
+	serverRun string // the run of the server that gave xid out, or empty if that is unknown
+	durable   bool   // a commit outlasts a crash
+	status    string // empty until the commit has begun
 }
 
 func (a *attempt) newWorker(ctx context.Context) (*worker, error) {
