@@ -32,7 +32,7 @@ The exit status is 0 when clean, 2 when committed with rejects, and 1 on failure
 Examples:
    pgchute load --dsn dbname=shop --table orders orders.csv.gz
    pgchute load --table orders --mode upsert --max-errors 100 --rejects bad.csv 'orders-*.csv'
-   curl -s https://example.com/events.ndjson | pgchute load --table events --create -`,
+   curl -s https://example.com/events.ndjson | pgchute load --table events --create --min-rows 1 -`,
 		Flags: append([]cli.Flag{
 			&cli.StringFlag{Name: "table", Usage: "the `table` to load, as in SQL"},
 			&cli.IntFlag{
@@ -66,6 +66,7 @@ Examples:
 				Usage:       "write bad rows to this `file`, and their errors to the same with .log",
 				DefaultText: "stderr",
 			},
+			&cli.Int64Flag{Name: "min-rows", Usage: "fail if the input has fewer than `N` good rows"},
 			&cli.BoolFlag{Name: "allow-empty", Usage: "succeed if no file matches", DisableDefaultText: true},
 			&cli.BoolFlag{Name: "json", Usage: "print the result as JSON", DisableDefaultText: true},
 			dsnFlag(),
@@ -116,6 +117,9 @@ func loadRequest(c *cli.Context) (r client.Request, err error) {
 	}
 	if c.IsSet("workers") {
 		r.Workers = new(c.Int("workers"))
+	}
+	if c.IsSet("min-rows") {
+		r.Arguments.MinRows = new(c.Int64("min-rows"))
 	}
 	if c.IsSet("key") {
 		for name := range strings.SplitSeq(strings.Join(c.StringSlice("key"), ","), ",") {

@@ -15,11 +15,14 @@ CREATE OR REPLACE PROCEDURE pgchute.load(
     max_error_percent numeric DEFAULT NULL,
     atomic boolean DEFAULT true,
     skip_loaded boolean DEFAULT false,
-    allow_empty boolean DEFAULT false)
+    allow_empty boolean DEFAULT false,
+    min_rows bigint DEFAULT NULL,
+    label text DEFAULT NULL)
 LANGUAGE plpgsql AS $$
 DECLARE
     written boolean := pg_catalog.pg_current_xact_id_if_assigned() IS NOT NULL;
-    arguments pgchute._arguments := ROW(mode, key, max_errors, max_error_percent, atomic, skip_loaded, allow_empty);
+    arguments pgchute._arguments := ROW(
+        mode, key, max_errors, max_error_percent, atomic, skip_loaded, allow_empty, min_rows, label);
     job pgchute._job;
     stack pg_catalog.text;
 BEGIN
@@ -38,10 +41,13 @@ CREATE OR REPLACE FUNCTION pgchute.copy(
     max_errors bigint DEFAULT 0,
     max_error_percent numeric DEFAULT NULL,
     skip_loaded boolean DEFAULT false,
-    allow_empty boolean DEFAULT false)
+    allow_empty boolean DEFAULT false,
+    min_rows bigint DEFAULT NULL,
+    label text DEFAULT NULL)
 RETURNS bigint LANGUAGE plpgsql AS $$
 DECLARE
-    arguments pgchute._arguments := ROW(mode, key, max_errors, max_error_percent, true, skip_loaded, allow_empty);
+    arguments pgchute._arguments := ROW(
+        mode, key, max_errors, max_error_percent, true, skip_loaded, allow_empty, min_rows, label);
     job pgchute._job;
 BEGIN
     job := pgchute._new_job(target, source, options, arguments, 1, pg_catalog.current_setting('search_path'));

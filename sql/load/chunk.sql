@@ -80,6 +80,7 @@ BEGIN
         IF task.chunk -> 'text' = 'true' THEN
             findings.counters.text_rows := (findings.counters).text_rows + stored;
         END IF;
+        findings.counters.blank_records := (findings.counters).blank_records + emitted.skipped;
         -- A BEFORE trigger may drop rows.
         findings.counters.rows_skipped := (findings.counters).rows_skipped + emitted.skipped + emitted.rows - stored;
 

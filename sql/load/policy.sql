@@ -3,7 +3,7 @@
 -- The arguments of a call that gives none.
 CREATE OR REPLACE FUNCTION pgchute._default_arguments() RETURNS pgchute._arguments
 LANGUAGE sql IMMUTABLE
-RETURN ROW('append', NULL, 0, NULL, true, false, false)::pgchute._arguments;
+RETURN ROW('append', NULL, 0, NULL, true, false, false, NULL, NULL)::pgchute._arguments;
 
 -- Arguments with some of them changed. A null changes nothing.
 CREATE OR REPLACE FUNCTION pgchute._override(arguments pgchute._arguments, changes jsonb) RETURNS pgchute._arguments
@@ -18,6 +18,7 @@ DECLARE
         '{"truncates": false, "keyed": false, "updates": false, "tolerant": false, "non_atomic": false}'::jsonb;
     reply jsonb := no_traits;
 BEGIN
+    arguments.label := NULL;
     -- A plain call is spared a start of the binary. It has no trait, and the rest of its policy comes with its plan.
     IF arguments IS DISTINCT FROM pgchute._default_arguments() OR workers < 1 THEN
         reply := pgchute._request(folder, 'policy', jsonb_build_object('arguments', arguments, 'workers', workers));
@@ -30,13 +31,20 @@ CREATE OR REPLACE FUNCTION pgchute._error_budget(job pgchute._job) RETURNS bigin
 LANGUAGE sql IMMUTABLE
 RETURN (job).policy.max_rejects - (job).counters.rows_rejected;
 
--- The error of a job that has too many rejects, or null. ended says that all of the input is loaded.
-CREATE OR REPLACE FUNCTION pgchute._excess_error(job pgchute._job, ended boolean) RETURNS jsonb
+-- The error of a job that has too many rejects or too few rows, or null. ended says that all of the input is loaded.
+CREATE OR REPLACE FUNCTION pgchute._counts_error(job pgchute._job, ended boolean) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    counters pgchute._counters := job.counters;
+    unusual boolean := counters.rows_rejected > 0 OR counters.rows_loaded < (job.policy).expected_rows;
+    verdict jsonb;
 BEGIN
-    IF pgchute._error_budget(job) < 0 OR ended AND (job.counters).rows_rejected > 0 THEN
-        RETURN pgchute._request(job.folder, 'caps', jsonb_build_object(
-            'load', job.id, 'arguments', job.arguments, 'counters', job.counters, 'ended', ended)) -> 'error';
+    IF pgchute._error_budget(job) < 0 OR ended AND unusual THEN
+        verdict := pgchute._request(job.folder, 'counts', jsonb_build_object(
+            'load', job.id, 'arguments', job.arguments, 'counters', counters, 'files', job.files, 'ended', ended));
     END IF;
-    RETURN NULL;
+    IF verdict ? 'warning' THEN
+        RAISE WARNING 'pgchute: %', verdict ->> 'warning';
+    END IF;
+    RETURN verdict -> 'error';
 END $$;

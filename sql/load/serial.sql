@@ -18,7 +18,7 @@ DECLARE
     use_freeze boolean := false;
     settings pgchute._task_settings;
     running pgchute._task;
-    excess jsonb;
+    refusal jsonb;
     detail text;
     hint text;
     context text;
@@ -39,7 +39,7 @@ BEGIN
         PERFORM pgchute._create_run_stages(job.id, job.target::regclass, job.runs);
     END IF;
 
-    WHILE excess IS NULL LOOP
+    WHILE refusal IS NULL LOOP
         queue := pgchute._refill(job.folder, queue);
         EXIT WHEN cardinality(queue.tasks) = 0;
         settings := pgchute._settings_for_task(job);
@@ -49,18 +49,18 @@ BEGIN
         job := pgchute._count_outcome(job, pgchute._run_task(settings, running));
         running := NULL;
         job := pgchute._announce(job);
-        excess := pgchute._excess_error(job, false);
+        refusal := pgchute._counts_error(job, false);
     END LOOP;
-    IF excess IS NULL THEN
+    IF refusal IS NULL THEN
         job := pgchute._verify_input(job);
         IF job.runs IS NOT NULL THEN
             settings := pgchute._settings_for_task(job);
             job := pgchute._count_outcome(job, pgchute._run_task(settings, pgchute._merge_task(job)));
         END IF;
-        excess := pgchute._excess_error(job, true);
+        refusal := pgchute._counts_error(job, true);
     END IF;
     -- Only an error rolls the rows back.
-    PERFORM pgchute._raise(excess);
+    PERFORM pgchute._raise(refusal);
 
     IF job.runs IS NOT NULL OR policy.tolerant THEN
         PERFORM pgchute._drop_stages(job.id);
@@ -72,8 +72,8 @@ BEGIN
     job.phase := 'done';
     RETURN job;
 EXCEPTION WHEN OTHERS THEN
-    IF excess IS NOT NULL THEN
-        RETURN pgchute._fail(job, excess);
+    IF refusal IS NOT NULL THEN
+        RETURN pgchute._fail(job, refusal);
     ELSIF running.number IS NULL THEN
         RAISE;
     ELSIF use_freeze AND SQLSTATE = '25000' THEN

@@ -24,7 +24,7 @@ CREATE OR REPLACE FUNCTION pgchute._accept(job pgchute._job, link text, outcome 
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     job := pgchute._count_outcome(job, outcome);
-    job := pgchute._fail(job, pgchute._excess_error(job, false));
+    job := pgchute._fail(job, pgchute._counts_error(job, false));
     -- A worker that committed by itself could take the load past its cap, or commit after its caller has gone.
     IF job.phase = 'running' AND (job.policy).non_atomic THEN
         PERFORM pgchute._dblink('dblink_exec', link,

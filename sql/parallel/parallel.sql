@@ -61,7 +61,7 @@ BEGIN
     IF job.phase <> 'running' THEN
         RETURN job;
     END IF;
-    RETURN pgchute._fail(job, pgchute._excess_error(job, true));
+    RETURN pgchute._fail(job, pgchute._counts_error(job, true));
 END $$;
 
 -- Takes a job whose tasks have all succeeded to phase committing, or if its chunks have committed to done.

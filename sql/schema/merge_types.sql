@@ -9,6 +9,7 @@ CREATE TYPE pgchute._counters AS (
     rows_loaded   bigint,
     rows_updated  bigint,  -- those of rows_loaded that changed an existing row
     rows_skipped  bigint,
+    blank_records bigint,  -- those of rows_skipped that were no rows: blank lines and comments
     rows_rejected bigint,
     text_rows     bigint,  -- rows that went as text and not as binary
     last_reject   jsonb    -- the latest reject's error, with its file's position and path, and its line

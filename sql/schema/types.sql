@@ -21,7 +21,9 @@ CREATE TYPE pgchute._arguments AS (
     max_error_percent numeric,
     atomic            boolean,
     skip_loaded       boolean,
-    allow_empty       boolean
+    allow_empty       boolean,
+    min_rows          bigint,
+    label             text
 );
 
 -- How a chunk is loaded, from the fastest way to the most thorough. See policy.Level in cmd/internal/policy.
@@ -46,6 +48,7 @@ CREATE TYPE pgchute._policy AS (
     serial_advice text,     -- and what to do about that
     tolerant      boolean,  -- bad rows are kept as rejects
     max_rejects   bigint,   -- null for any number
+    expected_rows bigint,   -- with fewer rows loaded, the binary may have a warning or an error
     non_atomic    boolean,  -- each chunk commits by itself
     first_level   pgchute._retry_level,
     retry_rules   pgchute._retry_rule[],

@@ -14,7 +14,7 @@ SELECT id, target, source, options, arguments ->> 'mode' AS mode, (arguments -> 
        loaded + rejected + skipped AS rows_read, loaded AS rows_loaded, updated AS rows_updated,
        rejected AS rows_rejected, skipped AS rows_skipped, counts.text_rows,
        error ->> 'code' AS error_code, error ->> 'message' AS error_message,
-       error ->> 'detail' AS error_detail, error ->> 'hint' AS error_hint
+       error ->> 'detail' AS error_detail, error ->> 'hint' AS error_hint, arguments ->> 'label' AS label
 FROM pgchute._history h, LATERAL (
     SELECT chunks, rows_loaded, rows_updated, rows_rejected, rows_skipped, text_rows WHERE state = 'done'
     UNION ALL

@@ -214,7 +214,7 @@ func (a *attempt) loadRows(ctx context.Context) error {
 		}
 		a.total.Add(merged.Counters)
 	}
-	return a.checkCaps(true)
+	return a.checkCounts(true)
 }
 
 // disconnect rolls back what has not committed, and waits for any cancel request to be sent.

@@ -135,6 +135,7 @@ func (l *chunkLoad) copyChunk(ctx context.Context, level policy.Level) error {
 		if level == policy.Direct {
 			t.findings.Counters.Loaded += stored
 		}
+		t.findings.Counters.Blank += outcome.Skipped
 		// A BEFORE trigger may drop rows.
 		t.findings.Counters.Skipped += outcome.Skipped + outcome.Rows - stored
 		t.notices = append(t.notices, outcome.Notices...)

@@ -14,13 +14,21 @@ type findings struct {
 	Clashed    bool            `json:"clashed"`
 }
 
-// checkCaps fails if the load has too many rejects. ended says that all of the input is loaded.
-func (a *attempt) checkCaps(ended bool) error {
+// checkCounts fails if the load has too many rejects or too few rows. ended says that all of the input is loaded.
+func (a *attempt) checkCounts(ended bool) error {
 	if last := a.total.LastReject; last != nil {
 		last.Path = a.inputs[last.File].Path
 	}
-	if excess := a.policy.CheckCaps(a.total, ended); excess != nil {
-		return excess
+	var warning string
+	failure := a.policy.CheckBudget(a.total)
+	if ended {
+		warning, failure = a.policy.CheckEnd(a.total, len(a.inputs))
+	}
+	if warning != "" {
+		a.Notify("WARNING: " + warning)
+	}
+	if failure != nil {
+		return failure
 	}
 	return nil
 }

@@ -154,5 +154,5 @@ func (d *dispatcher) accept(t *task) error {
 		d.Notify(notice)
 	}
 	d.total.Add(t.findings.Counters)
-	return errors.Join(d.rejects.addChunk(t.number, &t.rejects), d.checkCaps(false))
+	return errors.Join(d.rejects.addChunk(t.number, &t.rejects), d.checkCounts(false))
 }

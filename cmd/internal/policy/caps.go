@@ -45,6 +45,8 @@ type Counters struct {
 	Updated  int64 `json:"rows_updated"`
 	Skipped  int64 `json:"rows_skipped"`
 	Rejected int64 `json:"rows_rejected"`
+	// Blank counts those of Skipped that were no rows: blank lines and comments.
+	Blank int64 `json:"blank_records"`
 	// LastReject is nil if there is none, or if all are from an earlier call.
 	LastReject *Reject `json:"last_reject"`
 }
@@ -64,6 +66,7 @@ func (c *Counters) Add(later Counters) {
 	c.Updated += later.Updated
 	c.Skipped += later.Skipped
 	c.Rejected += later.Rejected
+	c.Blank += later.Blank
 	c.LastReject = cmp.Or(later.LastReject, c.LastReject)
 }
 
@@ -78,19 +81,42 @@ func (p Policy) ErrorBudget(c Counters) *int64 {
 	return new(*p.MaxRejects - c.Rejected)
 }
 
-// CheckCaps returns the error of a load that has too many rejects, or nil.
-// The percentage counts only once the load has ended.
-func (p Policy) CheckCaps(c Counters, ended bool) *preprocess.Error {
-	var excess string
-	switch {
-	case p.MaxRejects != nil && c.Rejected > *p.MaxRejects:
-		excess = fmt.Sprintf("more than %d rows are bad (%s)", *p.MaxRejects, p.spell("max_errors"))
-	case ended && p.maxPercent.isExceeded(c.Rejected, c.Read()):
-		excess = fmt.Sprintf("%d of %d rows are bad, which is more than %s%% (%s)",
-			c.Rejected, c.Read(), p.maxPercent, p.spell("max_error_percent"))
-	default:
+// CheckBudget returns the error of a load that has too many rejects already, or nil.
+func (p Policy) CheckBudget(c Counters) *preprocess.Error {
+	if p.MaxRejects == nil || c.Rejected <= *p.MaxRejects {
 		return nil
 	}
+	return p.withLastReject(c, fmt.Sprintf("more than %d rows are bad (%s)", *p.MaxRejects, p.spell("max_errors")))
+}
+
+// CheckEnd judges a load that has read all of its files. An error fails it, and a warning does not.
+func (p Policy) CheckEnd(c Counters, files int) (warning string, err *preprocess.Error) {
+	if err := p.CheckBudget(c); err != nil {
+		return "", err
+	}
+	// A row that gives way to another, or that a trigger drops, is good too.
+	good := c.Loaded + c.Skipped - c.Blank
+	switch {
+	case p.maxPercent.isExceeded(c.Rejected, c.Read()):
+		return "", p.withLastReject(c, fmt.Sprintf("%d of %d rows are bad, which is more than %s%% (%s)",
+			c.Rejected, c.Read(), p.maxPercent, p.spell("max_error_percent")))
+	case files == 0:
+		return "", nil // nothing changes
+	case p.minRows != nil && good < *p.minRows:
+		message := fmt.Sprintf("the input has %d good rows, which is fewer than %d (%s)",
+			good, *p.minRows, p.spell("min_rows"))
+		return "", &preprocess.Error{Code: "22000", Message: message}
+	case p.Truncates && good == 0 && c.Rejected > 0:
+		return "", p.withLastReject(c, "every row is bad, so the table keeps its old rows")
+	case p.Truncates && good == 0 && p.minRows == nil:
+		return fmt.Sprintf("the input has no rows, so the table is left empty; %s of 1 would make that an error",
+			p.spell("min_rows")), nil
+	}
+	return "", nil
+}
+
+// withLastReject returns the error for an excess of rejects.
+func (p Policy) withLastReject(c Counters, excess string) *preprocess.Error {
 	if c.LastReject == nil {
 		return &preprocess.Error{Code: "22000", Message: excess}
 	}

@@ -26,6 +26,8 @@ type Arguments struct {
 	Atomic          bool    `json:"atomic"`
 	SkipLoaded      bool    `json:"skip_loaded"`
 	AllowEmpty      bool    `json:"allow_empty"`
+	// MinRows is nil if the user has not said how many good rows the input must have.
+	MinRows *int64 `json:"min_rows"`
 }
 
 // Policy is what follows from a load's arguments.
@@ -35,6 +37,8 @@ type Policy struct {
 	Tolerant bool `json:"tolerant"`
 	// MaxRejects is how many rows may be bad, or nil for any number.
 	MaxRejects *int64 `json:"max_rejects"`
+	// ExpectedRows is the number of loaded rows from which CheckEnd can object only to rejects.
+	ExpectedRows int64 `json:"expected_rows"`
 	// NonAtomic says that each chunk commits by itself.
 	NonAtomic bool `json:"non_atomic"`
 	// FirstLevel is the lowest level at which a chunk is tried. Only a tolerant load has RetryRules, by level.
@@ -44,6 +48,7 @@ type Policy struct {
 	StallSeconds float64 `json:"stall_seconds"`
 
 	maxPercent Percent
+	minRows    *int64
 	spell      Spelling
 }
 
@@ -74,6 +79,11 @@ func Decide(a Arguments, workers *int, spell Spelling) (Policy, error) {
 		return Policy{}, refusal("mode %s refuses %s, as %s", a.Mode, spell("skip_loaded"), mode.refusesSkipLoaded)
 	case !a.Atomic && mode.refusesNonAtomic != "":
 		return Policy{}, refusal("mode %s refuses %s => false, as %s", a.Mode, spell("atomic"), mode.refusesNonAtomic)
+	case a.MinRows != nil && *a.MinRows < 0:
+		return Policy{}, refusal("%s must be 0 or more", spell("min_rows"))
+	case a.MinRows != nil && *a.MinRows > 1 && !a.Atomic && !mode.Keyed:
+		return Policy{}, refusal("%s above 1 refuses %s => false, as rows would commit before they are all counted",
+			spell("min_rows"), spell("atomic"))
 	case workers != nil && *workers < 1:
 		return Policy{}, refusal("%s must be at least 1", spell("workers"))
 	}
@@ -81,6 +91,12 @@ func Decide(a Arguments, workers *int, spell Spelling) (Policy, error) {
 	p := Policy{Mode: mode, StallSeconds: stallSeconds, maxPercent: a.MaxErrorPercent, spell: spell}
 	p.MaxRejects = maxRejects(a)
 	p.Tolerant = p.MaxRejects == nil || *p.MaxRejects > 0
+	p.minRows = a.MinRows
+	if a.MinRows != nil {
+		p.ExpectedRows = *a.MinRows
+	} else if mode.Truncates {
+		p.ExpectedRows = 1
+	}
 	// The one merge of a keyed load is its only commit.
 	p.NonAtomic = !a.Atomic && !mode.Keyed
 	if mode.Keyed {

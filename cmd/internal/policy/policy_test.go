@@ -79,7 +79,11 @@ func TestCaps(t *testing.T) {
 		if err := json.Unmarshal([]byte(c.arguments), &a); err != nil {
 			t.Fatal(err)
 		}
-		got := mustDecide(t, a).CheckCaps(Counters{Loaded: c.loaded, Rejected: c.rejected}, c.ended)
+		p, counters := mustDecide(t, a), Counters{Loaded: c.loaded, Rejected: c.rejected}
+		got := p.CheckBudget(counters)
+		if c.ended {
+			_, got = p.CheckEnd(counters, 1)
+		}
 		if (got != nil) != c.fails {
 			t.Errorf("%+v: got %v", c, got)
 		}

@@ -2,6 +2,7 @@ package sidecar
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/pgchute/pgchute/cmd/internal/policy"
 )
@@ -26,37 +27,45 @@ func decide(dir folder, argument string) (policy.Policy, error) {
 	return c.policy()
 }
 
-// checkCaps answers with an "error" if the load has too many rejects.
-func checkCaps(dir folder, argument string) (map[string]*Report, error) {
+type countsAnswer struct {
+	Warning string  `json:"warning,omitempty"`
+	Error   *Report `json:"error,omitempty"`
+}
+
+// checkCounts says whether a load has too many rejects or too few rows.
+func checkCounts(dir folder, argument string) (answer countsAnswer, err error) {
 	var r struct {
 		call
 		Load     int64           `json:"load"`
 		Counters policy.Counters `json:"counters"`
+		Files    int             `json:"files"`
 		Ended    bool            `json:"ended"`
 	}
 	if err := readRequest(dir, argument, &r); err != nil {
-		return nil, err
+		return answer, err
 	}
 	p, err := r.policy()
 	if err != nil {
-		return nil, err
+		return answer, err
 	}
-	excess := p.CheckCaps(r.Counters, r.Ended)
-	if excess == nil {
-		return map[string]*Report{}, nil
+	failure := p.CheckBudget(r.Counters)
+	if r.Ended {
+		answer.Warning, failure = p.CheckEnd(r.Counters, r.Files)
 	}
-	report := NewReport(excess)
-	if last := r.Counters.LastReject; last != nil {
+	if failure == nil {
+		return answer, nil
+	}
+	report := NewReport(failure)
+	if last := r.Counters.LastReject; last != nil && last.Code == failure.Code {
 		report.Column = last.Column
 		report.Constraint = last.Constraint
 	}
-	if p.Tolerant {
-		if report.Hint != "" {
-			report.Hint += " "
-		}
-		report.Hint += fmt.Sprintf("For the others, see pgchute.rejects where load_id = %d.", r.Load)
+	if p.Tolerant && r.Counters.Rejected > 0 {
+		others := fmt.Sprintf("For the others, see pgchute.rejects where load_id = %d.", r.Load)
+		report.Hint = strings.TrimSpace(report.Hint + " " + others)
 	}
-	return map[string]*Report{"error": report}, nil
+	answer.Error = report
+	return answer, nil
 }
 
 func watch(dir folder, argument string) (policy.Verdict, error) {

@@ -20,7 +20,7 @@ func TestJSONKeysAreFieldsOfTheSQLTypes(t *testing.T) {
 		value     any
 		onlyInSQL []string
 	}{
-		{"_arguments", policy.Arguments{}, nil},
+		{"_arguments", policy.Arguments{}, []string{"label"}},
 		{"_policy", policy.Policy{}, nil},
 		{"_retry_rule", policy.RetryRule{}, nil},
 		{"_counters", policy.Counters{}, []string{"chunks", "bytes_done", "text_rows"}},
