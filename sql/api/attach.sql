@@ -44,8 +44,8 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     PERFORM pgchute._check_attached(attached);
     IF (SELECT relkind FROM pg_class WHERE oid = attached) = 'f' THEN
-        EXECUTE format('DROP FOREIGN TABLE %s', attached);
+        PERFORM pgchute._execute_ddl(format('DROP FOREIGN TABLE %s', attached));
     ELSE
-        EXECUTE format('DROP TABLE %s', attached);
+        PERFORM pgchute._execute_ddl(format('DROP TABLE %s', attached));
     END IF;
 END $$;

@@ -111,8 +111,8 @@ BEGIN
         SELECT attname, option_name FROM pg_attribute, pg_options_to_table(attfdwoptions)
         WHERE attrelid = existing AND NOT attisdropped
     LOOP
-        EXECUTE format('ALTER FOREIGN TABLE ONLY %s ALTER %I OPTIONS (DROP %I)',
-            existing, forced.attname, forced.option_name);
+        PERFORM pgchute._execute_ddl(format('ALTER FOREIGN TABLE ONLY %s ALTER %I OPTIONS (DROP %I)',
+            existing, forced.attname, forced.option_name));
     END LOOP;
     -- This also locks the columns before they are read.
     PERFORM pgchute._protect_columns(existing);

@@ -68,7 +68,7 @@ BEGIN
     SELECT string_agg(format('%s %I %L', CASE WHEN key = ANY (present) THEN 'SET' ELSE 'ADD' END, key, value), ', ')
     INTO sets
     FROM jsonb_each_text(wanted);
-    EXECUTE format('ALTER FOREIGN TABLE %s OPTIONS (%s)', leaf, concat_ws(', ', drops, sets));
+    PERFORM pgchute._execute_ddl(format('ALTER FOREIGN TABLE %s OPTIONS (%s)', leaf, concat_ws(', ', drops, sets)));
 END $$;
 
 -- Makes the server refuse to drop or retype an attached table's columns under the stored command.
@@ -82,11 +82,11 @@ DECLARE
         WHERE attrelid = attached AND attnum > 0 AND NOT attisdropped ORDER BY attnum);
 BEGIN
     -- The trigger never fires. It only has to name the columns.
-    EXECUTE format('
+    PERFORM pgchute._execute_ddl(format('
         CREATE TRIGGER %I BEFORE UPDATE OF %s ON %s WHEN (false) EXECUTE FUNCTION suppress_redundant_updates_trigger()',
-        guard, pgchute._join_names(columns), attached);
-    EXECUTE format('COMMENT ON TRIGGER %I ON %s IS %L', guard, attached,
-        'Never fires. It guards the columns that the table''s command was made for.');
+        guard, pgchute._join_names(columns), attached));
+    PERFORM pgchute._execute_ddl(format('COMMENT ON TRIGGER %I ON %s IS %L', guard, attached,
+        'Never fires. It guards the columns that the table''s command was made for.'));
 END $$;
 
 -- A table or its partitions, each with the command that attach gave it, or null.

@@ -6,11 +6,12 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF NOT EXISTS (SELECT FROM pg_foreign_server WHERE srvname = 'pgchute_files') THEN
         IF NOT EXISTS (SELECT FROM pg_extension WHERE extname = 'file_fdw') THEN
-            CREATE EXTENSION file_fdw SCHEMA pg_catalog;
+            PERFORM pgchute._execute_ddl('CREATE EXTENSION file_fdw SCHEMA pg_catalog');
         END IF;
-        CREATE SERVER pgchute_files FOREIGN DATA WRAPPER file_fdw;
-        COMMENT ON SERVER pgchute_files IS 'Holds the tables that pgchute.attach makes.';
-        GRANT USAGE ON FOREIGN SERVER pgchute_files TO pg_execute_server_program;
+        PERFORM pgchute._execute_ddl($q$
+            CREATE SERVER pgchute_files FOREIGN DATA WRAPPER file_fdw;
+            COMMENT ON SERVER pgchute_files IS 'Holds the tables that pgchute.attach makes.';
+            GRANT USAGE ON FOREIGN SERVER pgchute_files TO pg_execute_server_program$q$);
     END IF;
     RETURN 'pgchute_files';
 EXCEPTION WHEN insufficient_privilege THEN
@@ -46,15 +47,15 @@ BEGIN
         RAISE invalid_table_definition USING MESSAGE = 'the template has no columns';
     END IF;
     -- The binary needs a table to check the source against, before it can choose the parts.
-    EXECUTE format('CREATE FOREIGN TABLE %s (%s) %s', attached, columns, server);
+    PERFORM pgchute._execute_ddl(format('CREATE FOREIGN TABLE %s (%s) %s', attached, columns, server));
     prepared := pgchute._prepare_scan(attached::regclass, spec, parts);
     parts := (prepared ->> 'parts')::integer;
     IF parts > 1 THEN
         SELECT attname INTO first_column FROM pg_attribute WHERE attrelid = attached::regclass AND attnum = 1;
-        EXECUTE format('DROP FOREIGN TABLE %s', attached);
+        PERFORM pgchute._execute_ddl(format('DROP FOREIGN TABLE %s', attached));
         -- The key only has to be one that no query uses, so that no part is ever pruned.
-        EXECUTE format('CREATE TABLE %s (%s) PARTITION BY LIST (num_nulls(%I, ''pgchute''::text))',
-            attached, columns, first_column);
+        PERFORM pgchute._execute_ddl(format('CREATE TABLE %s (%s) PARTITION BY LIST (num_nulls(%I, ''pgchute''::text))',
+            attached, columns, first_column));
         -- A part's name must fit in 63 bytes.
         IF octet_length(stem) > 56 THEN
             stem := left(stem, 11) || '_' || left(encode(sha256(convert_to(stem, getdatabaseencoding())), 'hex'), 8);
@@ -63,8 +64,8 @@ BEGIN
     FOR part IN 1 .. parts LOOP
         IF parts > 1 THEN
             leaf := format('%I.%I', words[1], stem || '_part' || part);
-            EXECUTE format('CREATE FOREIGN TABLE %s PARTITION OF %s FOR VALUES IN (%s) %s',
-                leaf, attached, part, server);
+            PERFORM pgchute._execute_ddl(format('CREATE FOREIGN TABLE %s PARTITION OF %s FOR VALUES IN (%s) %s',
+                leaf, attached, part, server));
         END IF;
         PERFORM pgchute._set_command(leaf::regclass, prepared, part, kept);
         PERFORM pgchute._set_rows(leaf::regclass, (prepared ->> 'rows')::real / parts::real);

@@ -1,7 +1,7 @@
 -- A trial load into a copy of the table, which is rolled back.
 
 -- Creates a table with another's columns, defaults and checks.
-CREATE OR REPLACE FUNCTION pgchute._create_trial(target regclass, name text) RETURNS regclass
+CREATE OR REPLACE FUNCTION pgchute._create_trial(target regclass, name text, caller_path text) RETURNS regclass
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     trial text := format('pgchute_stage.%I', name);
@@ -9,18 +9,19 @@ DECLARE
     any_nextval constant text := $re$nextval\('([^']|'')*'::regclass\)$re$;
     serial record;
 BEGIN
-    EXECUTE format('
+    PERFORM pgchute._execute_ddl(format('
         CREATE UNLOGGED TABLE %s (
-            LIKE %s INCLUDING CONSTRAINTS INCLUDING DEFAULTS INCLUDING GENERATED INCLUDING IDENTITY)', trial, target);
+            LIKE %s INCLUDING CONSTRAINTS INCLUDING DEFAULTS INCLUDING GENERATED INCLUDING IDENTITY)',
+        trial, target), caller_path);
     -- A rollback would not give back the numbers of the real table's sequences.
     FOR serial IN
         SELECT attname, pg_get_expr(adbin, adrelid) AS code
         FROM pg_attrdef JOIN pg_attribute ON (attrelid, attnum) = (adrelid, adnum)
         WHERE adrelid = trial::regclass AND pg_get_expr(adbin, adrelid) LIKE '%nextval(%'
     LOOP
-        EXECUTE format('CREATE SEQUENCE IF NOT EXISTS %s', numbers);
-        EXECUTE format('ALTER TABLE %s ALTER %I SET DEFAULT %s', trial, serial.attname,
-            regexp_replace(serial.code, any_nextval, format('nextval(%L::regclass)', numbers), 'g'));
+        PERFORM pgchute._execute_ddl(format('CREATE SEQUENCE IF NOT EXISTS %s', numbers), caller_path);
+        PERFORM pgchute._execute_ddl(format('ALTER TABLE %s ALTER %I SET DEFAULT %s', trial, serial.attname,
+            regexp_replace(serial.code, any_nextval, format('nextval(%L::regclass)', numbers), 'g')), caller_path);
     END LOOP;
     RETURN trial::regclass;
 END $$;
@@ -37,7 +38,7 @@ DECLARE
 BEGIN
     arguments.max_errors := -1;
     job := pgchute._new_job(target, source, options, arguments, 1, caller_path);
-    trial := pgchute._create_trial(target, trial_name);
+    trial := pgchute._create_trial(target, trial_name, caller_path);
     job.target := trial::text;
     job.target_id := trial;
     -- No real load has a negative id.

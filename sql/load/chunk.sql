@@ -84,6 +84,10 @@ BEGIN
         -- A BEFORE trigger may drop rows.
         findings.counters.rows_skipped := (findings.counters).rows_skipped + emitted.skipped + emitted.rows - stored;
 
+        -- Rows that go straight to the target need no stage, so a clean chunk has none.
+        IF stage IS NULL AND (emitted.pages > 0 OR emitted.page IS NOT NULL) THEN
+            stage := pgchute._open_stage(settings, task);
+        END IF;
         FOR n IN 1 .. emitted.pages LOOP
             EXIT WHEN pgchute._over_budget(rules, findings);
             page := pgchute._read_answer(settings.folder, format('page.%s.%s', task.number, n)) -> 'page';
@@ -116,12 +120,13 @@ DECLARE
 BEGIN
     LOOP
         SELECT * INTO STRICT rule FROM unnest(policy.retry_rules) WHERE level = wanted;
-        stage := pgchute._stage_for(settings, task);
+        stage := CASE WHEN rule.level <> 'direct' THEN pgchute._open_stage(settings, task) END;
         BEGIN
             outcome := pgchute._copy_chunk(settings, task, rule.level, stage);
             findings := outcome.findings;
             -- A keyed load merges once, at its end.
             IF NOT policy.keyed AND (rule.level <> 'direct' OR findings.staged) THEN
+                stage := pgchute._stage_of(settings, task)::regclass;
                 findings := pgchute._merge_stage(settings.rules, stage, task.columns, findings);
             END IF;
             IF findings.clashed AND rule.repeat_on_clash THEN
@@ -169,16 +174,18 @@ DECLARE
     reject jsonb;
 BEGIN
     settings.rules.paths := task.paths;
+    PERFORM pgchute._check_target((settings.rules).target, settings.target_id);
     IF task.runs IS NOT NULL THEN
         outcome.findings := pgchute._merge_runs(settings.rules, task.runs);
     ELSIF policy.tolerant THEN
         outcome := pgchute._copy_with_retries(settings, task);
     ELSE
         IF policy.keyed THEN
-            stage := pgchute._stage_for(settings, task);
+            stage := pgchute._open_stage(settings, task);
         END IF;
         outcome := pgchute._copy_chunk(settings, task, policy.first_level, stage);
     END IF;
+    PERFORM pgchute._check_target((settings.rules).target, settings.target_id);
 
     reject := (outcome.findings).counters.last_reject;
     IF reject IS NOT NULL THEN

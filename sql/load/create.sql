@@ -30,6 +30,6 @@ DECLARE
     words text[] := pgchute._qualify(schema, name);
     qualified text := format('%I.%I', words[1], words[2]);
 BEGIN
-    EXECUTE format('CREATE TABLE %s (%s)', qualified, pgchute._inferred_columns(source, options));
+    PERFORM pgchute._execute_ddl(format('CREATE TABLE %s (%s)', qualified, pgchute._inferred_columns(source, options)));
     RETURN qualified::regclass;
 END $$;

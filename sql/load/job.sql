@@ -60,6 +60,7 @@ BEGIN
     settings.rules.key := job.key;
     settings.rules.updates := (job.policy).updates;
     settings.policy := job.policy;
+    settings.target_id := job.target_id;
     settings.folder := job.folder;
     settings.retry_level := job.retry_level;
     settings.save_rejects := (job.policy).tolerant AND job.is_procedure IS TRUE;

@@ -14,6 +14,16 @@ BEGIN
     END IF;
 END $$;
 
+-- Fails if the target's name has come to mean another table. No lock on a table stops its schema from being renamed.
+CREATE OR REPLACE FUNCTION pgchute._check_target(name text, id oid) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF to_regclass(name) IS DISTINCT FROM id THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('table %s, or its schema, was renamed during the load', name);
+    END IF;
+END $$;
+
 -- The binary's plan for a job, with at most so many workers and further connections.
 CREATE OR REPLACE FUNCTION pgchute._ask_plan(job pgchute._job, facts jsonb, workers integer, free_connections integer)
 RETURNS pgchute._plan_answer LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -23,6 +33,9 @@ DECLARE
     label jsonb;
     answer pgchute._plan_answer;
 BEGIN
+    IF (job.arguments).skip_loaded THEN
+        PERFORM pgchute._take_turn(job);
+    END IF;
     IF (job.arguments).skip_loaded AND checkpoint.plan IS NULL THEN
         loaded := pgchute._loaded_files(job);
     END IF;
@@ -56,6 +69,16 @@ DECLARE
     run pgchute._file_run;
 BEGIN
     PERFORM pgchute._lock_target(target, policy.lock_mode);
+    -- Another table may have taken the name while the lock was awaited. As with COPY, a new load goes into that one.
+    IF job.in_history IS NOT TRUE THEN
+        target := job.target::regclass;
+        job.target_id := target;
+    END IF;
+    PERFORM pgchute._check_target(job.target, job.target_id);
+    -- A truncating load may have ended while the lock was awaited.
+    IF job.resumed_at IS NOT NULL THEN
+        PERFORM pgchute._check_not_superseded(job.id);
+    END IF;
     facts := pgchute._target_facts(target);
     job.shape := encode(sha256(convert_to(facts ->> 'columns', getdatabaseencoding())), 'hex');
     IF job.shape <> (job.checkpoint).shape THEN
@@ -138,6 +161,7 @@ BEGIN
         RAISE internal_error USING
             MESSAGE = format('the chunks cover %s bytes of %s', (job.counters).bytes_done, job.bytes);
     END IF;
+    PERFORM pgchute._check_target(job.target, job.target_id);
     IF job.inputs IS NULL THEN
         job.inputs := pgchute._ask(job.folder, 'finish') -> 'inputs';
     END IF;

@@ -77,6 +77,19 @@ BEGIN
     RAISE object_not_in_prerequisite_state USING MESSAGE = format('load %s cannot be resumed: %s', entry.id, why);
 END $$;
 
+-- Refuses to go on with a load whose table another has truncated since.
+CREATE OR REPLACE FUNCTION pgchute._check_not_superseded(load bigint) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+DECLARE
+    later bigint := (SELECT max(truncated_by) FROM pgchute._superseded WHERE load_id = load);
+BEGIN
+    IF later IS NOT NULL THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('load %s cannot be resumed: load %s has truncated its table since', load, later),
+            DETAIL = 'None of its rows is left, and the table holds what the later load put there.';
+    END IF;
+END $$;
+
 -- Takes a load over from its lost sessions, until this transaction ends.
 CREATE OR REPLACE FUNCTION pgchute._take_over(load bigint) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -163,7 +176,9 @@ BEGIN
     ELSIF entry.state = 'done' THEN
         RAISE NOTICE 'pgchute: load % is already done', load;
         RETURN NULL;
-    ELSIF (checkpoint.counters).rows_loaded > 0 AND pgchute._tree_size(reopened.target) = 0 THEN
+    END IF;
+    PERFORM pgchute._check_not_superseded(load);
+    IF (checkpoint.counters).rows_loaded > 0 AND pgchute._tree_size(reopened.target) = 0 THEN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('load %s cannot be resumed: table %s has been emptied since', load, reopened.target),
             HINT = format('SELECT pgchute.forget(%s), and call pgchute.load again.', load);

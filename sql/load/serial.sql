@@ -26,7 +26,7 @@ BEGIN
     job.queue := NULL;
     -- With no file to load, the old rows stay.
     IF policy.truncates AND job.files > 0 THEN
-        PERFORM pgchute._execute('TRUNCATE ' || pgchute._only(job.target::regclass), job.search_path);
+        PERFORM pgchute._execute('TRUNCATE ' || pgchute._only(job.target_id), job.search_path);
         -- FREEZE needs the subtransaction of the TRUNCATE, which a tolerant chunk leaves.
         use_freeze := may_freeze AND NOT policy.tolerant
             AND (SELECT relkind = 'r' FROM pg_class WHERE oid = job.target_id);
@@ -36,7 +36,7 @@ BEGIN
         PERFORM pgchute._execute('SET CONSTRAINTS ALL IMMEDIATE', job.search_path);
     END IF;
     IF job.runs IS NOT NULL THEN
-        PERFORM pgchute._create_run_stages(job.id, job.target::regclass, job.runs);
+        PERFORM pgchute._create_run_stages(job.id, job.target_id, job.runs, job.search_path);
     END IF;
 
     WHILE refusal IS NULL LOOP
@@ -63,7 +63,7 @@ BEGIN
     PERFORM pgchute._raise(refusal);
 
     IF job.runs IS NOT NULL OR policy.tolerant THEN
-        PERFORM pgchute._drop_stages(job.id);
+        PERFORM pgchute._drop_stages(job.id, job.search_path);
     END IF;
     -- A deferred check must fail here, where the load can still be recorded as failed.
     IF job.owns_transaction THEN

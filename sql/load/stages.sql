@@ -1,5 +1,5 @@
--- The life of stages. A tolerant append has one for each session and list of columns, which
--- it never commits. A keyed load has one for each run of files, which its workers share.
+-- The life of stages. A tolerant append that meets a doubtful row gets one for each session and list of
+-- columns, which it never commits. A keyed load has one for each run of files, which its workers share.
 
 -- The name of one of a load's stages, without its schema.
 CREATE OR REPLACE FUNCTION pgchute._stage_name(load_id bigint, suffix text) RETURNS text
@@ -11,21 +11,30 @@ CREATE OR REPLACE FUNCTION pgchute._stage_table(load_id bigint, suffix text) RET
 LANGUAGE sql STABLE
 RETURN format('pgchute_stage.%I', pgchute._stage_name(load_id, suffix));
 
--- The shared stage of a task's run, or else an empty one of this session.
-CREATE OR REPLACE FUNCTION pgchute._stage_for(settings pgchute._task_settings, task pgchute._task) RETURNS regclass
+-- The qualified name of a task's stage: the shared one of its run, or else one of this session.
+CREATE OR REPLACE FUNCTION pgchute._stage_of(settings pgchute._task_settings, task pgchute._task) RETURNS text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    columns_hash text;
+BEGIN
+    IF (settings.policy).keyed THEN
+        RETURN pgchute._stage_table((settings.rules).load_id, task.run::text);
+    END IF;
+    columns_hash := left(encode(sha256(convert_to(task.columns::text, getdatabaseencoding())), 'hex'), 16);
+    RETURN pgchute._stage_table((settings.rules).load_id, pg_backend_pid() || '_' || columns_hash);
+END $$;
+
+-- A task's stage, ready for its rows. One of this session is created, or emptied.
+CREATE OR REPLACE FUNCTION pgchute._open_stage(settings pgchute._task_settings, task pgchute._task) RETURNS regclass
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     rules pgchute._merge_rules := settings.rules;
-    columns_hash text;
-    stage text;
+    stage text := pgchute._stage_of(settings, task);
 BEGIN
     IF (settings.policy).keyed THEN
-        RETURN pgchute._stage_table(rules.load_id, task.run::text)::regclass;
-    END IF;
-    columns_hash := left(encode(sha256(convert_to(task.columns::text, getdatabaseencoding())), 'hex'), 16);
-    stage := pgchute._stage_table(rules.load_id, pg_backend_pid() || '_' || columns_hash);
-    IF to_regclass(stage) IS NULL THEN
-        PERFORM pgchute._create_stage(rules.target::regclass, stage, task.columns);
+        NULL;
+    ELSIF to_regclass(stage) IS NULL THEN
+        PERFORM pgchute._create_stage(settings.target_id, stage, task.columns, rules.search_path);
     ELSIF pg_relation_size(stage) > 0 THEN
         -- The stage is reused, since each new table would hold locks until the commit.
         EXECUTE format('TRUNCATE %s', stage);
@@ -34,16 +43,18 @@ BEGIN
 END $$;
 
 -- Creates the stages of a keyed load.
-CREATE OR REPLACE FUNCTION pgchute._create_run_stages(load_id bigint, target regclass, runs pgchute._file_run[])
+CREATE OR REPLACE FUNCTION pgchute._create_run_stages(
+    load_id bigint, target regclass, runs pgchute._file_run[], caller_path text)
 RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     FOR n IN 1 .. coalesce(cardinality(runs), 0) LOOP
-        PERFORM pgchute._create_stage(target, pgchute._stage_table(load_id, (n - 1)::text), (runs[n]).columns);
+        PERFORM pgchute._create_stage(
+            target, pgchute._stage_table(load_id, (n - 1)::text), (runs[n]).columns, caller_path);
     END LOOP;
 END $$;
 
 -- Drops those of a load's stages that this session can see.
-CREATE OR REPLACE FUNCTION pgchute._drop_stages(load_id bigint) RETURNS void
+CREATE OR REPLACE FUNCTION pgchute._drop_stages(load_id bigint, caller_path text DEFAULT NULL) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET client_min_messages = warning AS $$
 DECLARE
     stage name;
@@ -55,6 +66,6 @@ BEGIN
           AND refclassid = 'pg_namespace'::regclass AND refobjid = 'pgchute_stage'::regnamespace
           AND relname ^@ pgchute._stage_name(load_id, '')
     LOOP
-        EXECUTE format('DROP TABLE IF EXISTS pgchute_stage.%I', stage);
+        PERFORM pgchute._execute_ddl(format('DROP TABLE IF EXISTS pgchute_stage.%I', stage), caller_path);
     END LOOP;
 END $$;

@@ -16,9 +16,20 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT pgchute._join_names(columns || '{_pgchute_row, _pgchute_file, _pgchute_line, _pgchute_raw}'::text[])
 $$;
 
--- Creates a stage with a qualified name, for some of the target's columns.
-CREATE OR REPLACE FUNCTION pgchute._create_stage(target regclass, name text, columns text[]) RETURNS void
+-- Runs DDL so that event triggers find what they would on the caller's search_path, or with null on the default one.
+CREATE OR REPLACE FUNCTION pgchute._execute_ddl(statement text, caller_path text DEFAULT NULL) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    path text := coalesce(caller_path, (SELECT reset_val FROM pg_settings WHERE name = 'search_path'));
+BEGIN
+    -- The statement leaves out the schema of what is in pg_catalog, so that must come first, and pg_temp last.
+    PERFORM set_config('search_path', concat_ws(', ', 'pg_catalog', nullif(btrim(path), ''), 'pg_temp'), true);
+    EXECUTE statement;
+END $$;
+
+-- Creates a stage with a qualified name, for some of the target's columns.
+CREATE OR REPLACE FUNCTION pgchute._create_stage(target regclass, name text, columns text[], caller_path text)
+RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     persistence text := CASE WHEN name ^@ 'pg_temp.' THEN '' ELSE 'UNLOGGED' END;
     definitions text;
@@ -28,8 +39,8 @@ BEGIN
     FROM unnest(columns) WITH ORDINALITY AS c (supplied, n)
     JOIN pg_attribute ON attrelid = target AND attname = supplied,
     LATERAL (SELECT 'COLLATE ' || nullif(attcollation, 0)::regcollation::text) AS clause ("collate");
-    EXECUTE format('
+    PERFORM pgchute._execute_ddl(format('
         CREATE %s TABLE %s (
             %s _pgchute_row bigint, _pgchute_file integer, _pgchute_line bigint, _pgchute_raw bytea, _pgchute_mark text
-        ) WITH (autovacuum_enabled = false)', persistence, name, definitions);
+        ) WITH (autovacuum_enabled = false)', persistence, name, definitions), caller_path);
 END $$;

@@ -60,6 +60,11 @@ BEGIN
             PERFORM pgchute._dblink('dblink_exec', link,
                 'SET default_transaction_read_only = off; SET lock_timeout = ''5s''');
             id := pgchute._dblink('dblink', link, joining)::bigint;
+            -- No watchdog runs yet, or ever for the control session. A worker then waits as long as the caller would.
+            IF opened > 0 THEN
+                PERFORM pgchute._dblink('dblink_exec', link,
+                    format('SET lock_timeout = %L', current_setting('lock_timeout')));
+            END IF;
             opened := opened + 1;
         EXCEPTION WHEN OTHERS THEN
             GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;

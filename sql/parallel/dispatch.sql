@@ -27,8 +27,12 @@ BEGIN
     job := pgchute._fail(job, pgchute._counts_error(job, false));
     -- A worker that committed by itself could take the load past its cap, or commit after its caller has gone.
     IF job.phase = 'running' AND (job.policy).non_atomic THEN
-        PERFORM pgchute._dblink('dblink_exec', link,
-            format('SELECT pgchute._drop_stages(%s); COMMIT AND CHAIN; SET CONSTRAINTS ALL IMMEDIATE', job.id));
+        -- No watchdog runs during this call, hence the timeout.
+        PERFORM pgchute._dblink('dblink_exec', link, format($q$
+            SET LOCAL lock_timeout = '5s';
+            SELECT pgchute._drop_stages(%s, %L);
+            COMMIT AND CHAIN;
+            SET CONSTRAINTS ALL IMMEDIATE$q$, job.id, job.search_path));
     END IF;
     RETURN job;
 END $$;

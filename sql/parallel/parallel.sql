@@ -43,12 +43,14 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF (job.policy).keyed THEN
         -- With no BEGIN each staged chunk commits, for the merge to see it. No other session reads a stage.
-        PERFORM pgchute._dblink('dblink', job.links[1],
-            format('SELECT pgchute._create_stages_from_json(%s, %L, %L)', job.id, job.target, to_jsonb(job.runs)));
+        job := pgchute._run_watched(job, job.links[1], format('SELECT pgchute._create_stages_from_json(%s, %L, %L, %L)',
+            job.id, job.target_id, to_jsonb(job.runs), job.search_path));
     ELSE
         job.xids := pgchute._begin(job.links);
     END IF;
-    job := pgchute._dispatch(job, queue);
+    IF job.phase = 'running' THEN
+        job := pgchute._dispatch(job, queue);
+    END IF;
     IF job.phase <> 'running' THEN
         RETURN job;
     END IF;
@@ -65,7 +67,7 @@ BEGIN
 END $$;
 
 -- Takes a job whose tasks have all succeeded to phase committing, or if its chunks have committed to done.
--- Under two-phase commit it may also come back failed or restarting.
+-- It may also come back failed or restarting.
 CREATE OR REPLACE FUNCTION pgchute._decide_commit(job pgchute._job) RETURNS pgchute._job
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -73,14 +75,13 @@ DECLARE
 BEGIN
     IF (job.policy).keyed OR (job.policy).tolerant THEN
         FOREACH link IN ARRAY job.links LOOP
-            PERFORM pgchute._dblink('dblink', link, format('SELECT pgchute._drop_stages(%s)', job.id));
+            job := pgchute._run_watched(job, link,
+                format('SELECT pgchute._drop_stages(%s, %L)', job.id, job.search_path));
         END LOOP;
     END IF;
-    IF (job.policy).non_atomic THEN
+    IF job.phase = 'running' AND (job.policy).non_atomic THEN
         job.phase := 'done';
-        RETURN job;
-    END IF;
-    IF job.two_phase THEN
+    ELSIF job.phase = 'running' AND job.two_phase THEN
         job := pgchute._prepare_all(job);
     END IF;
     IF job.phase <> 'running' THEN

@@ -41,14 +41,8 @@ BEGIN
             format('PREPARE TRANSACTION ''pgchute.%s.%s.%s''', database, job.id, w));
     END LOOP;
     FOREACH link IN ARRAY job.links LOOP
-        LOOP
-            PERFORM pgchute._await(ARRAY[link], 0.001, 100);
-            EXIT WHEN NOT pgchute._is_busy(link);
-            job := pgchute._watch_locks(job);
-            IF job.phase <> 'running' THEN
-                RETURN job;
-            END IF;
-        END LOOP;
+        job := pgchute._await_watched(job, link);
+        EXIT WHEN job.phase <> 'running';
         -- In a transaction that has failed, PREPARE rolls back and raises nothing.
         IF pgchute._dblink('dblink_get_result', link) IS DISTINCT FROM 'PREPARE TRANSACTION' THEN
             RAISE connection_failure USING MESSAGE = 'a worker''s transaction ended before the load could commit';

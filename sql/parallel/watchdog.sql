@@ -35,6 +35,33 @@ BEGIN
     RETURN pgchute._follow_verdict(job, jsonb_build_object('cycle', other));
 END $$;
 
+-- Waits until a worker is no longer busy. The job comes back running, unless it must give way first.
+CREATE OR REPLACE FUNCTION pgchute._await_watched(job pgchute._job, link text) RETURNS pgchute._job
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    WHILE job.phase = 'running' AND pgchute._is_busy(link) LOOP
+        PERFORM pgchute._await(ARRAY[link], 0.001, 100);
+        IF pgchute._is_busy(link) THEN
+            job := pgchute._watch_locks(job);
+        END IF;
+    END LOOP;
+    RETURN job;
+END $$;
+
+-- Has a worker run one statement that may wait for a lock. The job comes back running, unless it must give way.
+CREATE OR REPLACE FUNCTION pgchute._run_watched(job pgchute._job, link text, statement text) RETURNS pgchute._job
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF job.phase = 'running' THEN
+        PERFORM pgchute._send_query(link, statement);
+        job := pgchute._await_watched(job, link);
+    END IF;
+    IF job.phase = 'running' THEN
+        PERFORM pgchute._dblink('dblink_get_result', link);
+    END IF;
+    RETURN job;
+END $$;
+
 -- Looks whether the workers of a foreign table have stood still, since waits on another server cannot be seen.
 CREATE OR REPLACE FUNCTION pgchute._watch_for_stall(job pgchute._job) RETURNS pgchute._job
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$

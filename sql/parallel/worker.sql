@@ -61,11 +61,11 @@ BEGIN
 END $$;
 
 -- _create_run_stages for a worker.
-CREATE OR REPLACE FUNCTION pgchute._create_stages_from_json(load_id bigint, target text, runs jsonb) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+CREATE OR REPLACE FUNCTION pgchute._create_stages_from_json(load_id bigint, target oid, runs jsonb, caller_path text)
+RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     PERFORM pgchute._create_run_stages(load_id, target::regclass,
-        ARRAY(SELECT run FROM jsonb_populate_recordset(NULL::pgchute._file_run, runs) AS run));
+        ARRAY(SELECT run FROM jsonb_populate_recordset(NULL::pgchute._file_run, runs) AS run), caller_path);
 END $$;
 
 -- _record for the control session.

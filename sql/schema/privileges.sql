@@ -42,6 +42,7 @@ BEGIN
         FROM (VALUES
             ('SELECT', 'PUBLIC', '{loads, files, rejects}'::text[]),
             ('SELECT', 'pg_execute_server_program', '{progress, _live, _loaded, _prepared, _orphans}'),
+            ('SELECT', 'pg_execute_server_program', '{_superseded, _unfinished}'),
             ('SELECT, INSERT', 'pg_execute_server_program', '{_reply}'),
             ('SELECT, INSERT, DELETE', 'pg_execute_server_program', '{_history, _plans, _ledger, _rejects, _files}'),
             ('USAGE', 'pg_execute_server_program', '{_load_id, _revision}')

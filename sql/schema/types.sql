@@ -86,6 +86,7 @@ CREATE TYPE pgchute._queue AS (
 CREATE TYPE pgchute._task_settings AS (
     rules        pgchute._merge_rules,
     policy       pgchute._policy,
+    target_id    oid,
     folder       text,
     retry_level  pgchute._retry_level,
     use_freeze   boolean,

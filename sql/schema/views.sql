@@ -1,14 +1,24 @@
 -- History as users see it. Each view shows a role its own rows, and a superuser all.
 -- An upgrade replaces a view in place, so it may only gain columns, after those that it has.
 
+-- The loads, of any role, that began before another load truncated their table. None of their rows is left.
+--
+-- A load draws its id under its lock on the table, so ids give the order where starting times would not.
+CREATE OR REPLACE VIEW pgchute._superseded AS
+SELECT h.id AS load_id, f.load_id AS truncated_by
+FROM pgchute._history h
+JOIN pgchute._files f ON f.path IS NULL AND f.load_id > h.id
+ AND CASE WHEN f.incarnation = h.incarnation THEN f.target_id = h.target_id ELSE f.target = h.target END;
+
 -- One row a load.
 CREATE OR REPLACE VIEW pgchute.loads WITH (security_barrier) AS
 SELECT id, target, source, options, arguments ->> 'mode' AS mode, (arguments -> 'atomic')::boolean AS atomic, role, pid,
        -- A load whose sessions are gone could not record its own end.
        CASE WHEN state = 'done' THEN state
             WHEN state IN ('running', 'committing') AND id IN (SELECT load_id FROM pgchute._live) THEN state
-            WHEN state IN ('committing', 'interrupted') OR counts.chunks > 0 THEN 'interrupted'
-            ELSE 'failed'
+            WHEN state NOT IN ('committing', 'interrupted') AND counts.chunks = 0 THEN 'failed'
+            WHEN EXISTS (SELECT FROM pgchute._superseded WHERE load_id = h.id) THEN 'failed'
+            ELSE 'interrupted'
        END AS state,
        started_at, resumed_at, finished_at, workers, serial_reason, files, files_skipped, bytes, counts.chunks,
        loaded + rejected + skipped AS rows_read, loaded AS rows_loaded, updated AS rows_updated,
@@ -75,3 +85,19 @@ JOIN pg_namespace n ON n.oid = c.relnamespace
 JOIN pgchute._files f ON CASE WHEN f.incarnation = (SELECT pgchute._incarnation()) THEN f.target_id = c.oid
                               ELSE f.target = format('%I.%I', n.nspname, c.relname) END
 WHERE has_any_column_privilege(c.oid, 'INSERT');
+
+-- The loads, of any role, that have not ended and that no caller is running, by the table that they load.
+--
+-- partial says that part of one may be in the table. Like _loaded, it shows only the tables that the role may load.
+CREATE OR REPLACE VIEW pgchute._unfinished WITH (security_barrier) AS
+SELECT c.oid AS target_id, h.id AS load_id, h.role,
+       h.state IN ('committing', 'interrupted') OR EXISTS (SELECT FROM pgchute._ledger WHERE load_id = h.id) AS partial,
+       h.state = 'running' AND h.id IN (SELECT load_id FROM pgchute._live) AS has_sessions
+FROM pg_class c
+JOIN pg_namespace n ON n.oid = c.relnamespace
+JOIN pgchute._history h ON CASE WHEN h.incarnation = (SELECT pgchute._incarnation()) THEN h.target_id = c.oid
+                                ELSE h.target = format('%I.%I', n.nspname, c.relname) END
+WHERE h.state <> 'done' AND has_any_column_privilege(c.oid, 'INSERT')
+  AND NOT EXISTS (SELECT FROM pgchute._history later WHERE later.id = h.id AND later.revision > h.revision)
+  AND NOT (h.state IN ('running', 'committing') AND (h.id, h.pid) IN (SELECT load_id, pid FROM pgchute._live))
+  AND NOT EXISTS (SELECT FROM pgchute._superseded WHERE load_id = h.id);

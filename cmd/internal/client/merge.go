@@ -75,8 +75,8 @@ func (w *worker) stageFor(ctx context.Context, use string, columns []string) (st
 	}
 	stage := fmt.Sprintf("_pgchute_stage_%d", len(w.stages))
 	w.stages[use] = stage
-	const statement = "SELECT pg_temp._create_stage($1::text::regclass, $2, $3::text[])"
-	return stage, w.exec(ctx, statement, w.table.name, "pg_temp."+stage, columns)
+	const statement = "SELECT pg_temp._create_stage($1::text::regclass, $2, $3::text[], $4)"
+	return stage, w.exec(ctx, statement, w.table.name, "pg_temp."+stage, columns, w.table.searchPath)
 }
 
 // validate rejects or stages each record of a page.

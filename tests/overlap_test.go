@@ -1,0 +1,94 @@
+package tests
+
+import (
+	"testing"
+
+	"github.com/pgchute/pgchute/tests/internal/cluster"
+)
+
+const waitsForALock = `SELECT count(*) > 0 FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND pid = `
+
+func (s *session) startLoadWith(path, arguments string) <-chan error {
+	result := make(chan error, 1)
+	go func() { result <- s.loadWith(path, arguments) }()
+	return result
+}
+
+func TestSwappedSchemasFailTheLoad(t *testing.T) {
+	t.Parallel()
+	for _, workers := range []int{1, 2} {
+		s := newDatabase(t, "CREATE SCHEMA a; CREATE SCHEMA b; SET search_path = a, public",
+			gatedTable+"; CREATE TABLE b.t (LIKE a.t)")
+		path := writeFile(t, "long.csv", plainItems(1, 5000))
+		keeper, result := s.loadUpToGate(path, smallChunks, workers)
+		keeper.exec("ALTER SCHEMA a RENAME TO c; ALTER SCHEMA b RENAME TO a; ALTER SCHEMA c RENAME TO b")
+		keeper.openGate()
+		wantError(t, <-result, "55000", "renamed during the load")
+		s.want("TABLE a.t UNION ALL TABLE b.t")
+	}
+}
+
+func TestTableThatTookTheNameDuringTheWaitGetsItsOwnTypes(t *testing.T) {
+	s := newDatabase(t, "CREATE TABLE t (id int, note text); CREATE TABLE next (id real, note text)")
+	keeper, pid := s.another(), s.pid()
+	keeper.exec("BEGIN; ALTER TABLE t RENAME TO previous; ALTER TABLE next RENAME TO t")
+	result := s.startLoadWith(writeFile(t, "one.csv", "id,note\n5,a\n"), "workers => 1")
+	s.another().await(waitsForALock + pid)
+	keeper.exec("COMMIT")
+	if err := <-result; err != nil {
+		t.Fatal(cluster.Explain(err))
+	}
+	s.want("TABLE t", "5|a")
+}
+
+func TestSkipLoadedBehindALostCallerIsRefused(t *testing.T) {
+	t.Parallel()
+	s, path := newDatabase(t, gatedTable), itemsFile(t)
+	first, second := s.another(), s.another()
+	firstPID, secondPID := first.pid(), second.pid()
+	s.exec("SELECT pg_advisory_lock(7)")
+	lost := first.startLoadWith(path, nightly+", atomic => false")
+	s.await("SELECT count(*) > 0 " + atGate)
+	s.await("SELECT rows_loaded > 0 FROM pgchute.loads")
+	waiting := second.startLoadWith(path, nightly)
+	s.await(waitsForALock + secondPID)
+	s.exec("SELECT pg_terminate_backend(" + firstPID + ", 60000)")
+	s.openGate()
+	wantLost(t, <-lost)
+	wantError(t, <-waiting, "55000", "load 1 left part of its files")
+	s.exec("CALL pgchute.resume(1)")
+	s.wantAsCopy("t", path)
+}
+
+func TestSkipLoadedSeesAnotherRolesInterruptedLoadOfARenamedTable(t *testing.T) {
+	s := newDatabase(t, "CREATE TABLE t (id int, note text); GRANT ALL ON t TO PUBLIC")
+	path := itemsWith(t, map[int]string{905: "x,"})
+	wantError(t, s.loadWith(path, "atomic => false"), "22P02")
+	s.exec("ALTER TABLE t RENAME TO u; SET ROLE " + newRole(s, "IN ROLE pg_execute_server_program"))
+	err := s.try("SELECT pgchute.copy('u', $1, max_errors => 1, skip_loaded => true)", path)
+	wantError(t, err, "55000", "load 1 left part", "belongs to role")
+}
+
+func TestTruncateSupersedesAnInterruptedLoad(t *testing.T) {
+	s, path := newDatabase(t, itemsTable), itemsWith(t, map[int]string{905: "x,"})
+	wantError(t, s.loadWith(path, "atomic => false"), "22P02")
+	s.mustLoadWith(path, "mode => 'truncate', max_errors => 1")
+	s.want("SELECT state FROM pgchute.loads ORDER BY id", "failed", "done")
+	wantError(t, s.try("CALL pgchute.resume(1, max_errors => 1)"), "55000", "load 2 has truncated")
+	s.mustLoadWith(path, nightly)
+	s.want("SELECT count(*) FROM t", "999")
+}
+
+func TestLoadThatWaitedForATruncateIsNotSuperseded(t *testing.T) {
+	s, path := newDatabase(t, itemsTable), itemsWith(t, map[int]string{905: "x,"})
+	keeper, pid := s.another(), s.pid()
+	keeper.exec("BEGIN; LOCK t")
+	result := s.startLoadWith(path, "atomic => false")
+	s.another().await(waitsForALock + pid)
+	keeper.exec("SELECT pgchute.copy('t', $1, mode => 'truncate')", writeFile(t, "one.csv", "id,note\n0,a\n"))
+	keeper.exec("COMMIT")
+	wantError(t, <-result, "22P02")
+	s.want("SELECT state FROM pgchute.last_load()", "interrupted")
+	s.exec("CALL pgchute.resume(2, max_errors => 1)")
+	s.want("SELECT count(*), count(DISTINCT id) FROM t", "1000|1000")
+}
