@@ -51,3 +51,30 @@ func TestCleanTolerantLoadCreatesNoTable(t *testing.T) {
 	}
 	s.want("SELECT count(*), (SELECT count(*) FROM audit) FROM t", "2000|0")
 }
+
+func TestSubscriberGoesOnOnceItHasTheHelpers(t *testing.T) {
+	t.Parallel()
+	const table = "CREATE TABLE t (id int PRIMARY KEY, note text)"
+	publisher := newServer(t, map[string]string{"wal_level": "logical"},
+		"DROP EXTENSION pgchute", table, "CREATE PUBLICATION everything FOR ALL TABLES")
+	subscriber := newServer(t, map[string]string{"wal_retrieve_retry_interval": "100ms"}, "DROP EXTENSION pgchute", table,
+		"CREATE SUBSCRIPTION s CONNECTION "+cluster.Literal(publisher.server.DSN("postgres"))+" PUBLICATION everything")
+	publisher.exec("CREATE EXTENSION pgchute")
+	publisher.wantNotice("install pgchute on its subscribers too")
+
+	path := publisher.server.FilesDir + "/items.csv"
+	publisher.exec("COPY (SELECT n AS id, 'a' AS note FROM generate_series(1, 1000) AS n) TO " +
+		cluster.Literal(path) + " (FORMAT csv, HEADER)")
+	publisher.mustLoadWith(path, "workers => 2")
+	subscriber.exec("CREATE EXTENSION pgchute")
+	subscriber.await("SELECT count(*) = 1000 FROM t")
+
+	// Stages are not published, and the subscriber's own history does not clash with the publisher's.
+	subscriber.exec("CREATE TABLE own (id int, note text)")
+	subscriber.mustLoad("own", path, "{}", 1)
+	publisher.exec("UPDATE t SET note = 'b'")
+	publisher.mustLoadWith(path, "workers => 2, mode => 'upsert', max_errors => 1")
+	publisher.exec("INSERT INTO t VALUES (0, 'a')")
+	subscriber.await("SELECT count(*) = 1001 FROM t WHERE note = 'a'")
+	subscriber.want("SELECT target FROM pgchute.loads", "public.own")
+}

@@ -45,6 +45,19 @@ BEGIN
     END LOOP;
 END $$;
 
+-- A publication FOR ALL TABLES takes in the history, and a subscriber stops at a table that it lacks.
+DO $$
+DECLARE
+    publications text := (
+        SELECT string_agg(DISTINCT quote_ident(pubname), ', ') FROM pg_publication_tables WHERE schemaname = 'pgchute');
+BEGIN
+    IF publications IS NOT NULL THEN
+        RAISE WARNING 'pgchute: publication % includes the history of loads, so install pgchute on its subscribers too',
+            publications
+        USING DETAIL = 'A subscriber that lacks these tables stops at the first load, until it has them.';
+    END IF;
+END $$;
+
 SELECT set_config('search_path', current_setting('pgchute.search_path'), true);
 RESET pgchute.search_path;
 RESET pgchute.existing;
