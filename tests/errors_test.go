@@ -116,3 +116,18 @@ func TestMissingOrMismatchedProgram(t *testing.T) {
 	s.exec("CREATE OR REPLACE FUNCTION pgchute._program() RETURNS text RETURN '/nowhere/pgchute'")
 	wantError(t, s.load("t", path, "{}", 0), "38000", "could not run", "/nowhere/pgchute")
 }
+
+// A server needs a locale installed to speak another language, so these messages stand in for its own.
+func TestConstraintsAreFoundInAnyQuotationMarks(t *testing.T) {
+	for _, encoding := range []string{"UTF8", "LATIN1", "SQL_ASCII"} {
+		s := createDatabase(t, "TEMPLATE template0 ENCODING "+encoding,
+			"CREATE EXTENSION pgchute CASCADE; CREATE TABLE t (id int, note text CONSTRAINT short CHECK (note < 'b'))")
+		for _, marks := range [][2]string{{`"`, `"`}, {"»", "«"}, {"«", "»"}, {"« ", " »"}} {
+			quote := func(name string) string { return " - " + marks[0] + name + marks[1] }
+			s.want("SELECT pgchute._names_in_message('t', '23514', '"+quote("t")+quote("short")+"')",
+				`{"column": "note", "constraint": "short"}`)
+			s.want("SELECT pgchute._names_in_message('t', '23502', '"+quote("id")+quote("t")+"')",
+				`{"column": "id", "constraint": null}`)
+		}
+	}
+}

@@ -6,6 +6,8 @@ LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     not_null_violation boolean := code = '23502';
 BEGIN
+    -- Some languages quote names in guillemets. In an SQL_ASCII database, each is two bytes.
+    message := regexp_replace(message, E' ?\\u00c2?[\\u00ab\\u00bb] ?', '"', 'g');
     RETURN (
         SELECT jsonb_build_object('constraint', CASE WHEN NOT not_null_violation THEN name END, 'column', column_name)
         FROM (
