@@ -71,7 +71,8 @@ LANGUAGE sql AS $$ SELECT pg_catalog.to_jsonb(pg_temp._unique_key(target, key)) 
 CREATE OR REPLACE FUNCTION pg_temp._make_stage(job jsonb, name text, columns jsonb) RETURNS void
 LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     SELECT pg_temp._create_stage(
-        (job ->> 'target')::regclass, name, pg_temp._names_of(columns), job ->> 'search_path')
+        (job ->> 'target')::regclass, CASE WHEN name ^@ 'pg_temp.' THEN '' ELSE 'UNLOGGED' END,
+        name, pg_temp._names_of(columns), job ->> 'search_path')
 $$;
 
 CREATE OR REPLACE FUNCTION pg_temp._staged_columns(columns jsonb) RETURNS text

@@ -78,3 +78,21 @@ func TestSubscriberGoesOnOnceItHasTheHelpers(t *testing.T) {
 	subscriber.await("SELECT count(*) = 1001 FROM t WHERE note = 'a'")
 	subscriber.want("SELECT target FROM pgchute.loads", "public.own")
 }
+
+// Recovery can fail on an unlogged table that was rolled back just before the crash.
+func TestUncommittedTablesAreNeverUnlogged(t *testing.T) {
+	t.Parallel()
+	const refuseUnlogged = `CREATE FUNCTION refuse() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN
+			IF EXISTS (SELECT FROM pg_class WHERE relpersistence = 'u') THEN RAISE disk_full; END IF; END $$;
+		CREATE EVENT TRIGGER refuse ON ddl_command_end EXECUTE FUNCTION refuse()`
+	const table = "CREATE TABLE t (id int PRIMARY KEY, note text)"
+	path := itemsWith(t, map[int]string{505: "x,"})
+	for _, s := range []*session{newDatabase(t, table, refuseUnlogged), newServer(t, twoPhase, table, refuseUnlogged)} {
+		s.mustLoadWith(path, "workers => 2, max_errors => 1")
+		s.want("SELECT workers, rows_loaded FROM pgchute.last_load()", "2|999")
+		s.mustLoadWith(path, "workers => 1, max_errors => 1, mode => 'upsert'")
+		s.want("SELECT count(*) FROM pgchute.check('t', "+cluster.Literal(path)+")", "1")
+		s.want("SELECT relname FROM pg_class WHERE relpersistence = 't'")
+		s.wantNothingLeft()
+	}
+}

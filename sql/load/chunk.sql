@@ -151,14 +151,15 @@ BEGIN
 END $$;
 
 -- Merges the stages of a keyed load, in the order of the input.
-CREATE OR REPLACE FUNCTION pgchute._merge_runs(rules pgchute._merge_rules, runs pgchute._file_run[])
+CREATE OR REPLACE FUNCTION pgchute._merge_runs(settings pgchute._task_settings, runs pgchute._file_run[])
 RETURNS pgchute._findings LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
+    rules pgchute._merge_rules := settings.rules;
     findings pgchute._findings := pgchute._no_findings();
     stage regclass;
 BEGIN
     FOR n IN 1 .. cardinality(runs) LOOP
-        stage := pgchute._stage_table(rules.load_id, (n - 1)::text)::regclass;
+        stage := pgchute._stage_table(rules.load_id, (n - 1)::text, settings.in_worker)::regclass;
         findings := pgchute._merge_stage(rules, stage, (runs[n]).columns, findings);
     END LOOP;
     RETURN findings;
@@ -176,7 +177,7 @@ BEGIN
     settings.rules.paths := task.paths;
     PERFORM pgchute._check_target((settings.rules).target, settings.target_id);
     IF task.runs IS NOT NULL THEN
-        outcome.findings := pgchute._merge_runs(settings.rules, task.runs);
+        outcome.findings := pgchute._merge_runs(settings, task.runs);
     ELSIF policy.tolerant THEN
         outcome := pgchute._copy_with_retries(settings, task);
     ELSE

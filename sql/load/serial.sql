@@ -36,7 +36,7 @@ BEGIN
         PERFORM pgchute._execute('SET CONSTRAINTS ALL IMMEDIATE', job.search_path);
     END IF;
     IF job.runs IS NOT NULL THEN
-        PERFORM pgchute._create_run_stages(job.id, job.target_id, job.runs, job.search_path);
+        PERFORM pgchute._create_run_stages(job.id, job.target_id, job.runs, false, job.search_path);
     END IF;
 
     WHILE refusal IS NULL LOOP

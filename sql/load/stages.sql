@@ -6,22 +6,48 @@ CREATE OR REPLACE FUNCTION pgchute._stage_name(load_id bigint, suffix text) RETU
 LANGUAGE sql STABLE
 RETURN format('stage_%s_%s', load_id, suffix);
 
--- The qualified name of one of a load's stages.
-CREATE OR REPLACE FUNCTION pgchute._stage_table(load_id bigint, suffix text) RETURNS text
-LANGUAGE sql STABLE
-RETURN format('pgchute_stage.%I', pgchute._stage_name(load_id, suffix));
+-- The schema for a table that only this session needs, and that it never commits.
+--
+-- That is pg_temp where it can be, since an unlogged table that is rolled back just before a crash can make
+-- recovery fail with "File exists". But a transaction that has used a temporary table cannot be prepared.
+CREATE OR REPLACE FUNCTION pgchute._private_schema() RETURNS text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF current_setting('max_prepared_transactions') = '0' AND has_database_privilege(current_database(), 'TEMP') THEN
+        RETURN 'pg_temp';
+    END IF;
+    RETURN 'pgchute_stage';
+END $$;
 
--- The qualified name of a task's stage: the shared one of its run, or else one of this session.
+-- What goes between CREATE and TABLE for a table in _private_schema().
+--
+-- Outside pg_temp it is logged, for the sake of recovery, unless its rows would then be sent to a subscriber.
+CREATE OR REPLACE FUNCTION pgchute._private_persistence() RETURNS text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF pgchute._private_schema() <> 'pg_temp' AND EXISTS (SELECT FROM pg_publication WHERE puballtables) THEN
+        RETURN 'UNLOGGED';
+    END IF;
+    RETURN '';
+END $$;
+
+-- The qualified name of one of a load's stages. A shared one is committed, for all workers to see.
+CREATE OR REPLACE FUNCTION pgchute._stage_table(load_id bigint, suffix text, shared boolean) RETURNS text
+LANGUAGE sql STABLE
+RETURN format('%I.%I',
+    CASE WHEN shared THEN 'pgchute_stage' ELSE pgchute._private_schema() END, pgchute._stage_name(load_id, suffix));
+
+-- The qualified name of a task's stage: that of its run, or else one of this session.
 CREATE OR REPLACE FUNCTION pgchute._stage_of(settings pgchute._task_settings, task pgchute._task) RETURNS text
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     columns_hash text;
 BEGIN
     IF (settings.policy).keyed THEN
-        RETURN pgchute._stage_table((settings.rules).load_id, task.run::text);
+        RETURN pgchute._stage_table((settings.rules).load_id, task.run::text, settings.in_worker);
     END IF;
     columns_hash := left(encode(sha256(convert_to(task.columns::text, getdatabaseencoding())), 'hex'), 16);
-    RETURN pgchute._stage_table((settings.rules).load_id, pg_backend_pid() || '_' || columns_hash);
+    RETURN pgchute._stage_table((settings.rules).load_id, pg_backend_pid() || '_' || columns_hash, false);
 END $$;
 
 -- A task's stage, ready for its rows. One of this session is created, or emptied.
@@ -34,7 +60,8 @@ BEGIN
     IF (settings.policy).keyed THEN
         NULL;
     ELSIF to_regclass(stage) IS NULL THEN
-        PERFORM pgchute._create_stage(settings.target_id, stage, task.columns, rules.search_path);
+        PERFORM pgchute._create_stage(
+            settings.target_id, pgchute._private_persistence(), stage, task.columns, rules.search_path);
     ELSIF pg_relation_size(stage) > 0 THEN
         -- The stage is reused, since each new table would hold locks until the commit.
         EXECUTE format('TRUNCATE %s', stage);
@@ -44,12 +71,14 @@ END $$;
 
 -- Creates the stages of a keyed load.
 CREATE OR REPLACE FUNCTION pgchute._create_run_stages(
-    load_id bigint, target regclass, runs pgchute._file_run[], caller_path text)
+    load_id bigint, target regclass, runs pgchute._file_run[], shared boolean, caller_path text)
 RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    persistence text := CASE WHEN shared THEN 'UNLOGGED' ELSE pgchute._private_persistence() END;
 BEGIN
     FOR n IN 1 .. coalesce(cardinality(runs), 0) LOOP
         PERFORM pgchute._create_stage(
-            target, pgchute._stage_table(load_id, (n - 1)::text), (runs[n]).columns, caller_path);
+            target, persistence, pgchute._stage_table(load_id, (n - 1)::text, shared), (runs[n]).columns, caller_path);
     END LOOP;
 END $$;
 
@@ -57,15 +86,15 @@ END $$;
 CREATE OR REPLACE FUNCTION pgchute._drop_stages(load_id bigint, caller_path text DEFAULT NULL) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET client_min_messages = warning AS $$
 DECLARE
-    stage name;
+    stage text;
 BEGIN
     -- pg_depend has an index that finds a schema's tables, which pg_class lacks.
     FOR stage IN
-        SELECT relname FROM pg_depend JOIN pg_class c ON c.oid = objid
+        SELECT format('%s.%I', relnamespace::regnamespace, relname) FROM pg_depend JOIN pg_class c ON c.oid = objid
         WHERE classid = 'pg_class'::regclass
-          AND refclassid = 'pg_namespace'::regclass AND refobjid = 'pgchute_stage'::regnamespace
+          AND refclassid = 'pg_namespace'::regclass AND refobjid IN ('pgchute_stage'::regnamespace, pg_my_temp_schema())
           AND relname ^@ pgchute._stage_name(load_id, '')
     LOOP
-        PERFORM pgchute._execute_ddl(format('DROP TABLE IF EXISTS pgchute_stage.%I', stage), caller_path);
+        PERFORM pgchute._execute_ddl('DROP TABLE IF EXISTS ' || stage, caller_path);
     END LOOP;
 END $$;

@@ -27,11 +27,11 @@ BEGIN
     EXECUTE statement;
 END $$;
 
--- Creates a stage with a qualified name, for some of the target's columns.
-CREATE OR REPLACE FUNCTION pgchute._create_stage(target regclass, name text, columns text[], caller_path text)
+-- Creates a stage with a qualified name, for some of the target's columns. persistence is UNLOGGED or empty.
+CREATE OR REPLACE FUNCTION pgchute._create_stage(
+    target regclass, persistence text, name text, columns text[], caller_path text)
 RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    persistence text := CASE WHEN name ^@ 'pg_temp.' THEN '' ELSE 'UNLOGGED' END;
     definitions text;
 BEGIN
     SELECT string_agg(format('%I %s %s,', attname, format_type(atttypid, atttypmod), "collate"), ' ' ORDER BY n)

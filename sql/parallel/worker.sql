@@ -65,7 +65,7 @@ CREATE OR REPLACE FUNCTION pgchute._create_stages_from_json(load_id bigint, targ
 RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     PERFORM pgchute._create_run_stages(load_id, target::regclass,
-        ARRAY(SELECT run FROM jsonb_populate_recordset(NULL::pgchute._file_run, runs) AS run), caller_path);
+        ARRAY(SELECT run FROM jsonb_populate_recordset(NULL::pgchute._file_run, runs) AS run), true, caller_path);
 END $$;
 
 -- _record for the control session.

@@ -98,7 +98,7 @@ BEGIN
 END $$;
 
 CREATE SCHEMA IF NOT EXISTS pgchute_stage;
-COMMENT ON SCHEMA pgchute_stage IS 'Internal: the unlogged tables of running loads.';
+COMMENT ON SCHEMA pgchute_stage IS 'Internal: the stages of running loads.';
 
 COMMENT ON SCHEMA pgchute IS 'Fast, parallel loading of CSV, text and JSON files.';
 

@@ -75,7 +75,7 @@ func (w *worker) stageFor(ctx context.Context, use string, columns []string) (st
 	}
 	stage := fmt.Sprintf("_pgchute_stage_%d", len(w.stages))
 	w.stages[use] = stage
-	const statement = "SELECT pg_temp._create_stage($1::text::regclass, $2, $3::text[], $4)"
+	const statement = "SELECT pg_temp._create_stage($1::text::regclass, '', $2, $3::text[], $4)"
 	return stage, w.exec(ctx, statement, w.table.name, "pg_temp."+stage, columns, w.table.searchPath)
 }
 
