@@ -32,6 +32,10 @@ BEGIN
     IF task.runs IS NOT NULL THEN
         RETURN error - 'context';
     END IF;
+    -- A full folder has no place in the input.
+    IF error = pgchute._disk_full_error('38000', '98') THEN
+        RETURN error;
+    END IF;
     IF error ->> 'code' ^@ '23' THEN
         names := pgchute._names_in_message(target, error ->> 'code', error ->> 'message');
     END IF;

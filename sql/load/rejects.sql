@@ -15,7 +15,11 @@ CREATE OR REPLACE FUNCTION pgchute._save_rejects(load_id bigint, folder text, ch
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET bytea_output = hex AS $$
 DECLARE
     condition text := format('load_id = %s', load_id);
-    command text := format('cd %s && cat > draft.%2$s && mv draft.%2$s rejects.%2$s',
+    -- After a failure this reads the rest, or the server would report a broken pipe. For 98, see _disk_full_error.
+    command text := format($sh$cd %s || exit 1; export LC_ALL=C
+        reason=$({ cat > draft.%2$s && mv draft.%2$s rejects.%2$s; } 2>&1) && exit 0
+        echo "$reason" >&2; cat > /dev/null
+        case $reason in *"No space"* | *uota*) exit 98;; *) exit 1;; esac$sh$,
         pgchute._quote('base/pgsql_tmp/' || folder), chunk_number);
 BEGIN
     IF chunk_number >= 0 THEN

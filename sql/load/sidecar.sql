@@ -51,6 +51,21 @@ CREATE OR REPLACE FUNCTION pgchute._utf8(content jsonb) RETURNS bytea
 LANGUAGE sql STABLE
 RETURN convert_to(content::text, CASE getdatabaseencoding() WHEN 'SQL_ASCII' THEN 'SQL_ASCII' ELSE 'UTF8' END);
 
+-- The error to report if a program has failed for lack of room in its folder, or else null.
+--
+-- Such a program can leave no reason, so it exits with status 98. In any language, that is the detail's only number.
+CREATE OR REPLACE FUNCTION pgchute._disk_full_error(code text, detail text) RETURNS jsonb
+LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF code = '38000' AND detail ~ '^[^0-9]*98[^0-9]*$' THEN
+        RETURN jsonb_build_object(
+            'code', '53100',
+            'message', 'could not write to the server''s temporary folder: no space left on device',
+            'hint', 'Free some space on the disk that holds base/pgsql_tmp in the data directory, or raise its quota.');
+    END IF;
+    RETURN NULL;
+END $$;
+
 -- Stores content in the folder, for a later step of the binary.
 CREATE OR REPLACE FUNCTION pgchute._put(folder text, name text, content jsonb) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -105,6 +120,7 @@ BEGIN
     RETURN pgchute._ask(folder, step, argument);
 EXCEPTION WHEN external_routine_exception THEN
     GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
+    PERFORM pgchute._raise(pgchute._disk_full_error(SQLSTATE, detail));
     RAISE external_routine_exception USING
         MESSAGE = format('the server could not run "%s", or that ended with no answer', pgchute._program()),
         DETAIL = coalesce(nullif(detail, ''), SQLERRM),
