@@ -30,6 +30,9 @@ func main() {
 		os.Exit(2)
 	case errors.Is(err, errReported):
 		os.Exit(1)
+	case errors.Is(err, sidecar.ErrDiskFull):
+		printError(os.Stderr, err)
+		os.Exit(sidecar.DiskFullStatus)
 	default:
 		printError(os.Stderr, err)
 		os.Exit(1)

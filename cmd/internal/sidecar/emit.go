@@ -50,16 +50,16 @@ func emit(dir folder, argument, encoding string, stdout io.Writer) error {
 	if err := json.Unmarshal([]byte(argument), &e.emitRequest); err != nil {
 		return err
 	}
-	p, err := dir.loadPlan()
+	p, whole, err := dir.loadPlanFor(e.Chunk)
 	if err != nil {
 		return err
 	}
 	// An earlier COPY of this task may have left these.
 	_ = os.Remove(dir.path(e.file("outcome")))
 	_ = os.Remove(dir.path(e.file("refusal")))
-	m := meter{dir: dir, name: e.file("progress"), progress: progress{Load: e.Load, Chunk: e.Chunk}}
-	if err := m.save(); err != nil {
-		return err
+	m := meter{dir: dir, task: &e.task, counts: counts{Load: e.Load}}
+	if err := m.save(nil); err != nil {
+		return errors.Join(err, writeNoRows(stdout, e.Chunk))
 	}
 
 	e.page = deferred.Page{Columns: p.Columns(e.Chunk), Encoding: encoding, ErrorBudget: e.ErrorBudget}
@@ -68,7 +68,7 @@ func emit(dir folder, argument, encoding string, stdout io.Writer) error {
 	outcome := p.Emit(stdout, e.Chunk, manner)
 	// Past the error budget the COPY ends cleanly, and the load fails once the rejects are recorded.
 	if outcome.Error != nil && !e.page.OverBudget() {
-		return errors.Join(outcome.Error, dir.save(e.file("refusal"), NewReport(outcome.Error)))
+		return errors.Join(dir.save(e.file("refusal"), NewReport(outcome.Error)), outcome.Error)
 	}
 
 	answer := emitAnswer{
@@ -76,11 +76,23 @@ func emit(dir folder, argument, encoding string, stdout io.Writer) error {
 		Pages: e.pages, Page: e.page.Take(),
 	}
 	files, bytes := p.Size()
-	if files == 1 && outcome.Sums != nil && p.Weight(e.Chunk) == bytes {
+	if whole && files == 1 && outcome.Sums != nil && p.Weight(e.Chunk) == bytes {
 		answer.Inputs = inputsOf(p, outcome.Sums)
 	}
-	m.Sums = outcome.Sums
-	return errors.Join(m.save(), e.leave(e.file("outcome"), answer))
+	return errors.Join(m.save(outcome.Sums), e.leave(e.file("outcome"), answer))
+}
+
+// writeNoRows writes the data of an empty COPY. The server looks at the exit status only after well-formed data.
+func writeNoRows(stdout io.Writer, chunk preprocess.Chunk) error {
+	const (
+		header  = "PGCOPY\n\xff\r\n\x00" + "\x00\x00\x00\x00" + "\x00\x00\x00\x00" // no flags, no extension
+		trailer = "\xff\xff"
+	)
+	if chunk.Text {
+		return nil
+	}
+	_, err := io.WriteString(stdout, header+trailer)
+	return err
 }
 
 func (e *emitter) deferRecord(record *preprocess.Aside) error {

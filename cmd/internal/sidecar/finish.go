@@ -14,14 +14,18 @@ func finish(dir folder) (map[string][]input, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, total, err := dir.total()
+	var s summary
+	if err := dir.load("summary", &s); err != nil {
+		return nil, err
+	}
+	sums, err := dir.sums()
 	if err == nil && !s.Idle {
 		err = p.Verify()
 	}
 	if err != nil {
 		return nil, err
 	}
-	return map[string][]input{"inputs": inputsOf(p, total.Sums)}, nil
+	return map[string][]input{"inputs": inputsOf(p, append(sums, s.Sums...))}, nil
 }
 
 func inputsOf(p *preprocess.Plan, sums []preprocess.Sum) []input {

@@ -6,14 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
-
-	"github.com/pgchute/pgchute/preprocess"
 )
 
 // A program starts in the data directory. After a crash, the server removes what has this prefix.
@@ -45,7 +42,7 @@ func (f folder) put(name string, stdin io.Reader) error {
 		return err
 	}
 	if err := os.MkdirAll(string(f), 0o700); err != nil {
-		return err
+		return unwritable(err)
 	}
 	return f.write(name, content)
 }
@@ -56,14 +53,7 @@ func (f folder) write(name string, content []byte) error {
 	if err := os.WriteFile(draft, content, 0o600); err != nil {
 		return unwritable(err)
 	}
-	return os.Rename(draft, f.path(name))
-}
-
-func unwritable(err error) error {
-	return &preprocess.Error{
-		Code: "58030", Message: fmt.Sprintf("could not write to the server's temporary folder: %v", err),
-		Hint: tempDir + " in the data directory must be writable by the server's OS user, and have free space.",
-	}
+	return unwritable(os.Rename(draft, f.path(name)))
 }
 
 func (f folder) save(name string, value any) error {
@@ -87,20 +77,6 @@ func (f folder) has(name string) bool {
 	return err == nil
 }
 
-func (f folder) loadPlan() (*preprocess.Plan, error) {
-	var p preprocess.Plan
-	if err := f.load("plan", &p); err != nil {
-		return nil, err
-	}
-	zone, err := os.ReadFile(f.path("zone"))
-	if errors.Is(err, fs.ErrNotExist) {
-		return &p, nil
-	} else if err != nil {
-		return nil, err
-	}
-	return &p, p.SetZone(zone)
-}
-
 // renew creates f, or clears it of the tasks of an earlier try. A spooled pipe stays.
 func (f folder) renew() error {
 	sweep()
@@ -109,7 +85,8 @@ func (f folder) renew() error {
 	}
 	entries, err := os.ReadDir(string(f))
 	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), "progress.") || strings.HasPrefix(entry.Name(), "rejects.") {
+		switch kind, _, _ := strings.Cut(entry.Name(), "."); kind {
+		case "progress", "rejects", "queue", countsFile, slicesFile:
 			err = errors.Join(err, os.Remove(f.path(entry.Name())))
 		}
 	}

@@ -2,7 +2,6 @@ package sidecar
 
 import (
 	"encoding/json"
-	"errors"
 	"runtime"
 	"time"
 
@@ -144,7 +143,7 @@ func (a *planAnswer) cutFirstTasks(r *planRequest, p *preprocess.Plan) (err erro
 	for _, entry := range r.Ledger {
 		at.Number = max(at.Number, entry.Number+1)
 	}
-	a.Queue, err = fill(p, at)
+	a.Queue, err = (&cutter{plan: p}).fill(at)
 	if err != nil {
 		return err
 	}
@@ -176,12 +175,16 @@ func (a *planAnswer) save(dir folder, r *planRequest, p *preprocess.Plan) error 
 	if err != nil {
 		return err
 	}
+	if err := dir.savePlan(stored, a.Files); err != nil {
+		return err
+	}
 	if a.UseWorkers && r.Stored == nil {
 		a.Plan = stored
 	}
 	s := summary{Label: r.Label, Started: time.Now(), Bytes: a.Bytes, Idle: len(a.Queue.Tasks) == 0}
 	for _, entry := range r.Ledger {
-		s.Earlier.add(progress{Rows: entry.Rows, Bytes: p.Weight(entry.Chunk), Sums: entry.Sums})
+		s.Earlier.add(counts{Rows: entry.Rows, Bytes: p.Weight(entry.Chunk)})
+		s.Sums = append(s.Sums, entry.Sums...)
 	}
-	return errors.Join(dir.write("plan", stored), dir.save("summary", s))
+	return dir.save("summary", s)
 }

@@ -2,9 +2,7 @@ package sidecar
 
 import (
 	"encoding/json"
-	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/pgchute/pgchute/preprocess"
@@ -15,66 +13,19 @@ type summary struct {
 	Label   json.RawMessage `json:"label"`
 	Started time.Time       `json:"started"`
 	Bytes   int64           `json:"bytes"`
-	// Earlier is what earlier calls have loaded, and Idle says that they left nothing to do.
-	Earlier progress `json:"earlier"`
-	Idle    bool     `json:"idle"`
+	// Earlier is what earlier calls have loaded, with its Sums. Idle says that they left nothing to do.
+	Earlier counts           `json:"earlier"`
+	Sums    []preprocess.Sum `json:"sums,omitempty"`
+	Idle    bool             `json:"idle"`
 }
 
-// progress is how far one task has come, or the sum of several.
-type progress struct {
-	Load int64 `json:"load,omitempty"`
-	// Chunk is what the latest COPY was to load: the task's chunk, or the rest of it as text.
-	Chunk preprocess.Chunk `json:"chunk"`
-	Rows  int64            `json:"rows"`
-	Bytes int64            `json:"bytes"`
-	Sums  []preprocess.Sum `json:"sums,omitempty"`
-}
-
-func (p *progress) add(more progress) {
-	p.Load = more.Load
-	p.Rows += more.Rows
-	p.Bytes += more.Bytes
-	p.Sums = append(p.Sums, more.Sums...)
-}
-
-// meter keeps an emitter's progress in a file.
-type meter struct {
-	progress
-	dir   folder
-	name  string
-	saved time.Time
-}
-
-const meterInterval = 100 * time.Millisecond
-
-func (m *meter) report(rows, bytes int64) {
-	m.Rows, m.Bytes = rows, bytes
-	if time.Since(m.saved) > meterInterval {
-		_ = m.save() // the last one counts, and is checked
-	}
-}
-
-func (m *meter) save() error {
-	m.saved = time.Now()
-	return m.dir.save(m.name, m.progress)
-}
-
-// total returns the folder's summary, and the progress of all its tasks with that of earlier calls.
-func (f folder) total() (s summary, total progress, err error) {
+// total returns the folder's summary, and the counts of all its tasks with those of earlier calls.
+func (f folder) total() (s summary, total counts, err error) {
 	if err := f.load("summary", &s); err != nil {
 		return s, total, err
 	}
-	entries, err := os.ReadDir(string(f))
+	total, err = f.addUpCounts()
 	total.add(s.Earlier)
-	for _, entry := range entries {
-		var p progress
-		if strings.HasPrefix(entry.Name(), "progress.") {
-			if err := f.load(entry.Name(), &p); err != nil {
-				return s, total, err
-			}
-			total.add(p)
-		}
-	}
 	return s, total, err
 }
 

@@ -30,7 +30,7 @@ func Run(args []string, stdin io.Reader, stdout io.Writer) error {
 	}
 	switch {
 	case step == "put":
-		return dir.put(argument, stdin)
+		return markDiskFull(dir.put(argument, stdin))
 	case version != sql.Version && step == "emit":
 		return versionMismatch(version) // an answer would be taken for a row
 	// The binary was replaced in mid-load. This step, which 0.1.0 calls explain, answers with the load's error.
@@ -39,7 +39,7 @@ func Run(args []string, stdin io.Reader, stdout io.Writer) error {
 	case version != sql.Version:
 		return WriteAnswer(stdout, nil, versionMismatch(version), encoding)
 	case step == "emit":
-		return emit(dir, argument, encoding, stdout)
+		return markDiskFull(emit(dir, argument, encoding, stdout))
 	}
 	answer, err := ask(dir, step, argument)
 	return WriteAnswer(stdout, answer, err, encoding)

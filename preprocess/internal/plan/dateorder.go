@@ -12,7 +12,7 @@ import (
 // proveDateOrder returns the order of day and month that all of the file's dates prove together, and
 // records it in the Plan. Unless needed, it gives up if the first batch has no date that needs an order.
 func (f File) proveDateOrder(needed bool) (order string, err error) {
-	entry := &f.plan.Files[f.Index]
+	entry := f.plan.entry(f.Index)
 	if entry.ProvedOrder != nil {
 		return *entry.ProvedOrder, nil
 	}

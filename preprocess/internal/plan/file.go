@@ -25,10 +25,12 @@ type File struct {
 
 // File returns the file at a position.
 func (p *Plan) File(index int) File {
-	entry := &p.Files[index]
+	entry := p.entry(index)
 	in := read.Input{Source: entry.Source, Layout: p.Layouts[entry.Layout], Options: &p.Options}
 	return File{Input: in, Index: index, plan: p}
 }
+
+func (p *Plan) entry(index int) *Entry { return &p.Files[index-p.FirstFile] }
 
 // Work estimates the bytes of content.
 func (f File) Work() int64 {

@@ -37,6 +37,9 @@ type Plan struct {
 	LeftOut int `json:"left_out,omitempty"`
 	// Excluded is the input that needs no more chunks. It is in order, and no two ranges touch.
 	Excluded []Range `json:"excluded,omitempty"`
+	// FirstFile is the position of Files[0]. It is above 0 only in a slice of a Plan, which the sidecar puts
+	// together from the JSON. A slice is never stored, and serves only to emit the chunks that lie within it.
+	FirstFile int `json:"first_file,omitempty"`
 
 	// Notices is what the user should be told about how the files will be read.
 	Notices []string `json:"-"`

@@ -40,7 +40,9 @@ func WholeFile(p *plan.Plan, file int) Chunk {
 }
 
 // InPlan reports whether c names files that p has.
-func InPlan(p *plan.Plan, c Chunk) bool { return c.File >= 0 && max(c.File, c.Through) < len(p.Files) }
+func InPlan(p *plan.Plan, c Chunk) bool {
+	return c.File >= p.FirstFile && max(c.File, c.Through) < p.FirstFile+len(p.Files)
+}
 
 // Weight returns the stored bytes that c stands for. Those of all chunks add up to the size of p.
 func Weight(p *plan.Plan, c Chunk) (bytes int64) {
