@@ -5,12 +5,13 @@
 # make matrix     run the server tests on several servers: [VERSIONS=14,15,18] [RUN=TestName]
 # make bench      [SCALE=1] [ROUNDS=3] [WORKERS=2,4] [WORKLOADS=orders,events] [CONTENDERS=pgchute,ceiling]
 #                 [CHART=x.svg]
+# make growth     compare the CPU time of awkward inputs with that of ten times as much: [WORKLOADS=files,chain]
 # make chaos      deal random faults to loads, and resume them: [ROUNDS=500] [SEED=0]
 # make lint       check formatting, vet and lint, the SQL too
 # make dist       write archives and Debian packages for amd64 and arm64 to [DIST=build/dist]
 # make install    [PREFIX=/usr/local] [DESTDIR=]; also install-client (no extension), uninstall and clean
 #
-# PG_CONFIG picks the server. demo, test, matrix, bench and chaos use throwaway clusters only.
+# PG_CONFIG picks the server. demo, test, matrix, bench, growth and chaos use throwaway clusters only.
 
 PREFIX ?= /usr/local
 VERSIONS ?= 14,15,18
@@ -41,7 +42,7 @@ INSTALLED = bin/pgchute share/doc/pgchute share/man/man1/pgchute.1 share/bash-co
 	share/zsh/site-functions/_pgchute share/fish/vendor_completions.d/pgchute.fish
 EMULATOR = $(if $(filter arm64,$(shell go env GOHOSTARCH)),,qemu-aarch64)
 
-.PHONY: build demo test test-arm64 matrix bench chaos lint dist install install-client uninstall clean
+.PHONY: build demo test test-arm64 matrix bench growth chaos lint dist install install-client uninstall clean
 
 .DELETE_ON_ERROR:
 
@@ -99,6 +100,10 @@ bench:
 	@.ci/need postgresql
 	@go run ./tests/bench $(if $(SCALE),-scale '$(SCALE)') $(if $(ROUNDS),-rounds '$(ROUNDS)') \
 		$(if $(WORKERS),-workers '$(WORKERS)') -workloads '$(WORKLOADS)' -contenders '$(CONTENDERS)' -chart '$(CHART)'
+
+growth:
+	@.ci/need postgresql
+	@go run ./tests/bench -growth -workloads '$(WORKLOADS)'
 
 chaos:
 	@.ci/need postgresql

@@ -7,6 +7,8 @@
 // alike. Each run fills a new logged table, straight after a checkpoint.
 //
 // It exits 1 if pgchute fails, stores other rows than COPY or uses too much memory.
+//
+// With -growth it reports how CPU time grows with the input instead: see reportGrowth.
 package main
 
 import (
@@ -42,7 +44,13 @@ func main() {
 	workloads := flag.String("workloads", "", "list of workloads (default all)")
 	contenders := flag.String("contenders", "", "list from "+contenderNames()+" (default all that are installed)")
 	chart := flag.String("chart", "", "also draw the speeds to this SVG file")
+	growth := flag.Bool("growth", false, "instead, report the CPU time of awkward inputs at two sizes")
+	program := flag.String("program", "", "with -growth, a pgchute to measure in place of a fresh build")
 	flag.Parse()
+	if *growth {
+		exitOn(reportGrowth(context.Background(), os.Stdout, *program, list(*workloads)))
+		return
+	}
 
 	p, err := newPlan(*scale, *rounds, list(*workers), list(*workloads), list(*contenders))
 	if p.chart = *chart; flag.NArg() > 0 {
@@ -51,6 +59,10 @@ func main() {
 	if err == nil {
 		err = p.run(context.Background(), os.Stdout)
 	}
+	exitOn(err)
+}
+
+func exitOn(err error) {
 	if err != nil {
 		fmt.Fprintln(os.Stderr, cluster.Explain(err))
 		os.Exit(1)
