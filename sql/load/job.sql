@@ -84,7 +84,7 @@ LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF error IS NOT NULL THEN
         job.phase := 'failed';
-        job.error := error;
+        job.error := coalesce(pgchute._disk_full_error(error ->> 'code', error ->> 'detail'), error);
     END IF;
     RETURN job;
 END $$;

@@ -33,7 +33,7 @@ BEGIN
         RETURN error - 'context';
     END IF;
     -- A full folder has no place in the input.
-    IF error = pgchute._disk_full_error('38000', '98') THEN
+    IF pgchute._disk_full_error(error ->> 'code', error ->> 'detail') IS NOT NULL THEN
         RETURN error;
     END IF;
     IF error ->> 'code' ^@ '23' THEN

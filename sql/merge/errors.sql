@@ -6,8 +6,8 @@ CREATE OR REPLACE FUNCTION pgchute._error(
     code text, message text, detail text DEFAULT NULL, hint text DEFAULT NULL, context text DEFAULT NULL)
 RETURNS jsonb LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    RETURN coalesce(pgchute._disk_full_error(code, detail), jsonb_strip_nulls(jsonb_build_object(
-        'code', code, 'message', message, 'detail', nullif(detail, ''), 'hint', nullif(hint, ''), 'context', context)));
+    RETURN jsonb_strip_nulls(jsonb_build_object(
+        'code', code, 'message', message, 'detail', nullif(detail, ''), 'hint', nullif(hint, ''), 'context', context));
 END $$;
 
 -- Raises an error made by _error, unless it is null.
