@@ -1,121 +1,145 @@
--- The statements that move staged rows to the target. They run on the caller's
--- search_path, as triggers and defaults must, and so name each operator's schema.
+-- Running the statements of a merge, and accounting for each row that they were given.
+
+-- Runs the statements for some staged rows, or with null for all unmarked ones.
 --
--- Unlike ON CONFLICT, an UPDATE and then an INSERT can update from a file that lacks a NOT NULL column,
--- and draw no serial for an update.
-
--- The statements and facts for merging a stage.
-CREATE OR REPLACE FUNCTION pgchute._plan_merge(rules pgchute._merge_rules, stage regclass, columns text[])
-RETURNS pgchute._merge_plan LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    some_rows constant text := 's.ctid OPERATOR(pg_catalog.=) ANY ($1)';
-    -- The range of ctids is a way to scan the stage with enable_seqscan off.
-    all_rows constant text := 's.ctid OPERATOR(pg_catalog.>) ''(0,0)''::pg_catalog.tid AND s._pgchute_mark IS NULL';
-    in_order constant text := ' ORDER BY s._pgchute_row';
-    target regclass := rules.target;
-    tree oid[] := ARRAY(SELECT pgchute._tree(target));
-    key pgchute._key := rules.key;
-    changed text[] := ARRAY(SELECT name FROM unnest(columns) AS name WHERE name <> ALL (key.columns));
-    plan pgchute._merge_plan;
-    inserting text;
-    updating text;
-BEGIN
-    plan.rules := rules;
-    plan.stage := stage;
-    plan.columns := columns;
-    plan.precedence := CASE WHEN rules.updates THEN '_pgchute_row DESC' ELSE '_pgchute_row' END;
-    plan.has_triggers := EXISTS (
-        SELECT FROM pg_trigger WHERE tgrelid = ANY (tree) AND NOT tgisinternal AND tgenabled <> 'D');
-    plan.self_referencing := EXISTS (
-        SELECT FROM pg_constraint WHERE contype = 'f' AND conrelid = ANY (tree) AND confrelid = ANY (tree));
-    plan.constraint_columns := (
-        SELECT jsonb_object_agg(name, column_name) FROM pgchute._constraints(target) WHERE column_name IS NOT NULL);
-
-    IF rules.updates AND changed <> '{}' THEN
-        updating := format('UPDATE %s AS t SET %s FROM %s AS s WHERE %s AND ',
-            pgchute._only(target), pgchute._join_names(changed, '%1$I = s.%1$I'), stage, key.matches);
-        plan.update_some := updating || some_rows;
-        plan.update_all := updating || all_rows;
-    END IF;
-
-    inserting := format('INSERT INTO %1$s (%2$s) OVERRIDING SYSTEM VALUE SELECT %2$s FROM %3$s AS s WHERE ',
-        target, pgchute._join_names(columns), stage);
-    IF key.matches IS NOT NULL THEN
-        inserting := inserting || format('NOT EXISTS (SELECT FROM %s AS t WHERE %s) AND ',
-            pgchute._only(target), key.matches);
-    END IF;
-    plan.insert_some := inserting || some_rows || in_order;
-    plan.insert_all := inserting || all_rows;
-    -- Sorting a whole stage is slow, and only triggers and defaults can tell the order.
-    IF plan.has_triggers OR EXISTS (
-        SELECT FROM pg_attribute
-        WHERE attrelid = target AND (atthasdef OR attidentity <> '') AND attgenerated = '' AND attname <> ALL (columns))
-    THEN
-        plan.insert_all := plan.insert_all || in_order;
-    END IF;
-    RETURN plan;
-END $$;
-
--- Whether a stage is so large that reading the target beats looking each key up. If so, it is analyzed.
-CREATE OR REPLACE FUNCTION pgchute._choose_hashing(plan pgchute._merge_plan, total bigint) RETURNS boolean
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET default_statistics_target = 1 AS $$
-BEGIN
-    -- A trigger's own queries would be planned under the same settings.
-    IF total < 10000 OR plan.has_triggers OR (plan.rules).key.matches IS NULL THEN
-        RETURN false;
-    END IF;
-    IF 3 * pg_relation_size(plan.stage) < pgchute._tree_size((plan.rules).target::regclass) THEN
-        RETURN false;
-    END IF;
-    EXECUTE format('ANALYZE %s', plan.stage);
-    RETURN true;
-END $$;
-
--- Stores some staged rows, or with null all unmarked ones. If one is bad, it stores none and returns the error.
---
--- enable_seqscan is off since a target that is empty at first would be scanned anew for each row, as it grows.
-CREATE OR REPLACE FUNCTION pgchute._store_rows(
-    plan pgchute._merge_plan, tids tid[], expected bigint, OUT stored pgchute._counters, OUT error jsonb)
+-- present is the number of rows whose key was in the target. enable_seqscan is off since
+-- a target that is empty at first would be scanned anew for each row, as it grows.
+CREATE OR REPLACE FUNCTION pgchute._run_statements(
+    plan pgchute._merge_plan, tids tid[], expected bigint, OUT present bigint, OUT updated bigint, OUT inserted bigint)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 SET enable_seqscan = off SET enable_nestloop = on SET jit = off AS $$
 DECLARE
-    updating text := CASE WHEN tids IS NULL THEN plan.update_all ELSE plan.update_some END;
-    inserting text := CASE WHEN tids IS NULL THEN plan.insert_all ELSE plan.insert_some END;
-    updated bigint := 0;
-    inserted bigint := 0;
-    detail text;
-    hint text;
-    column_at_fault text;
-    constraint_at_fault text;
+    statements pgchute._merge_statements := CASE WHEN tids IS NULL THEN plan.for_all ELSE plan.for_some END;
+    to_update tid[] := tids;
 BEGIN
+    updated := 0;
+    inserted := 0;
     IF tids IS NULL AND plan.hashed THEN
         PERFORM set_config('enable_nestloop', 'off', true);
         PERFORM set_config('enable_seqscan', 'on', true);
     END IF;
     PERFORM set_config('search_path', (plan.rules).search_path, true);
-    IF updating IS NOT NULL THEN
-        EXECUTE updating USING tids;
+    IF statements.locking IS NOT NULL THEN
+        EXECUTE statements.locking INTO present, to_update USING tids;
+    END IF;
+    IF statements.updating IS NOT NULL THEN
+        EXECUTE statements.updating USING to_update;
         GET DIAGNOSTICS updated = ROW_COUNT;
     END IF;
-    IF pg_catalog.int8lt(updated, expected) THEN
-        EXECUTE inserting USING tids;
+    present := coalesce(present, updated);
+    IF plan.keyed AND statements.updating IS NULL THEN
+        EXECUTE statements.inserting INTO inserted, present USING tids, expected;
+    ELSIF pg_catalog.int8lt(present, expected) THEN
+        EXECUTE statements.inserting USING tids;
         GET DIAGNOSTICS inserted = ROW_COUNT;
     END IF;
-    PERFORM pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true);
-    IF updating IS NOT NULL AND updated + inserted < expected AND NOT plan.has_triggers THEN
-        RAISE unique_violation USING MESSAGE = 'another session inserted this key at the same time';
+END $$;
+
+-- Counts rows by what _run_statements did with them, and raises an error if that leaves any unexplained.
+CREATE OR REPLACE FUNCTION pgchute._account_for_rows(
+    plan pgchute._merge_plan, expected bigint, present bigint, updated bigint, inserted bigint)
+RETURNS pgchute._counters LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    updates boolean := (plan.for_all).updating IS NOT NULL;
+    counters pgchute._counters := pgchute._no_rows();
+    kept bigint := 0;
+    cancelled bigint := 0;
+BEGIN
+    -- A trigger cancels a row without a trace. But where there is one, the UPDATE was given just the
+    -- present rows, which were locked, and the INSERT all the others.
+    IF NOT updates THEN
+        kept := present;
+    ELSIF plan.may_drop_updates THEN
+        cancelled := greatest(present - updated, 0);
     END IF;
-    stored := pgchute._no_rows();
-    stored.rows_loaded := updated + inserted;
-    stored.rows_updated := updated;
+    IF plan.may_drop_inserts THEN
+        cancelled := cancelled + greatest(expected - present - inserted, 0);
+    END IF;
+    counters.rows_loaded := updated + inserted;
+    counters.rows_updated := updated;
+    counters.rows_skipped := kept + cancelled;
+
+    IF updates AND NOT plan.has_triggers AND counters.rows_loaded < expected THEN
+        -- The UPDATE did not see a key, and the INSERT did.
+        RAISE unique_violation USING
+            MESSAGE = 'another session inserted this key at the same time',
+            CONSTRAINT = (SELECT relname FROM pg_class WHERE oid = (plan.rules).key.index);
+    ELSIF counters.rows_loaded + counters.rows_skipped <> expected THEN
+        RAISE cardinality_violation USING
+            MESSAGE = format('cannot account for the rows merged into table %s', (plan.rules).target),
+            DETAIL = format('%s rows led to %s updates, %s inserts and %s skips.',
+                expected, updated, inserted, counters.rows_skipped),
+            HINT = 'The table may hold a key twice, under a deferred constraint or a damaged index.';
+    END IF;
+    RETURN counters;
+END $$;
+
+-- Stores some staged rows, or with null all unmarked ones. If one is bad, it stores none and returns the error.
+CREATE OR REPLACE FUNCTION pgchute._store_rows(
+    plan pgchute._merge_plan, tids tid[], expected bigint, OUT stored pgchute._counters, OUT error jsonb)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    done record;
+    detail text;
+    hint text;
+    schema_at_fault text;
+    table_at_fault text;
+    column_at_fault text;
+    constraint_at_fault text;
+BEGIN
+    done := pgchute._run_statements(plan, tids, expected);
+    stored := pgchute._account_for_rows(plan, expected, done.present, done.updated, done.inserted);
 EXCEPTION WHEN OTHERS THEN
-    IF NOT pgchute._is_bad_row(SQLSTATE) THEN
+    IF NOT pgchute._is_refusal(SQLSTATE) THEN
         RAISE;
     END IF;
     GET STACKED DIAGNOSTICS
-        detail = PG_EXCEPTION_DETAIL, hint = PG_EXCEPTION_HINT,
-        column_at_fault = COLUMN_NAME, constraint_at_fault = CONSTRAINT_NAME;
+        detail = PG_EXCEPTION_DETAIL, hint = PG_EXCEPTION_HINT, schema_at_fault = SCHEMA_NAME,
+        table_at_fault = TABLE_NAME, column_at_fault = COLUMN_NAME, constraint_at_fault = CONSTRAINT_NAME;
+    IF column_at_fault = '' AND cardinality(tids) = 1 THEN
+        column_at_fault := pgchute._constraint_column(
+            (plan.rules).target::regclass, schema_at_fault, table_at_fault, constraint_at_fault);
+    END IF;
     error := pgchute._error(SQLSTATE, SQLERRM, detail, hint) || jsonb_strip_nulls(jsonb_build_object(
-        'column', coalesce(nullif(column_at_fault, ''), plan.constraint_columns ->> constraint_at_fault),
-        'constraint', nullif(constraint_at_fault, '')));
+        'column', nullif(column_at_fault, ''), 'constraint', nullif(constraint_at_fault, '')));
+END $$;
+
+-- Fails as ON CONFLICT does if a staged row's key belongs to a row that this transaction's snapshot cannot see.
+CREATE OR REPLACE FUNCTION pgchute._check_key_is_visible(plan pgchute._merge_plan, tid tid) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    probe text := format('
+        INSERT INTO %1$s (%2$s) OVERRIDING SYSTEM VALUE SELECT %2$s FROM %3$s WHERE ctid OPERATOR(pg_catalog.=) $1
+        ON CONFLICT (%4$s) DO NOTHING',
+        (plan.rules).target, pgchute._join_names(plan.columns), plan.stage,
+        pgchute._join_names((plan.rules).key.columns));
+BEGIN
+    PERFORM set_config('search_path', (plan.rules).search_path, true);
+    EXECUTE probe USING tid;
+    -- This undoes whatever the probe did.
+    RAISE unique_violation;
+EXCEPTION WHEN integrity_constraint_violation OR raise_exception OR object_not_in_prerequisite_state THEN
+    -- The last is for a deferrable key, which ON CONFLICT refuses.
+    RETURN;
+END $$;
+
+-- Stores one staged row. A key that another session has just inserted is seen at the next try, and updated.
+CREATE OR REPLACE FUNCTION pgchute._store_row(
+    plan pgchute._merge_plan, tid tid, OUT stored pgchute._counters, OUT error jsonb)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    result record;
+BEGIN
+    FOR try IN 1 .. 30 LOOP
+        result := pgchute._store_rows(plan, ARRAY[tid], 1);
+        stored := result.stored;
+        error := result.error;
+        EXIT WHEN NOT plan.keyed OR error ->> 'code' IS DISTINCT FROM '23505';  -- unique_violation
+        IF current_setting('transaction_isolation') IN ('repeatable read', 'serializable') THEN
+            PERFORM pgchute._check_key_is_visible(plan, tid);
+            RETURN;
+        END IF;
+        -- Others may keep deleting and inserting the key. A violation of another index is seldom their doing.
+        EXIT WHEN try >= 3 AND NOT pgchute._names_key((plan.rules).key, error ->> 'constraint');
+    END LOOP;
 END $$;

@@ -35,6 +35,33 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     LEFT JOIN pg_attribute ON attrelid = relid AND ARRAY[attnum] = attnums
 $$;
 
+-- The column of a constraint or index that an error names, if it has just one and is the target's or a partition's.
+CREATE OR REPLACE FUNCTION pgchute._constraint_column(
+    target regclass, schema_name text, table_name text, constraint_name text)
+RETURNS name LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    part oid := (
+        SELECT c.oid FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+        WHERE relname = table_name::name AND nspname = schema_name::name);
+BEGIN
+    IF part IS NULL THEN
+        -- A trigger may name a constraint and no table.
+        part := target;
+    ELSIF part <> target AND target NOT IN (SELECT relid FROM pg_partition_ancestors(part)) THEN
+        RETURN NULL;
+    END IF;
+    RETURN (
+        SELECT attname
+        FROM (
+            SELECT conkey FROM pg_constraint WHERE conrelid = part AND conname = constraint_name::name
+            UNION ALL
+            SELECT (indkey::int2[])[0:indnkeyatts - 1] FROM pg_index JOIN pg_class ON oid = indexrelid
+            WHERE indrelid = part AND relname = constraint_name::name
+        ) AS named (attnums)
+        JOIN pg_attribute ON attrelid = part AND ARRAY[attnum] = attnums
+        LIMIT 1);
+END $$;
+
 -- Refuses a table that INSERT would treat otherwise than COPY.
 CREATE OR REPLACE FUNCTION pgchute._check_mergeable(target regclass) RETURNS void
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$

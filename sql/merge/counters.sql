@@ -26,6 +26,13 @@ BEGIN
         coalesce(later.last_reject, earlier.last_reject))::pgchute._counters;
 END $$;
 
+-- The number of rows whose fate is known.
+CREATE OR REPLACE FUNCTION pgchute._rows_counted(counters pgchute._counters) RETURNS bigint
+LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN counters.rows_loaded + counters.rows_skipped + counters.rows_rejected;
+END $$;
+
 -- Whether there are more rejects than the error budget allows.
 CREATE OR REPLACE FUNCTION pgchute._over_budget(rules pgchute._merge_rules, findings pgchute._findings) RETURNS boolean
 LANGUAGE sql IMMUTABLE

@@ -37,7 +37,23 @@ BEGIN
         DETAIL = detail, HINT = hint;
 END $$;
 
--- Whether a SQLSTATE is the fault of a row: a data exception, a broken constraint, or a trigger's RAISE.
+-- Whether a SQLSTATE can be the fault of a row, so that a COPY is worth trying again with more care.
+--
+-- A type's input function may refuse a value with any code. So this lists the codes that are about something else.
 CREATE OR REPLACE FUNCTION pgchute._is_bad_row(code text) RETURNS boolean
 LANGUAGE sql IMMUTABLE
-RETURN code OPERATOR(pg_catalog.^@) ANY ('{22, 23, P0001}'::pg_catalog.text[]);
+RETURN code OPERATOR(pg_catalog.<>) '' AND NOT code OPERATOR(pg_catalog.^@) ANY (ARRAY[
+    '08',              -- the connection
+    '25', '2D', '40',  -- the transaction, a deadlock or a serialization failure
+    '28', '42501',     -- privileges
+    '38', 'HV',        -- a program or a foreign server, and a cancel that arrives as the end of a program
+    '53', '58', 'F0',  -- memory, disk and files
+    '55', '57', '72',  -- a lock, a cancel, a timeout or a shutdown
+    'XX001', 'XX002'   -- damaged data
+]::pg_catalog.text[]);
+
+-- Whether a SQLSTATE is the target's refusal of a row whose values have been parsed: a data
+-- exception, a broken constraint, a key too large for its index, or a trigger's RAISE.
+CREATE OR REPLACE FUNCTION pgchute._is_refusal(code text) RETURNS boolean
+LANGUAGE sql IMMUTABLE
+RETURN code OPERATOR(pg_catalog.^@) ANY ('{22, 23, 54000, P0001}'::pg_catalog.text[]);

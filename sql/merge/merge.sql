@@ -35,17 +35,16 @@ CREATE OR REPLACE FUNCTION pgchute._merge_rows(plan pgchute._merge_plan, tids ti
 RETURNS pgchute._findings LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     half integer := cardinality(tids) / 2;
-    -- A key that another session has just inserted can be seen at a later try.
-    tries integer := CASE WHEN half = 0 AND (plan.rules).key.matches IS NOT NULL THEN 3 ELSE 1 END;
     result record;
 BEGIN
     IF pgchute._over_budget(plan.rules, findings) THEN
         RETURN findings;
     END IF;
-    FOR try IN 1 .. tries LOOP
+    IF half = 0 THEN
+        result := pgchute._store_row(plan, tids[1]);
+    ELSE
         result := pgchute._store_rows(plan, tids, cardinality(tids));
-        EXIT WHEN result.error ->> 'code' IS DISTINCT FROM '23505';
-    END LOOP;
+    END IF;
     IF result.error IS NULL THEN
         findings.counters := pgchute._add(findings.counters, result.stored);
         RETURN findings;
@@ -56,10 +55,12 @@ BEGIN
     RETURN pgchute._merge_rows(plan, tids[half + 1:], findings);
 END $$;
 
--- Stores, in the order of the input, the rows that have a mark one by one, or with null those that have none in groups.
+-- Stores the rows that have a mark one by one, or with null those that have none in groups.
+-- Those listed in ahead go first, and the others in the order of the input.
 --
 -- A failed statement leaves dead rows, so a group is an eighth of the distance between bad rows so far.
-CREATE OR REPLACE FUNCTION pgchute._merge_marked(plan pgchute._merge_plan, mark text, findings pgchute._findings)
+CREATE OR REPLACE FUNCTION pgchute._merge_marked(
+    plan pgchute._merge_plan, mark text, findings pgchute._findings, ahead tid[])
 RETURNS pgchute._findings LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 DECLARE
     bad_before bigint := (findings.counters).rows_rejected + findings.postponed;
@@ -70,12 +71,13 @@ DECLARE
     size integer := 1;
     piece tid[];
 BEGIN
-    -- The ctids come 65,536 at a time, to bound the memory.
+    -- The ctids come 65,536 at a time, to bound the memory. Unlike a left join, a full one is never a nested loop.
     FOR tids IN EXECUTE format('
         SELECT array_agg(ctid ORDER BY n)
-        FROM (SELECT ctid, row_number() OVER (ORDER BY _pgchute_row) AS n
-              FROM %s WHERE _pgchute_mark IS NOT DISTINCT FROM $1) AS s
-        GROUP BY n >> 16 ORDER BY n >> 16', plan.stage) USING mark
+        FROM (SELECT ctid, row_number() OVER (ORDER BY a.place, _pgchute_row) AS n
+              FROM (SELECT ctid, _pgchute_row FROM %s WHERE _pgchute_mark IS NOT DISTINCT FROM $1) AS s
+              FULL JOIN unnest($2) WITH ORDINALITY AS a (tid, place) ON a.tid = s.ctid) AS numbered
+        GROUP BY n >> 16 ORDER BY n >> 16', plan.stage) USING mark, ahead
     LOOP
         start := 1;
         WHILE start <= cardinality(tids) AND NOT pgchute._over_budget(plan.rules, findings) LOOP
@@ -101,14 +103,15 @@ DECLARE
     waiting bigint;
     mark text;
 BEGIN
-    WHILE findings.postponed > 0 LOOP
+    WHILE findings.postponed > 0 AND NOT pgchute._over_budget(plan.rules, findings) LOOP
         mark := plan.postpone_as;
         round := round + 1;
         plan.postpone_as := CASE WHEN findings.postponed IS DISTINCT FROM waiting THEN 'round ' || round END;
         waiting := findings.postponed;
         findings.postponed := 0;
-        findings := pgchute._merge_marked(plan, mark, findings);
+        findings := pgchute._merge_marked(plan, mark, findings, ahead => pgchute._parents_first(plan, mark));
     END LOOP;
+    findings.postponed := 0;
     RETURN findings;
 END $$;
 
@@ -118,30 +121,35 @@ CREATE OR REPLACE FUNCTION pgchute._merge_stage(
 RETURNS pgchute._findings
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off SET work_mem = '64MB' AS $$
 DECLARE
-    plan pgchute._merge_plan := pgchute._plan_merge(rules, stage, columns);
     target regclass := rules.target;
-    keyed boolean := (rules.key).matches IS NOT NULL;
+    keyed boolean := (rules.key).columns IS NOT NULL;
     before pgchute._counters := findings.counters;
+    plan pgchute._merge_plan;
     first_file integer;
     total bigint;
     repeats boolean;
     duplicates bigint := 0;
     suspects bigint := 0;
     stored pgchute._counters;
+    counted bigint;
 BEGIN
     EXECUTE format('SELECT _pgchute_file FROM %s LIMIT 1', stage) INTO first_file;
     IF first_file IS NULL OR pgchute._over_budget(rules, findings) THEN
         RETURN findings;
     END IF;
+    IF keyed THEN
+        PERFORM pgchute._check_key(rules.key, columns, rules.paths ->> first_file::text);
+    END IF;
+    plan := pgchute._plan_merge(rules, stage, columns);
 
     -- Mark the rows that must not go in with the rest.
     IF keyed THEN
-        PERFORM pgchute._check_key(rules.key, columns, rules.paths ->> first_file::text);
         SELECT * INTO total, repeats FROM pgchute._count_keys(plan);
         -- Two merges that met each other's keys in different orders would deadlock.
         PERFORM pg_advisory_xact_lock(@merge_lock@, target::oid::integer);
         IF repeats THEN
             duplicates := pgchute._mark_duplicates(plan);
+            findings.counters.rows_skipped := before.rows_skipped + duplicates;
         END IF;
     ELSE
         EXECUTE format('SELECT count(*) FROM %s', stage) INTO total;
@@ -162,12 +170,12 @@ BEGIN
     IF stored.rows_loaded IS NOT NULL THEN
         findings.counters := pgchute._add(findings.counters, stored);
     ELSE
-        findings := pgchute._merge_marked(plan, NULL, findings);
+        findings := pgchute._merge_marked(plan, NULL, findings, ahead => NULL);
     END IF;
 
     -- Then the marked rows.
     IF suspects > 0 THEN
-        findings := pgchute._merge_marked(plan, 'suspect', findings);
+        findings := pgchute._merge_marked(plan, 'suspect', findings, ahead => NULL);
     END IF;
     findings := pgchute._merge_postponed(plan, findings);
     IF duplicates > 0 AND (findings.counters).rows_rejected > before.rows_rejected THEN
@@ -175,8 +183,10 @@ BEGIN
         findings := pgchute._merge_runners_up(plan, findings);
     END IF;
 
-    findings.counters.rows_skipped := before.rows_skipped + total
-        - ((findings.counters).rows_loaded - before.rows_loaded)
-        - ((findings.counters).rows_rejected - before.rows_rejected);
+    counted := pgchute._rows_counted(findings.counters) - pgchute._rows_counted(before);
+    IF counted <> total AND NOT pgchute._over_budget(rules, findings) THEN
+        RAISE internal_error USING
+            MESSAGE = format('the merge into table %s accounts for %s of %s rows', target, counted, total);
+    END IF;
     RETURN findings;
 END $$;

@@ -49,23 +49,35 @@ END $$;
 CREATE OR REPLACE FUNCTION pgchute._mark_suspects(target regclass, stage regclass, keyed boolean) RETURNS bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET default_statistics_target = 1 SET jit = off AS $$
 DECLARE
+    -- Each round reads the whole stage, so the last one follows a deeper chain to its end.
+    most_rounds constant integer := 8;
+    marking constant text := 'UPDATE %s AS s SET _pgchute_mark = ''suspect'' WHERE _pgchute_mark IS NULL AND (%s)';
     test record;
     marked bigint;
+    by_test bigint;
     suspects bigint := 0;
 BEGIN
     EXECUTE format('ANALYZE %s', stage);
     FOR test IN SELECT * FROM pgchute._suspect_conditions(target, stage, keyed) LOOP
         BEGIN
-            LOOP
-                EXECUTE format('UPDATE %s AS s SET _pgchute_mark = ''suspect'' WHERE _pgchute_mark IS NULL AND (%s)',
-                    stage, test.condition);
+            by_test := 0;
+            FOR round IN 1 .. most_rounds LOOP
+                IF round < most_rounds THEN
+                    EXECUTE format(marking, stage, test.condition);
+                ELSE
+                    EXECUTE format(marking, stage, 'ctid IN (SELECT unnest($1))')
+                    USING pgchute._descendants(target, stage, NULL, test.condition);
+                END IF;
                 GET DIAGNOSTICS marked = ROW_COUNT;
-                suspects := suspects + marked;
+                by_test := by_test + marked;
                 EXIT WHEN marked = 0 OR NOT test.repeats;
             END LOOP;
-        EXCEPTION WHEN data_exception OR raise_exception OR syntax_error_or_access_rule_violation THEN
+            suspects := suspects + by_test;
+        EXCEPTION WHEN OTHERS THEN
             -- It needs a column that the file lacks or a privilege that the role lacks, or it fails on a row.
-            NULL;
+            IF NOT pgchute._is_bad_row(SQLSTATE) AND SQLSTATE <> '42501' THEN
+                RAISE;
+            END IF;
         END;
     END LOOP;
     RETURN suspects;

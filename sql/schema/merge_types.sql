@@ -24,10 +24,14 @@ CREATE TYPE pgchute._findings AS (
     postponed  bigint    -- rows that wait for the row they refer to; 0 once a merge has ended
 );
 
--- A unique key, by which staged rows find the rows of the target.
+-- A unique key, by which staged rows find the rows of the target. Its index decides what is equal.
 CREATE TYPE pgchute._key AS (
-    columns text[],
-    matches text  -- the condition that a staged row s and a stored row t have the same key
+    columns     text[],
+    index       oid,
+    equalities  text[],  -- for each column, the condition that a staged row s and a stored row t agree in it
+    sort_order  text,    -- an ORDER BY under which the rows s with one key are peers
+    operands    text,    -- the key of s as DISTINCT can compare it, or null if that would differ from the index
+    nulls_equal boolean  -- the index is NULLS NOT DISTINCT
 );
 
 -- As much of a load as validating and merging rows needs.
@@ -42,19 +46,27 @@ CREATE TYPE pgchute._merge_rules AS (
     paths        jsonb          -- the path of each file at hand, by its position
 );
 
+-- The statements that store a set of staged rows. Each is null if it is not needed.
+CREATE TYPE pgchute._merge_statements AS (
+    locking   text,  -- locks the stored rows that have their keys, and marks the staged rows that found one
+    updating  text,
+    inserting text
+);
+
 -- How one stage is moved to the target.
 CREATE TYPE pgchute._merge_plan AS (
-    rules              pgchute._merge_rules,
-    stage              regclass,
-    columns            text[],   -- those that the stage supplies
-    has_triggers       boolean,
-    self_referencing   boolean,  -- the target has a foreign key to itself
-    constraint_columns jsonb,    -- the column of each one-column constraint or index, by that one's name
-    precedence         text,     -- the ORDER BY that puts the winner first among rows with one key
-    update_all         text,     -- the statements for all unmarked rows; an UPDATE is null if there is none
-    insert_all         text,
-    update_some        text,     -- the same for the rows whose ctids are in $1
-    insert_some        text,
-    hashed             boolean,  -- the statements for all rows should read the target, and not look each key up
-    postpone_as        text      -- the mark for a row that lacks its parent, or null to reject it
+    rules            pgchute._merge_rules,
+    stage            regclass,
+    columns          text[],   -- those that the stage supplies
+    keyed            boolean,
+    has_triggers     boolean,
+    may_drop_updates boolean,  -- a trigger can cancel the update of a row
+    may_drop_inserts boolean,  -- a trigger or a foreign table can cancel the insert of a row
+    self_referencing boolean,  -- the target has a foreign key to itself
+    precedence       text,     -- the ORDER BY that puts the winner first among rows with one key
+    for_all          pgchute._merge_statements,  -- for all unmarked rows
+    for_some         pgchute._merge_statements,  -- for the rows whose ctids are in $1
+    hashable         boolean,  -- keys match in one way only, which a hash join can serve
+    hashed           boolean,  -- the statements for all rows should read the target, and not look each key up
+    postpone_as      text      -- the mark for a row that lacks its parent, or null to reject it
 );
