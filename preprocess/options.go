@@ -18,6 +18,13 @@ func (o Options) Tolerant() Options {
 	return o
 }
 
+// Keyed returns o for a load that merges rows by a key. A JSON file then supplies only the columns
+// whose keys it uses, which planning may have to read all of it to learn.
+func (o Options) Keyed() Options {
+	o.set.Keyed = true
+	return o
+}
+
 // OptionSpec describes a read option, for building flags and manuals.
 type OptionSpec struct {
 	Name, Help string

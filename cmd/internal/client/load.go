@@ -56,6 +56,9 @@ func Load(ctx context.Context, r Request) (result Result, err error) {
 	if r.policy.Tolerant {
 		r.Options = r.Options.Tolerant()
 	}
+	if r.policy.Keyed {
+		r.Options = r.Options.Keyed()
+	}
 	pipes := &preprocess.Pipes{}
 	result, err = loadOrAbandon(ctx, r, pipes)
 	cancelled := ctx.Err() != nil

@@ -75,6 +75,9 @@ func plan(dir folder, argument string) (*planAnswer, error) {
 	if decided.Tolerant {
 		options = options.Tolerant()
 	}
+	if decided.Keyed {
+		options = options.Keyed()
+	}
 	if err := dir.renew(); err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package detect
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"io"
 	"maps"
 	"slices"
@@ -53,6 +54,7 @@ func (d *detector) isArrayOfRecords() bool {
 }
 
 // columnsFromTarget fills every column, save those with a default whose key the file never uses.
+// A keyed load leaves out every unused column, since an update must not change it.
 func (d *detector) columnsFromTarget(config *jsonread.Config) error {
 	t := d.target
 	var doubtful []int
@@ -64,26 +66,55 @@ func (d *detector) columnsFromTarget(config *jsonread.Config) error {
 	for i, c := range t.fill {
 		column := t.columns[c]
 		config.Columns = append(config.Columns, batch.Column{Name: column.Name, Type: column.Type})
-		if column.HasDefault && column.Name != config.Whole && d.options.Columns == nil {
+		takesDefault := column.HasDefault && d.options.Columns == nil
+		if column.Name != config.Whole && (takesDefault || d.options.Keyed) {
 			doubtful = append(doubtful, i)
 		}
 	}
 	if doubtful == nil {
 		return nil
 	}
-	return d.look(func(body io.Reader) error {
-		used, err := jsonread.UsedColumns(body, *config, doubtful)
-		if err != nil {
+	var used []bool
+	err := d.look(func(body io.Reader) (err error) {
+		used, err = jsonread.UsedColumns(body, *config, doubtful)
+		return d.inBody(err)
+	})
+	if err != nil {
+		return err
+	}
+	if d.options.Keyed && !slices.Contains(used, true) {
+		return d.look(func(body io.Reader) error { return d.refuseKeylessRows(body, *config) })
+	}
+	// COPY needs one column. With none in use, the file is empty or its keys are refused.
+	for _, i := range slices.Backward(doubtful) {
+		if used[i] || len(config.Columns) == 1 {
+			continue
+		}
+		// Option rename may still name the column.
+		if name := config.Columns[i].Name; slices.Contains(slices.Collect(maps.Values(config.Rename)), name) {
+			config.Ignore = append(config.Ignore, name)
+		}
+		config.Columns = slices.Delete(config.Columns, i, i+1)
+	}
+	return nil
+}
+
+// refuseKeylessRows fails if a file that uses no column gives any row, since that would be all NULLs.
+func (d *detector) refuseKeylessRows(body io.Reader, config jsonread.Config) error {
+	reader := jsonread.NewReader(body, 1, config)
+	b := batch.Batch{Tolerant: d.options.Tolerant}
+	for len(b.Rows) == 0 && len(b.Rejects) == 0 {
+		if err := reader.Read(&b); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
 			return d.inBody(err)
 		}
-		// COPY needs one column. With none in use, the file is empty or its keys are refused.
-		for _, i := range slices.Backward(doubtful) {
-			if !used[i] && len(config.Columns) > 1 {
-				config.Columns = slices.Delete(config.Columns, i, i+1)
-			}
+		if b.Fault != nil {
+			return d.inBody(b.Fault)
 		}
-		return nil
-	})
+	}
+	return fault.New(fault.UndefinedColumn, "the file lacks a column of the key, as no JSON key matches any column").
+		WithHint("Use option rename to send keys to columns, or option root if the records are nested.")
 }
 
 // columnsFromKeys makes a column of each key in the file, for want of a target.

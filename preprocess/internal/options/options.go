@@ -59,8 +59,10 @@ type Options struct {
 	ChunkSize   Size   `json:"chunk_size,omitempty" help:"the input for one COPY of the SQL helpers, such as 16MB"`
 	MaxRecord   Size   `json:"max_record,omitempty" help:"the largest record (default 128MB)"`
 
-	// Tolerant says that bad records will be set aside. It is no read option, and so stays last.
+	// The last two are no read options. Tolerant says that bad records will be set aside.
 	Tolerant bool `json:"tolerant,omitempty"`
+	// Keyed says that rows will be merged by a key, so that a column left out differs from a NULL.
+	Keyed bool `json:"keyed,omitempty"`
 }
 
 // Kind is the shape of an option's value.
@@ -85,7 +87,7 @@ type Spec struct {
 // Specs lists the options in the order of the fields of Options.
 func Specs() []Spec {
 	t := reflect.TypeFor[Options]()
-	specs := make([]Spec, t.NumField()-1) // all but Tolerant
+	specs := make([]Spec, t.NumField()-2) // all but Tolerant and Keyed
 	for i := range specs {
 		field := t.Field(i)
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
