@@ -1,0 +1,216 @@
+package tests
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/pgchute/pgchute/tests/internal/cluster"
+)
+
+var (
+	keyedSeed   = flag.Uint64("keyed.seed", 0, "the seed of the first round against ON CONFLICT")
+	keyedRounds = flag.Uint64("keyed.rounds", 22, "the number of rounds against ON CONFLICT, for each loader")
+)
+
+// keyKind is a way to declare key column k.
+type keyKind struct {
+	setup, column, indexed, nulls string
+	// shown spells equal keys alike, since of several new ones the merge keeps the last and ON CONFLICT the first.
+	shown string
+	// values are separated by blanks. The first equals no other, and NULL stands for itself.
+	values string
+}
+
+const letters = "z abc ABC Abc b B c d e NULL"
+
+var keyKinds = []keyKind{
+	{"", "int", "k", "", "k", "0 1 2 3 4 5 6 7 NULL"},
+	{"", "int", "k", "NULLS NOT DISTINCT", "k", "0 1 2 3 NULL NULL"},
+	{"", "numeric", "k", "", "k::float8", "0 1 1.0 1.00 2 2.5 2.50 NULL"},
+	{"", "varchar(5)", "k text_pattern_ops DESC", "", "k", letters},
+	{caseBlind, "text COLLATE blind", `k COLLATE "C"`, "", "k", letters},
+	{caseBlind, "text", "k COLLATE blind", "", "lower(k)", letters},
+	{"CREATE EXTENSION citext; ", "citext", "k", "NULLS NOT DISTINCT", "lower(k)", letters},
+	{"CREATE EXTENSION citext; ", "citext", "k text_ops", "", "k", letters},
+	{
+		"CREATE TYPE e AS ENUM ('z', 'a', 'b', 'c'); CREATE DOMAIN d1 AS e; CREATE DOMAIN d2 AS d1; ",
+		"d2", "k", "", "k", "z a b c NULL",
+	},
+	{"CREATE TYPE pair AS (a int, b int); ", "pair", "k", "", "k", "(0,0) (1,) (,1) (,) (1,1) NULL"},
+	{"CREATE TYPE box1 AS (n numeric); ", "box1", "k record_image_ops", "", "k", "(0) (1) (1.0) (2) (2.0) NULL"},
+}
+
+// keyedRound is one generated load into table t, which table oracle gets row by row.
+type keyedRound struct {
+	*rand.Rand
+	kind keyKind
+	// grouped puts column g in the key.
+	grouped, partitioned, triggers, updates, tolerant, asJSON bool
+}
+
+// keyedRow has the values of g, k and v.
+type keyedRow [3]string
+
+const keyedTrigger = `
+	CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$
+	BEGIN
+		IF tg_op = 'UPDATE' AND old.w = 'frozen' OR tg_op = 'INSERT' AND new.g = 9 THEN
+			RETURN NULL;
+		ELSIF new.v = 'raise' THEN
+			RAISE 'refused';
+		END IF;
+		new.v := lower(new.v);
+		RETURN new;
+	END $$;`
+
+func (r keyedRound) key(column string) string {
+	if r.grouped {
+		return "g," + column
+	}
+	return column
+}
+
+func (r keyedRound) create(table string) string {
+	sql := "CREATE TABLE @ (g int, k " + r.kind.column + ", v text CHECK (v <> 'bad'), w text)"
+	if r.partitioned {
+		sql += ` PARTITION BY LIST (g);
+			CREATE TABLE @_1 PARTITION OF @ FOR VALUES IN (1); CREATE TABLE @_rest PARTITION OF @ DEFAULT`
+	} else {
+		// Neither of these may be taken for the key's index.
+		sql += "; CREATE UNIQUE INDEX ON @ (k) WHERE v = 'never'; CREATE UNIQUE INDEX ON @ (nullif(g, g))"
+	}
+	sql += fmt.Sprintf("; CREATE UNIQUE INDEX ON @ (%s) %s;", r.key(r.kind.indexed), r.kind.nulls)
+	if r.triggers {
+		sql += "CREATE TRIGGER f BEFORE INSERT OR UPDATE ON @ FOR EACH ROW EXECUTE FUNCTION f();"
+	}
+	return strings.ReplaceAll(sql, "@", table)
+}
+
+func (r keyedRound) pick(words []string) string { return words[r.IntN(len(words))] }
+
+// rows returns random rows, none of which has the kind's first key.
+func (r keyedRound) rows(count int, mayBeBad bool) (rows []keyedRow) {
+	groups := []string{"1", "2"}
+	if r.grouped {
+		groups = append(groups, "9", "NULL")
+	}
+	for range count {
+		row := keyedRow{r.pick(groups), r.pick(strings.Fields(r.kind.values)[1:]), "V" + strconv.Itoa(r.IntN(1000))}
+		if mayBeBad && r.IntN(5) == 0 {
+			row[2] = r.pick([]string{"bad", "raise"})
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+// insert returns statements that store rows one by one, and pass over the bad ones. New rows get w.
+func (r keyedRound) insert(table string, rows []keyedRow, w string, updates bool) string {
+	action := "NOTHING"
+	if updates {
+		action = "UPDATE SET g = excluded.g, v = excluded.v"
+	}
+	var sql strings.Builder
+	for _, row := range rows {
+		values := fmt.Sprintf("%s, %s, '%s', %s", row[0], cluster.Literal(row[1]), row[2], w)
+		fmt.Fprintf(&sql, `BEGIN INSERT INTO %s VALUES (%s) ON CONFLICT (%s) DO %s;
+			EXCEPTION WHEN check_violation OR raise_exception THEN NULL; END;`,
+			table, strings.ReplaceAll(values, "'NULL'", "NULL"), r.key("k"), action)
+	}
+	return "DO $$ BEGIN " + sql.String() + " END $$;"
+}
+
+// file writes rows, with no value for column w.
+func (r keyedRound) file(t *testing.T, rows []keyedRow) string {
+	t.Helper()
+	name, content := "rows.csv", "g,k,v\n"
+	if r.asJSON {
+		name, content = "rows.ndjson", ""
+	}
+	for _, row := range rows {
+		if r.asJSON {
+			record, _ := json.Marshal(map[string]string{"g": row[0], "k": row[1], "v": row[2]})
+			content += strings.ReplaceAll(string(record), `"NULL"`, "null") + "\n"
+		} else {
+			content += strings.ReplaceAll(`"`+strings.Join(row[:], `","`)+`"`, `"NULL"`, "") + "\n"
+		}
+	}
+	return writeFile(t, name, content)
+}
+
+// commitOnceAwaited commits as soon as another session waits for this one.
+const commitOnceAwaited = `
+	DO $$ BEGIN
+		FOR i IN 1 .. 6000 LOOP
+			EXIT WHEN EXISTS (SELECT FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY (pg_blocking_pids(pid)));
+			PERFORM pg_sleep(0.005);
+		END LOOP;
+	END $$;
+	COMMIT`
+
+func (r keyedRound) run(s, writer *session, load loader) {
+	s.exec(emptySchema + r.kind.setup + keyedTrigger + r.create("t") + r.create("oracle"))
+	frozen, stored := r.rows(1, false), r.rows(r.IntN(8), false)
+	for _, table := range []string{"t", "oracle"} {
+		s.exec(r.insert(table, frozen, "'frozen'", false) + r.insert(table, stored, "'stored'", false))
+	}
+	contested := keyedRow{"1", strings.Fields(r.kind.values)[0], "file"}
+	input := append(r.rows(5+r.IntN(30), r.tolerant), contested)
+
+	// The writer inserts a key of the input, so the load must wait for it, and then comes second.
+	committed := make(chan error, 1)
+	if r.IntN(3) > 0 {
+		written := append(r.rows(3, false), keyedRow{contested[0], contested[1], "writer"})
+		s.exec(r.insert("oracle", written, "'writer'", true))
+		writer.exec("BEGIN;" + r.insert("t", written, "'writer'", true))
+		go func() { committed <- writer.try(commitOnceAwaited) }()
+	} else {
+		committed <- nil
+	}
+	s.exec(r.insert("oracle", input, "NULL", r.updates))
+
+	a := args{"mode": "insert_new", "key": r.key("k"), "workers": r.pick([]string{"1", "2"})}
+	if r.updates {
+		a["mode"] = "upsert"
+	}
+	if r.tolerant {
+		a["max_errors"] = "-1"
+	}
+	got := load(s, r.file(s.t, input), map[string]any{"chunk_size": 400}, a)
+	if err := <-committed; err != nil || got.err != nil {
+		s.t.Fatalf("%+v: writer: %v, load: %v", r, err, got.err)
+	}
+	if got.Loaded+got.Skipped+got.Rejected != len(input) {
+		s.t.Fatalf("%+v: %d rows gave %+v", r, len(input), got)
+	}
+	shown := "(SELECT g, " + r.kind.shown + ", v, w FROM %s)"
+	s.wantSame(fmt.Sprintf(shown, "t"), fmt.Sprintf(shown, "oracle"))
+}
+
+func TestKeyedModesEqualOnConflict(t *testing.T) {
+	for name, load := range bothLoaders {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newWorkDatabase(t)
+			writer := s.another()
+			for seed := *keyedSeed; seed < *keyedSeed+*keyedRounds; seed++ {
+				r := keyedRound{Rand: rand.New(rand.NewPCG(seed, 0)), kind: keyKinds[seed%uint64(len(keyKinds))]}
+				if s.majorVersion() < 15 {
+					r.kind.nulls = ""
+				}
+				r.grouped = r.IntN(2) == 0
+				r.partitioned = r.grouped && r.IntN(2) == 0
+				r.triggers = r.IntN(2) == 0
+				r.updates = r.IntN(3) > 0
+				r.tolerant = r.IntN(2) == 0
+				r.asJSON = r.IntN(2) == 0
+				t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { r.run(s.in(t), writer.in(t), load) })
+			}
+		})
+	}
+}
