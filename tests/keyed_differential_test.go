@@ -147,7 +147,8 @@ func (r keyedRound) file(t *testing.T, rows []keyedRow) string {
 const commitOnceAwaited = `
 	DO $$ BEGIN
 		FOR i IN 1 .. 6000 LOOP
-			EXIT WHEN EXISTS (SELECT FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY (pg_blocking_pids(pid)));
+			EXIT WHEN EXISTS (
+				SELECT FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY (pg_blocking_pids(pid)));
 			PERFORM pg_sleep(0.005);
 		END LOOP;
 	END $$;

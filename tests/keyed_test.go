@@ -10,7 +10,12 @@ import (
 var bothLoaders = map[string]loader{"SQL": loadBySQL, "client": loadByClient}
 
 const (
-	caseBlind = "CREATE COLLATION blind (provider = icu, locale = 'und-u-ks-level2', deterministic = false); "
+	// caseBlind creates a collation that ignores case, or on a server without ICU one that does not.
+	caseBlind = `DO $$ BEGIN
+			CREATE COLLATION blind (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+		EXCEPTION WHEN feature_not_supported THEN
+			CREATE COLLATION blind FROM "POSIX";
+		END $$;`
 	// trigger takes the event and the body of a BEFORE trigger.
 	trigger = `; CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN %[2]s; RETURN new; END $$;
 		CREATE TRIGGER f BEFORE %[1]s ON t FOR EACH ROW EXECUTE FUNCTION f()`

@@ -114,18 +114,28 @@ CREATE OR REPLACE FUNCTION pgchute._key_matches(key pgchute._key, stage regclass
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 DECLARE
     both_null constant text := 't.%1$I IS NOT DISTINCT FROM NULL AND s.%1$I IS NOT DISTINCT FROM NULL';
-    pattern boolean[];
+    patterns text[];
+    pattern text;
     matches text[];
 BEGIN
     IF NOT key.nulls_equal THEN
         RETURN ARRAY[array_to_string(key.equalities, ' AND ')];
     END IF;
-    FOR pattern IN EXECUTE format('SELECT DISTINCT ARRAY[%s] FROM %s',
+    EXECUTE format('SELECT array_agg(nulls::text) FROM (SELECT DISTINCT ARRAY[%s] FROM %s) AS found (nulls)',
         pgchute._join_names(key.columns, '%I IS NOT DISTINCT FROM NULL'), stage)
-    LOOP
+    INTO patterns;
+    -- The planner would take a shared condition out of the ways, and might then look up only part of the key.
+    -- These two share none.
+    IF cardinality(patterns) > 1 THEN
+        patterns := ARRAY(
+            SELECT unnest(patterns)
+            UNION SELECT array_fill(true, ARRAY[cardinality(key.columns)])::text
+            UNION SELECT array_fill(false, ARRAY[cardinality(key.columns)])::text);
+    END IF;
+    FOREACH pattern IN ARRAY patterns LOOP
         matches := matches || (
             SELECT string_agg(CASE WHEN is_null THEN format(both_null, name) ELSE equality END, ' AND ')
-            FROM unnest(pattern, key.columns, key.equalities) AS part (is_null, name, equality));
+            FROM unnest(pattern::boolean[], key.columns, key.equalities) AS part (is_null, name, equality));
     END LOOP;
     RETURN matches;
 END $$;
