@@ -78,6 +78,15 @@ var mergeScenarios = []scenario{
 		args:  upsertByID, files: []string{"id\n1\n"}, code: "42P10",
 	},
 	{
+		name: "many partitions", args: upsert, files: []string{chain(400, "")},
+		setup: `CREATE TABLE t (id int PRIMARY KEY, up int) PARTITION BY HASH (id);
+			DO $$ BEGIN FOR i IN 0 .. 31 LOOP
+				EXECUTE format('CREATE TABLE t%s PARTITION OF t FOR VALUES WITH (MODULUS 32, REMAINDER %1$s)', i);
+			END LOOP; END $$;
+			INSERT INTO t SELECT generate_series(1, 100)`,
+		query: "SELECT count(*) FROM t WHERE up = id + 1", want: "400", counts: [4]int{400, 100},
+	},
+	{
 		name: "input functions refuse with any code", setup: "CREATE TABLE t (id int, v tsvector, p jsonpath)",
 		args: anyErrors, files: []string{"id,v,p\n1,a,$\n2,a:x,$\n3,a,$$$\n"},
 		query: "SELECT id FROM t", want: "1", counts: [4]int{1, 0, 0, 2}, rejects: []string{"3 42601 v", "4 42601 p"},

@@ -108,12 +108,18 @@ END $$;
 -- Whether a stage is so large that reading the target beats looking each key up. If so, it is analyzed.
 CREATE OR REPLACE FUNCTION pgchute._choose_hashing(plan pgchute._merge_plan, total bigint) RETURNS boolean
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET default_statistics_target = 1 AS $$
+DECLARE
+    target regclass := (plan.rules).target;
+    tables bigint := (SELECT count(*) FROM pgchute._tree(target));
+    lookups_in_bytes numeric;
 BEGIN
     -- A trigger's own queries would be planned under the same settings.
-    IF total < 10000 OR plan.has_triggers OR plan.hashable IS NOT TRUE THEN
+    IF total * tables < 10000 OR plan.has_triggers OR plan.hashable IS NOT TRUE THEN
         RETURN false;
     END IF;
-    IF 3 * pg_relation_size(plan.stage) < pgchute._tree_size((plan.rules).target::regclass) THEN
+    -- Each lookup also resets the scan of every partition, which takes about as long as reading 16 bytes.
+    lookups_in_bytes := 3 * pg_relation_size(plan.stage) + 16 * total * (tables - 1);
+    IF lookups_in_bytes < pgchute._tree_size(target) THEN
         RETURN false;
     END IF;
     EXECUTE format('ANALYZE %s', plan.stage);
