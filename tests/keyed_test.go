@@ -170,3 +170,22 @@ func TestKeyOutsideTheSnapshotIsASerializationFailure(t *testing.T) {
 	path := writeFile(t, "a.csv", "id,v\n3,a\n")
 	wantError(t, s.try("SELECT pgchute.copy('t', $1, mode => 'upsert', max_errors => -1)", path), "40001")
 }
+
+// The UPDATE waits for row 1, so it does not see row 3, which a later statement does.
+func TestKeyInsertedWhileTheMergeWaitsIsUpdated(t *testing.T) {
+	s := newWorkDatabase(t)
+	writer := s.another()
+	for _, load := range bothLoaders {
+		for _, triggers := range []string{"", fmt.Sprintf(trigger, "UPDATE", "NULL")} {
+			s.exec(emptySchema + keyedTable + triggers)
+			writer.exec("BEGIN; UPDATE t SET v = 'other' WHERE id = 1; INSERT INTO t VALUES (3, 'other', 'other')")
+			committed := make(chan error, 1)
+			go func() { committed <- writer.try(commitOnceAwaited) }()
+			got := load(s, writeFile(t, "a.csv", "id,v\n1,a\n3,b\n"), map[string]any{}, upsert)
+			if err := <-committed; err != nil || got.err != nil || got.Updated != 2 {
+				t.Fatalf("writer: %v, load: %+v", err, got)
+			}
+			s.want("TABLE t ORDER BY id", "1|a|old", "2|old|old", "3|b|other")
+		}
+	}
+}
