@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"time"
@@ -110,6 +109,9 @@ func (s shape) measure(ctx context.Context, c *cluster.Cluster, size int) (resul
 	}
 	// Watching costs CPU time, so it has a load of its own.
 	if s.client != nil && result.failure == nil {
+		if err := execIn(ctx, c, database, "TRUNCATE t"); err != nil {
+			return result, err
+		}
 		stopWatching := watchMemory("pgchute")
 		result.failure = s.load(ctx, c, database, dir)
 		result.memory = stopWatching()
@@ -123,11 +125,11 @@ func (s shape) load(ctx context.Context, c *cluster.Cluster, database, dir strin
 		const someRejects = 2 // an exit status
 		cmd := c.Command("pgchute", append([]string{"load", "--dsn", c.DSN(database)}, s.client...)...)
 		cmd.Dir = dir
-		err := cmd.Run()
-		if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == someRejects {
+		out, err := cmd.CombinedOutput()
+		if err == nil || cmd.ProcessState.ExitCode() == someRejects {
 			return nil
 		}
-		return err
+		return fmt.Errorf("%w: %.200q", err, out)
 	}
 	call := fmt.Sprintf("CALL pgchute.load('t', '%s/*.csv', workers => 2%s)", dir, s.arguments)
 	err := execIn(ctx, c, database, call)

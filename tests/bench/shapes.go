@@ -39,12 +39,12 @@ var shapes = []shape{
 		arguments: ", mode => 'upsert'", rowsPerUnit: 1,
 	},
 	{
-		name: "json-rejects", size: 15, unit: "MB", tables: plainTable, write: writeBadArray,
+		name: "json-rejects", size: 15, unit: "MB", tables: keylessTable, write: writeBadArray, rowsPerUnit: 1,
 		client: []string{"--table", "t", "--workers", "2", "--max-errors", "-1", "--rejects", "bad.json", "in.json"},
 	},
 }
 
-func keylessTable(int) []string { return []string{"CREATE TABLE t (id int, a int)"} }
+func keylessTable(int) []string { return []string{"CREATE TABLE t (id int, a int, b text)"} }
 
 func plainTable(int) []string { return []string{"CREATE TABLE t (id int PRIMARY KEY, a int, b text)"} }
 
@@ -57,7 +57,8 @@ func partitionedTable(partitions int) []string {
 	for id := range partitions {
 		statements = append(statements, fmt.Sprintf("CREATE TABLE t%[1]d PARTITION OF t FOR VALUES IN (%[1]d)", id))
 	}
-	return statements
+	// Half of the file's rows are then updates.
+	return append(statements, fmt.Sprintf("INSERT INTO t SELECT generate_series(0, %d, 2)", partitions-1))
 }
 
 // writeAlternating writes files of one row. Neighbours have other columns, so each file is a chunk.
@@ -80,12 +81,16 @@ func writeSeries(dir string, rows int) error {
 	return os.WriteFile(filepath.Join(dir, "in.csv"), content, 0o600)
 }
 
-// writeBadArray writes one JSON array of 10 kB records, none of which has a number for a.
+// writeBadArray writes one JSON array of 10 kB records, of which only one in a hundred has a number for a.
 func writeBadArray(dir string, megabytes int) error {
 	padding := strings.Repeat("x", 10_000)
 	content := []byte("[")
 	for id := range 100 * megabytes {
-		content = fmt.Appendf(content, `{"id":%d,"a":"none","b":"%s"},`, id, padding)
+		a := `"none"`
+		if id%100 == 0 {
+			a = "1"
+		}
+		content = fmt.Appendf(content, `{"id":%d,"a":%s,"b":"%s"},`, id, a, padding)
 	}
 	content[len(content)-1] = ']'
 	return os.WriteFile(filepath.Join(dir, "in.json"), content, 0o600)
