@@ -96,3 +96,42 @@ func TestUncommittedTablesAreNeverUnlogged(t *testing.T) {
 		s.wantNothingLeft()
 	}
 }
+
+func TestCallersOwnTablesAreLeftAlone(t *testing.T) {
+	s := newDatabase(t, `CREATE TEMP TABLE stage_1_raw (id int, note text); CREATE TABLE public.stage_1_raw (id text, note text);
+		CREATE TABLE raw AS SELECT 1; CREATE FUNCTION num_nulls(bigint, text) RETURNS int RETURN 1`)
+	source := cluster.Literal(itemsWith(t, map[int]string{505: "x,"}))
+	s.want("SELECT pgchute.copy('stage_1_raw', "+source+", max_errors => 1)", "999")
+	s.want("SELECT count(*) FROM pg_temp.stage_1_raw", "999")
+	s.want("SELECT count(*) FROM pgchute.check('stage_1_raw', "+source+")", "1")
+	s.exec("SELECT pgchute.attach('pg_temp.raw', " + cluster.Literal(itemsFile(t)) + ", parts => 2)")
+	s.exec("SELECT pgchute.detach('pg_temp.raw')")
+	s.want("TABLE raw", "1")
+	s.exec("CREATE MATERIALIZED VIEW bad AS SELECT line FROM pgchute.check('public.stage_1_raw', " + source + ")")
+	s.want("TABLE bad")
+}
+
+func TestBrokenDomainIsNoBadRow(t *testing.T) {
+	s := newDatabase(t, `CREATE FUNCTION known(int) RETURNS bool LANGUAGE plpgsql AS 'BEGIN RETURN (TABLE missing); END';
+		CREATE DOMAIN code AS int CHECK (known(VALUE)); CREATE TABLE t (id code, note text)`)
+	wantError(t, s.loadWith(itemsFile(t), "max_errors => -1"), "42P01")
+}
+
+func TestStageThatADumpHoldsStaysForALaterLoad(t *testing.T) {
+	t.Parallel()
+	s, path := newDatabase(t, gatedTable+"; ALTER TABLE t ADD PRIMARY KEY (id)"), itemsFile(t)
+	dump := s.another()
+	dump.exec("SELECT pg_advisory_lock(7)")
+	result := s.startLoadWith(path, "workers => 2, mode => 'upsert'")
+	dump.await("SELECT count(*) > 0 " + atGate)
+	dump.exec("BEGIN; LOCK pgchute_stage.stage_1_0 IN ACCESS SHARE MODE")
+	dump.openGate()
+	if err := <-result; err != nil {
+		t.Fatal(cluster.Explain(err))
+	}
+	dump.exec("COMMIT")
+	s.wantAsCopy("t", path)
+	s.await(noWorkers)
+	s.exec("SELECT pgchute.prune()")
+	s.wantNothingLeft()
+}

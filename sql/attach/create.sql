@@ -54,7 +54,7 @@ BEGIN
         SELECT attname INTO first_column FROM pg_attribute WHERE attrelid = attached::regclass AND attnum = 1;
         PERFORM pgchute._execute_ddl(format('DROP FOREIGN TABLE %s', attached));
         -- The key only has to be one that no query uses, so that no part is ever pruned.
-        PERFORM pgchute._execute_ddl(format('CREATE TABLE %s (%s) PARTITION BY LIST (num_nulls(%I, ''pgchute''::text))',
+        PERFORM pgchute._execute_ddl(format('CREATE TABLE %s (%s) PARTITION BY LIST (pg_catalog.num_nulls(%I, ''pgchute''::text))',
             attached, columns, first_column));
         -- A part's name must fit in 63 bytes.
         IF octet_length(stem) > 56 THEN

@@ -30,7 +30,7 @@ END $$;
 CREATE OR REPLACE FUNCTION pgchute._check(target regclass, source text, options jsonb, caller_path text)
 RETURNS SETOF pgchute.rejects LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    trial_name text := 'trial_' || pg_backend_pid();
+    trial_name text := '_pgchute_trial_' || pg_backend_pid();
     real_name text := (SELECT relname FROM pg_class WHERE oid = target);
     arguments pgchute._arguments;
     job pgchute._job;

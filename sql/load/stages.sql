@@ -11,21 +11,31 @@ RETURN format('stage_%s_%s', load_id, suffix);
 -- That is pg_temp where it can be, since an unlogged table that is rolled back just before a crash can make
 -- recovery fail with "File exists". But a transaction that has used a temporary table cannot be prepared.
 CREATE OR REPLACE FUNCTION pgchute._private_schema() RETURNS text
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    IF current_setting('max_prepared_transactions') = '0' AND has_database_privilege(current_database(), 'TEMP') THEN
-        RETURN 'pg_temp';
+    IF current_setting('max_prepared_transactions') <> '0'
+        OR NOT has_database_privilege(current_database(), 'TEMP')
+    THEN
+        RETURN 'pgchute_stage';
     END IF;
-    RETURN 'pgchute_stage';
+    -- A security-restricted operation, such as REFRESH MATERIALIZED VIEW, refuses temporary tables. It refuses
+    -- this too, which the RAISE undoes.
+    PERFORM set_config('role', 'none', true);
+    RAISE SQLSTATE 'PC001';
+EXCEPTION
+    WHEN SQLSTATE 'PC001' THEN
+        RETURN 'pg_temp';
+    WHEN insufficient_privilege THEN
+        RETURN 'pgchute_stage';
 END $$;
 
 -- What goes between CREATE and TABLE for a table in _private_schema().
 --
--- Outside pg_temp it is logged, for the sake of recovery, unless its rows would then be sent to a subscriber.
+-- Outside pg_temp it is logged, for the sake of recovery, unless its rows would then reach logical decoding.
 CREATE OR REPLACE FUNCTION pgchute._private_persistence() RETURNS text
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    IF pgchute._private_schema() <> 'pg_temp' AND EXISTS (SELECT FROM pg_publication WHERE puballtables) THEN
+    IF pgchute._private_schema() <> 'pg_temp' AND current_setting('wal_level') = 'logical' THEN
         RETURN 'UNLOGGED';
     END IF;
     RETURN '';
@@ -33,13 +43,18 @@ END $$;
 
 -- The qualified name of one of a load's stages. A shared one is committed, for all workers to see.
 CREATE OR REPLACE FUNCTION pgchute._stage_table(load_id bigint, suffix text, shared boolean) RETURNS text
-LANGUAGE sql STABLE
-RETURN format('%I.%I',
-    CASE WHEN shared THEN 'pgchute_stage' ELSE pgchute._private_schema() END, pgchute._stage_name(load_id, suffix));
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF shared OR pgchute._private_schema() <> 'pg_temp' THEN
+        RETURN format('pgchute_stage.%I', pgchute._stage_name(load_id, suffix));
+    END IF;
+    -- The user's own tables are here too.
+    RETURN format('pg_temp.%I', '_pgchute_' || pgchute._stage_name(load_id, suffix));
+END $$;
 
 -- The qualified name of a task's stage: that of its run, or else one of this session.
 CREATE OR REPLACE FUNCTION pgchute._stage_of(settings pgchute._task_settings, task pgchute._task) RETURNS text
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     columns_hash text;
 BEGIN
@@ -82,19 +97,42 @@ BEGIN
     END LOOP;
 END $$;
 
--- Drops those of a load's stages that this session can see.
+-- Takes the lock that DROP TABLE needs, unless others still use the table at a deadline. Says whether it did.
+--
+-- It never queues for the lock, since that would make a parallel pg_dump which has the table fail.
+CREATE OR REPLACE FUNCTION pgchute._lock_for_drop(stage text, deadline timestamptz) RETURNS boolean
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    LOOP
+        BEGIN
+            EXECUTE format('LOCK %s NOWAIT', stage);
+            RETURN true;
+        EXCEPTION WHEN lock_not_available OR undefined_table THEN
+            EXIT WHEN SQLSTATE = '42P01' OR clock_timestamp() > deadline;
+        END;
+        PERFORM pg_sleep(0.01);
+    END LOOP;
+    RETURN false;
+END $$;
+
+-- Drops those of a load's stages that this session can see. One that a dump is reading stays, for a later load to drop.
 CREATE OR REPLACE FUNCTION pgchute._drop_stages(load_id bigint, caller_path text DEFAULT NULL) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET client_min_messages = warning AS $$
 DECLARE
+    deadline constant timestamptz := clock_timestamp() + '3 s';
     stage text;
+    temporary boolean;
 BEGIN
     -- pg_depend has an index that finds a schema's tables, which pg_class lacks.
-    FOR stage IN
-        SELECT format('%s.%I', relnamespace::regnamespace, relname) FROM pg_depend JOIN pg_class c ON c.oid = objid
-        WHERE classid = 'pg_class'::regclass
-          AND refclassid = 'pg_namespace'::regclass AND refobjid IN ('pgchute_stage'::regnamespace, pg_my_temp_schema())
-          AND relname ^@ pgchute._stage_name(load_id, '')
+    FOR stage, temporary IN
+        SELECT format('%s.%I', relnamespace::regnamespace, relname), relpersistence = 't'
+        FROM pg_depend JOIN pg_class c ON c.oid = objid
+        WHERE classid = 'pg_class'::regclass AND refclassid = 'pg_namespace'::regclass
+          AND refobjid IN ('pgchute_stage'::regnamespace, pg_my_temp_schema())
+          AND relname ^@ concat(CASE relpersistence WHEN 't' THEN '_pgchute_' END, pgchute._stage_name(load_id, ''))
     LOOP
-        PERFORM pgchute._execute_ddl('DROP TABLE IF EXISTS ' || stage, caller_path);
+        IF temporary OR pgchute._lock_for_drop(stage, deadline) THEN
+            PERFORM pgchute._execute_ddl('DROP TABLE ' || stage, caller_path);
+        END IF;
     END LOOP;
 END $$;

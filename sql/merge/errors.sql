@@ -46,6 +46,7 @@ RETURN code OPERATOR(pg_catalog.<>) '' AND NOT code OPERATOR(pg_catalog.^@) ANY 
     '08',              -- the connection
     '25', '2D', '40',  -- the transaction, a deadlock or a serialization failure
     '28', '42501',     -- privileges
+    '42P01', '42703', '42883', '3F000',  -- a domain's check that names something missing
     '38', 'HV',        -- a program or a foreign server, and a cancel that arrives as the end of a program
     '53', '58', 'F0',  -- memory, disk and files
     '55', '57', '72',  -- a lock, a cancel, a timeout or a shutdown

@@ -22,8 +22,8 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     path text := coalesce(caller_path, (SELECT reset_val FROM pg_settings WHERE name = 'search_path'));
 BEGIN
-    -- The statement leaves out the schema of what is in pg_catalog, so that must come first, and pg_temp last.
-    PERFORM set_config('search_path', concat_ws(', ', 'pg_catalog', nullif(btrim(path), ''), 'pg_temp'), true);
+    -- The statement leaves out the schema of what is in pg_catalog or pg_temp, so those must come first.
+    PERFORM set_config('search_path', concat_ws(', ', 'pg_catalog, pg_temp', nullif(btrim(path), '')), true);
     EXECUTE statement;
 END $$;
 

@@ -138,7 +138,7 @@ func withDefault(dsn, keyword, value string) string {
 	}
 	// A question mark in the password does not start the parameters.
 	_, rest, _ := strings.Cut(dsn, "://")
-	if i := strings.IndexAny(rest, "@/"); i >= 0 {
+	if i := strings.IndexAny(rest, "@/"); i >= 0 && rest[i] == '@' {
 		rest = rest[i:]
 	}
 	switch {

@@ -138,7 +138,7 @@ func TestTheDatabaseNeedsNoKeyword(t *testing.T) {
 		t.Errorf("%q is not taken for a name", name)
 	}
 	// The database is named after the user, also for the password file.
-	for _, dsn := range []string{"user=me", "postgres://me@db.invalid", "postgres://db.invalid/?user=me"} {
+	for _, dsn := range []string{"user=me", "postgres://me@db.invalid", "postgres://db.invalid/?user=me", "postgres://?user=me&host=/run/db"} {
 		if config := mustParse(t, dsn); config.Database != "me" || config.Password != "pw" {
 			t.Errorf("%s: database %q, password %q", dsn, config.Database, config.Password)
 		}

@@ -107,20 +107,13 @@ func (d *detector) isNameAbove(c batch.Column, r record, rows []record) bool {
 	if !infer.Fits(c.Type, []byte(field)) || precheck.Doubts([]byte(field)) {
 		return true
 	}
-	// Only the server can judge the other types, such as point. There a name is the one word among other values.
-	isString := c.Type.Category == "S" || slices.Contains([]string{"", "text", "varchar", "bpchar"}, c.Type.Name)
-	isOdd := isWord(field) && !slices.ContainsFunc(below, isWord)
-	return isOdd && !isString && !c.Type.Enum && !infer.Judges(c.Type)
+	// Only the server can judge the other types, and a word is a value of many. But every geometric one has a comma.
+	isGeometric := c.Type.Category == "G" || c.Type.Name == "point"
+	return isGeometric && !strings.Contains(field, ",")
 }
 
 // mayBeName rules out a damaged number or date, in which a digit comes before any letter.
 func mayBeName(field string) bool {
 	digit := strings.IndexFunc(field, unicode.IsDigit)
 	return digit < 0 || strings.ContainsFunc(field[:digit], unicode.IsLetter)
-}
-
-// isWord reports whether field has nothing but letters, and the marks that join them in a name.
-func isWord(field string) bool {
-	isOther := func(r rune) bool { return !unicode.IsLetter(r) && !strings.ContainsRune(" _-", r) }
-	return strings.ContainsFunc(field, unicode.IsLetter) && !strings.ContainsFunc(field, isOther)
 }
