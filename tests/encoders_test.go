@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,22 +16,81 @@ import (
 const strictCSV = `{"format": "csv", "copy_compatible": true}`
 
 func TestEncodersStoreWhatCopyStores(t *testing.T) {
-	db := newDatabase(t)
-	for _, c := range values.Cases(*firstSeed) {
-		db.exec(c.Setup + ";")
+	newDatabase(t).compareCases(values.Cases(*firstSeed))
+}
+
+func (s *session) compareCases(cases []values.Case) {
+	for _, c := range cases {
+		s.exec(c.Setup + ";")
 		zones := []string{"UTC"}
 		if definition := c.Type + c.Setup; strings.Contains(definition, "timestamptz") || strings.Contains(definition, "time zone") {
 			zones = append(zones, "America/New_York", "Europe/London", "Australia/Lord_Howe")
 		}
 		for _, zone := range zones {
-			t.Run(c.Name+" in "+zone, func(t *testing.T) {
-				s := db.in(t)
+			s.t.Run(c.Name+" in "+zone, func(t *testing.T) {
+				s := s.in(t)
 				s.exec(fmt.Sprintf("DISCARD TEMP; SET TimeZone = '%s'; CREATE TEMP TABLE got (id int, v %s); CREATE TEMP TABLE want (LIKE got)", zone, c.Type))
 				s.compareOrdinary(c.Ordinary)
 				s.compareOdd(c.Odd)
+				// Two values can print alike and still differ.
+				s.want("SELECT id FROM got JOIN want USING (id) WHERE NOT record_image_eq(got, want)")
 			})
 		}
 	}
+}
+
+// loaded is what a load should leave in table t, and how it should get there.
+type loaded struct {
+	rows, rejects []string
+	textRows      int
+}
+
+// checkEveryLoader loads a file into table t by each loader, in a plain and a keyed mode.
+// It tolerates bad rows only if some are wanted.
+func (s *session) checkEveryLoader(name, file, content string, want loaded) {
+	path := writeFile(s.t, file, content)
+	for loaderName, load := range map[string]loader{"sql": loadBySQL, "client": loadByClient} {
+		for _, mode := range []string{"append", "upsert"} {
+			s.t.Run(name+"/"+loaderName+"/"+mode, func(t *testing.T) {
+				s := s.in(t)
+				s.exec("TRUNCATE t")
+				r := load(s, path, map[string]any{}, args{"mode": mode, "max_errors": fmt.Sprint(len(want.rejects))})
+				if r.err != nil || !slices.Equal(r.rejects, want.rejects) {
+					t.Fatalf("rejects %q, want %q; error %v", r.rejects, want.rejects, r.err)
+				}
+				s.want("SELECT * FROM t ORDER BY id", want.rows...)
+				if loaderName == "sql" && want.rejects == nil {
+					s.want("SELECT text_rows FROM pgchute.last_load()", fmt.Sprint(want.textRows))
+				}
+			})
+		}
+	}
+}
+
+func TestNullElementsFollowArrayNulls(t *testing.T) {
+	db := newDatabase(t, "CREATE TABLE t (id int PRIMARY KEY, tags text[])")
+	const content = "id;tags\n1;{a}\n2;{a,NULL}\n"
+	db.checkEveryLoader("on", "in.csv", content, loaded{rows: []string{"1|{a}", "2|{a,NULL}"}})
+	db.checkEveryLoader("JSON", "in.ndjson", `{"id": 1, "tags": [null, "NULL"]}`, loaded{rows: []string{`1|{NULL,"NULL"}`}})
+	db.exec("ALTER DATABASE " + db.database + " SET array_nulls = off; SET array_nulls = off")
+	db.checkEveryLoader("off", "in.csv", content, loaded{rows: []string{"1|{a}", `2|{a,"NULL"}`}, textRows: 1})
+}
+
+// Each of these types is an integer in all but its name, and is even made a member of an extension.
+func TestTypesNamedAfterThoseOfExtensionsGoAsText(t *testing.T) {
+	db := newDatabase(t, "CREATE SCHEMA other; CREATE EXTENSION citext SCHEMA other")
+	for _, name := range []string{"vector", "geometry", "citext"} {
+		db.exec(strings.ReplaceAll(`DROP TABLE IF EXISTS t; CREATE TYPE @;
+			CREATE FUNCTION @_in(cstring) RETURNS @ LANGUAGE internal STRICT AS 'int4in';
+			CREATE FUNCTION @_out(@) RETURNS cstring LANGUAGE internal STRICT AS 'int4out';
+			CREATE FUNCTION @_recv(internal) RETURNS @ LANGUAGE internal STRICT AS 'int4recv';
+			CREATE TYPE @ (INPUT = @_in, OUTPUT = @_out, RECEIVE = @_recv, LIKE = int4);
+			ALTER EXTENSION citext ADD TYPE @;
+			CREATE TABLE t (id int PRIMARY KEY, word other.citext, v @)`, "@", name))
+		const content = "id,word,v\n1,Word,0123\n"
+		db.checkEveryLoader(name, "in.csv", content, loaded{rows: []string{"1|Word|123"}, textRows: 1})
+	}
+	db.checkEveryLoader("the extension's own", "in.csv", "id,word\n1,Word\n", loaded{rows: []string{"1|Word|<null>"}})
 }
 
 // numberedRecords returns a CSV record for each value, with ids from first.

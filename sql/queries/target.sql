@@ -29,6 +29,19 @@ described AS (
         || pg_catalog.jsonb_build_object('elem', (pg_catalog.array_agg(type ORDER BY element))[2]) AS type
     FROM types GROUP BY attnum
 ),
+-- What tells a type of an extension from another of the same name.
+origins AS (
+    SELECT c.declared, pg_catalog.jsonb_build_object(
+        'extension', e.extname, 'version', e.extversion, 'input', input.prosrc, 'receive', receive.prosrc) AS origin
+    -- Built-in types have lower OIDs.
+    FROM (SELECT DISTINCT declared, type FROM chain WHERE type >= 16384::pg_catalog.oid) c
+    JOIN pg_catalog.pg_type t ON t.oid = c.type AND t.typtype = 'b'
+    JOIN pg_catalog.pg_depend d
+        ON d.classid = 'pg_catalog.pg_type'::pg_catalog.regclass AND d.objid = t.oid AND d.deptype = 'e'
+    JOIN pg_catalog.pg_extension e ON e.oid = d.refobjid
+    JOIN pg_catalog.pg_proc input ON input.oid = t.typinput
+    JOIN pg_catalog.pg_proc receive ON receive.oid = t.typreceive
+),
 -- What lets a tolerant load foresee a refusal. A long list of labels would slow every emitter's start.
 demands AS (
     SELECT a.attname, a.attnotnull OR pg_catalog.bool_or(t.typnotnull) AS not_null, pg_catalog.max(l.labels) AS labels
@@ -43,11 +56,13 @@ tree (relid) AS (
     SELECT $1::pg_catalog.regclass UNION SELECT relid FROM pg_catalog.pg_partition_tree($1::pg_catalog.regclass)
 )
 SELECT pg_catalog.jsonb_build_object(
+    -- Interrupted loads store a hash of this, so its text must stay the same in every release.
     'columns', (
         SELECT pg_catalog.jsonb_agg(pg_catalog.jsonb_build_object(
             'name', c.attname, 'type', d.type, 'generated', c.attgenerated <> '',
             'has_default', c.atthasdef OR c.attidentity <> '' OR c.domain_default) ORDER BY attnum)
         FROM columns c JOIN described d USING (attnum)),
+    'origins', (SELECT pg_catalog.jsonb_object_agg(declared, origin) FROM origins),
     'demands', (
         SELECT pg_catalog.jsonb_object_agg(attname, pg_catalog.jsonb_build_object('not_null', not_null, 'labels', labels))
         FROM demands WHERE not_null OR labels IS NOT NULL),
@@ -58,6 +73,7 @@ SELECT pg_catalog.jsonb_build_object(
           AND tgtype & 4 <> 0 AND (tgtype & 1 = 0 OR tgtype & 66 = 0)
     ) OR EXISTS (
         SELECT FROM pg_catalog.pg_constraint WHERE contype = 'f' AND conrelid IN (TABLE tree) AND confrelid IN (TABLE tree)),
+    'array_nulls', pg_catalog.current_setting('array_nulls')::boolean,
     'time_zone', pg_catalog.current_setting('TimeZone'),
     'encoding', pg_catalog.current_setting('server_encoding'),
     'server_version', pg_catalog.current_setting('server_version_num')::integer)

@@ -6,12 +6,17 @@ import "encoding/binary"
 type array struct {
 	oid     uint32
 	element Encoder
+	nulls   bool // an unquoted NULL is known to be no string
 }
 
 func arrayEncoder(t Type, zone *Zone) Encoder {
 	elem := *t.Elem
 	// The vectors have elements too, but another syntax.
 	if elem.OID == 0 || elem.Elem != nil || t.Name == "int2vector" || t.Name == "oidvector" {
+		return nil
+	}
+	// PostGIS puts colons between elements.
+	if elem.Extension == Geometry || elem.Extension == Geography {
 		return nil
 	}
 	if t.Typmod > 0 { // an array's modifier is meant for its elements
@@ -21,7 +26,7 @@ func arrayEncoder(t Type, zone *Zone) Encoder {
 	if element == nil {
 		return nil
 	}
-	return (&array{oid: elem.OID, element: element}).encode
+	return (&array{oid: elem.OID, element: element, nulls: t.ArrayNulls}).encode
 }
 
 func (a *array) encode(dst, src []byte) ([]byte, bool) {
@@ -44,7 +49,7 @@ func (a *array) encode(dst, src []byte) ([]byte, bool) {
 		if len(src) > 0 && src[0] == '"' {
 			dst, src, ok = a.appendQuoted(dst, src[1:])
 		} else {
-			dst, src, ok = a.appendBare(dst, src)
+			dst, src, ok = a.appendBare(dst, src, start)
 		}
 		if !ok || len(src) > 0 && src[0] != ',' {
 			return dst[:start], false
@@ -60,16 +65,19 @@ func (a *array) encode(dst, src []byte) ([]byte, bool) {
 // endsBare holds the comma, and the bytes that make an unquoted element more than plain text.
 var endsBare = [256]bool{',': true, '"': true, '\\': true, '{': true, '}': true, '\v': true, '\f': true}
 
-// appendBare encodes the unquoted element that src starts with. It declines
-// NULL, which is a string when array_nulls is off.
-func (a *array) appendBare(dst, src []byte) (out, rest []byte, ok bool) {
+// appendBare encodes the unquoted element that src starts with, for the array whose field is at dst[start].
+func (a *array) appendBare(dst, src []byte, start int) (out, rest []byte, ok bool) {
 	end := 0
 	for end < len(src) && !endsBare[src[end]] {
 		end++
 	}
 	value := trimRight(src[:end])
-	if len(value) == 0 || isWord(value, "null") {
+	if len(value) == 0 {
 		return dst, nil, false
+	}
+	if isWord(value, "null") {
+		dst[start+11] = 1 // the NULL flag
+		return append(dst, 0xff, 0xff, 0xff, 0xff), src[end:], a.nulls
 	}
 	dst, ok = a.element(dst, value)
 	return dst, src[end:], ok

@@ -15,8 +15,13 @@ func TestArray(t *testing.T) {
 	checkDeclined(t, For(ParseType("int4[]"), nil), "{1,x}", `{"\x"}`)
 }
 
-func TestArrayDeclinesNULLWhichDependsOnASetting(t *testing.T) {
-	checkDeclined(t, For(ParseType("text[]"), nil), "{NULL}", "{a, null }")
+func TestArrayTakesNULLOnlyIfTheSettingIsKnown(t *testing.T) {
+	texts := ParseType("text[]")
+	checkDeclined(t, For(texts, nil), "{NULL}", "{a, null }")
+	texts.ArrayNulls = true
+	checkFields(t, For(texts, nil), map[string]string{
+		"{a, null }": "00000001 00000001 00000019 00000002 00000001 00000001 61 ffffffff",
+	})
 }
 
 func TestArrayNamesItsElementsAsDeclared(t *testing.T) {

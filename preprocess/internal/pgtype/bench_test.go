@@ -18,6 +18,15 @@ func BenchmarkEncode(b *testing.B) {
 	moment := func(layout string) func() string {
 		return func() string { return time.UnixMicro(15e14 + r.Int64N(25e13)).UTC().Format(layout) }
 	}
+	vector := func(spell func(float64) string) func() string {
+		return func() string {
+			elements := make([]string, 64)
+			for i := range elements {
+				elements[i] = spell(r.NormFloat64() * 0.036)
+			}
+			return "[" + strings.Join(elements, ",") + "]"
+		}
+	}
 	zone := zoneNamed(b, "America/New_York")
 	for _, c := range []struct {
 		name, sql string
@@ -44,6 +53,9 @@ func BenchmarkEncode(b *testing.B) {
 			return fmt.Sprintf("%08x-%04x-4%03x-8%03x-%012x", r.Uint32(), r.IntN(1<<16), r.IntN(1<<12), r.IntN(1<<12), r.Int64N(1<<48))
 		}},
 		{"inet", "inet", func() string { return fmt.Sprintf("10.%d.%d.%d", r.IntN(256), r.IntN(256), r.IntN(256)) }},
+		{"vector_of_64", "vector", vector(func(v float64) string { return fmt.Sprint(float32(v)) })},
+		{"vector_of_64_long", "vector", vector(func(v float64) string { return " " + fmt.Sprint(v) })},
+		{"halfvec_of_64", "halfvec", vector(func(v float64) string { return fmt.Sprint(float32(v)) })},
 		{"text_array", "text[]", func() string { return `{"` + word() + `","` + word() + `"}` }},
 	} {
 		b.Run(c.name, func(b *testing.B) {
@@ -54,7 +66,7 @@ func BenchmarkEncode(b *testing.B) {
 				data = append(append(data, c.value()...), ',')
 				ends[i+1] = uint32(len(data))
 			}
-			encoder, dst := For(ParseType(c.sql), zone), make([]byte, 0, 64*count)
+			encoder, dst := sampleEncoder(c.sql, zone), make([]byte, 0, 64*count)
 			b.ResetTimer()
 			for n := range b.N {
 				i := n & (count - 1)

@@ -101,12 +101,24 @@ var samples = map[string][]string{
 	"cidr":        {"10.0.0.0/16"},
 	"text[]":      {`{a b, "c,d" ,"e\"f\\"}`},
 	"int4[]":      {`{1,"\2", -3}`},
+	"timetz":      {"10:11:12.5-05:30"},
+	"vector":      {"[-0.012345678, 0.5,0.123456789012345,1e-7,0.1234567890123456, 12.5 ,0.25]"},
+	"halfvec":     {"[0.1,-65504,6e-8]"},
+	"geometry":    {"0107000020E6100000020000000101000000000000000000F03F0000000000000040000000000200000000"},
+}
+
+// sampleEncoder returns the encoder for a key of samples.
+func sampleEncoder(name string, zone *Zone) Encoder {
+	if encoder := For(Type{Extension: ExtensionType(name)}, zone); encoder != nil {
+		return encoder
+	}
+	return For(ParseType(name), zone)
 }
 
 func TestBytesPastTheValueNeverMatter(t *testing.T) {
 	zone := zoneNamed(t, "America/New_York")
 	for name, values := range samples {
-		encoder := For(ParseType(name), zone)
+		encoder := sampleEncoder(name, zone)
 		for _, src := range values {
 			if _, ok := encode(t, encoder, src); !ok {
 				t.Errorf("%s declines %q", name, src)
@@ -127,7 +139,7 @@ func TestBytesPastTheValueNeverMatter(t *testing.T) {
 func TestEncodersDoNotAllocate(t *testing.T) {
 	zone, dst := zoneNamed(t, "America/New_York"), make([]byte, 0, 256)
 	for name, values := range samples {
-		encoder := For(ParseType(name), zone)
+		encoder := sampleEncoder(name, zone)
 		for _, value := range values {
 			src := append(make([]byte, 0, 128), value...)
 			if n := testing.AllocsPerRun(100, func() { encoder(dst, src) }); n != 0 {
@@ -140,8 +152,9 @@ func TestEncodersDoNotAllocate(t *testing.T) {
 func TestTypesWithoutAnEncoder(t *testing.T) {
 	int2, ints := ParseType("int2"), ParseType("int4[]")
 	for _, typ := range []Type{
-		{}, {Name: "public.int4"}, ParseType("money"), ParseType("timetz[]"), ParseType("int4(3)"),
+		{}, {Name: "public.int4"}, ParseType("money"), ParseType("xml[]"), ParseType("vector(3)"), ParseType("citext"), ParseType("int4(3)"),
 		{Name: "_int4", Elem: &Type{Name: "int4"}},
+		{Name: "public._geometry", Elem: &Type{OID: 20000, Extension: Geometry}},
 		{Name: "int2vector", Elem: &int2},
 		{Name: "public._ints", Elem: &ints},
 	} {
@@ -155,7 +168,7 @@ func FuzzEncoderContract(f *testing.F) {
 	var encoders []Encoder
 	zone := zoneNamed(f, "Europe/London")
 	for name, values := range samples {
-		encoders = append(encoders, For(ParseType(name), zone))
+		encoders = append(encoders, sampleEncoder(name, zone))
 		for _, src := range values {
 			f.Add(src)
 		}

@@ -12,19 +12,25 @@ var (
 )
 
 func encodeFloat4(dst, src []byte) ([]byte, bool) {
-	if digits, exponent, minus, ok := scanFloat(src); ok {
-		if v, ok := nearestFloat(digits, exponent, 23, 127); ok {
-			return appendField4(dst, uint32(v|minus<<31)), true
-		}
+	if v, ok := parseFloat4(src); ok {
+		return appendField4(dst, v), true
 	}
-	src = trim(src)
-	if v, ok := parseAnyFloat(src, 32); ok {
-		return appendField4(dst, math.Float32bits(float32(v))), true
-	}
-	if kind := parseNonFinite(src); kind != finite {
+	if kind := parseNonFinite(trim(src)); kind != finite {
 		return appendField4(dst, float4NonFinite[kind]), true
 	}
 	return dst, false
+}
+
+// parseFloat4 returns the bits of a finite float4.
+func parseFloat4(src []byte) (uint32, bool) {
+	src = trim(src)
+	if digits, exponent, minus, ok := scanFloat(src); ok {
+		if v, ok := nearestFloat(digits, exponent, 23, 127); ok {
+			return uint32(v | minus<<31), true
+		}
+	}
+	v, ok := parseAnyFloat(src, 32)
+	return math.Float32bits(float32(v)), ok
 }
 
 func encodeFloat8(dst, src []byte) ([]byte, bool) {

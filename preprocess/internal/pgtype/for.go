@@ -12,6 +12,9 @@ func For(t Type, zone *Zone) Encoder {
 	if t.Enum {
 		return encodeText
 	}
+	if t.Extension != "" {
+		return extensionEncoder(t)
+	}
 	switch t.Name {
 	case "bool":
 		return encodeBool
@@ -37,6 +40,8 @@ func For(t Type, zone *Zone) Encoder {
 		return encodeDate
 	case "time":
 		return encodeTime
+	case "timetz":
+		return encodeTimetz
 	case "timestamp":
 		return encodeTimestamp
 	case "timestamptz":

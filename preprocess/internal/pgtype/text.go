@@ -3,8 +3,8 @@ package pgtype
 import "encoding/binary"
 
 // encodeText serves every type whose binary form is its text: text, varchar,
-// bpchar, json and enums. The server checks length, syntax and label, and
-// pads or trims, with the code that it uses for text input.
+// bpchar, citext, json and enums. The server checks length, syntax and label,
+// and pads or trims, with the code that it uses for text input.
 func encodeText(dst, src []byte) ([]byte, bool) {
 	if len(src) <= 32 && cap(src) >= 32 && cap(dst)-len(dst) >= 36 {
 		// Two moves of a fixed size cost less than a call to memmove.

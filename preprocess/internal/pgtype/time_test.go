@@ -5,6 +5,14 @@ import (
 	"time"
 )
 
+func TestTimetz(t *testing.T) {
+	checkFields(t, encodeTimetz, map[string]string{
+		"00:00:01+01": "00000000000f4240 fffff1f0",
+		"00:00-00:01": "0000000000000000 0000003c",
+	})
+	checkDeclined(t, encodeTimetz, "10:00", "10:00 UTC", "10:00 CET", "2020-01-01 10:00+01")
+}
+
 func TestTime(t *testing.T) {
 	for src, text := range map[string]string{
 		"10:11:12": "10h11m12s", " 1:02 ": "1h2m", "24:00:00": "24h", "10:11:12.5+05:30": "10h11m12.5s", "10:11Z": "10h11m",

@@ -1,8 +1,8 @@
 // Package pgtype turns PostgreSQL's text spellings into binary COPY fields.
 //
 // The server is the judge: an encoder accepts only spellings that mean the
-// same on every supported server and under every setting, and declines the
-// rest, which then reach the server as text.
+// same on every supported server and under every setting that it is not told,
+// and declines the rest, which then reach the server as text.
 package pgtype
 
 // Type is a column's type, with domains replaced by their base type.
@@ -17,8 +17,12 @@ type Type struct {
 	Enum   bool  `json:"enum,omitempty"`
 	// Category is pg_type.typcategory, such as "S" for the string types.
 	Category string `json:"category,omitempty"`
+	// Extension is set for a type of an extension that Origin.Identify knows.
+	Extension ExtensionType `json:"extension,omitempty"`
 	// Elem is set for an array.
 	Elem *Type `json:"elem,omitempty"`
+	// ArrayNulls is set for an array if the setting array_nulls is known to be on.
+	ArrayNulls bool `json:"array_nulls,omitempty"`
 }
 
 // Encoder appends src to dst as one binary COPY field, length word included.

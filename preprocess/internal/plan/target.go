@@ -26,11 +26,33 @@ type Target struct {
 
 // ParseTarget reads the result of the target query of package sql.
 func ParseTarget(result []byte) (*Target, error) {
-	var t Target
-	if err := json.Unmarshal(result, &t); err != nil {
+	var facts struct {
+		Target
+		typeFacts
+	}
+	if err := json.Unmarshal(result, &facts); err != nil {
 		return nil, fmt.Errorf("reading the facts about the table: %w", err)
 	}
-	return &t, nil
+	for i := range facts.Columns {
+		facts.complete(&facts.Columns[i].Type)
+	}
+	return &facts.Target, nil
+}
+
+// typeFacts belong to the columns' types, but the query gives them apart: an interrupted load has stored
+// a hash of the text of "columns", and resumes only if that is the same.
+type typeFacts struct {
+	// Origins are by pgtype.Type.OID.
+	Origins    map[uint32]pgtype.Origin `json:"origins"`
+	ArrayNulls bool                     `json:"array_nulls"`
+}
+
+func (f typeFacts) complete(t *pgtype.Type) {
+	t.Extension = f.Origins[t.OID].Identify()
+	if t.Elem != nil {
+		t.ArrayNulls = f.ArrayNulls
+		f.complete(t.Elem)
+	}
 }
 
 // tableConstraints are the reserved words that start an entry which is no column.

@@ -8,6 +8,7 @@ import (
 
 const (
 	textAlphabet = "abcxyzNUL019   ,;\"'\\{}.\t\n\ré漢😀"
+	createCitext = "CREATE EXTENSION IF NOT EXISTS citext"
 	moodLabels   = "('sad', 'ok', 'very happy', 'très bien', 'NULL', '')"
 )
 
@@ -23,6 +24,8 @@ func (g generator) stringCases() []Case {
 	}
 	mood := g.newCase("enum", "mood", family{ordinary: g.mood, odd: list("OK| ok|ok |happy|1"), alphabet: textAlphabet})
 	mood.Setup = "CREATE TYPE mood AS ENUM " + moodLabels
+	citext := g.newCase("citext", "citext", text)
+	citext.Setup = createCitext
 	return []Case{
 		g.newCase("text", "text", text),
 		g.newCase("varchar", "varchar", text),
@@ -31,6 +34,7 @@ func (g generator) stringCases() []Case {
 		g.newCase("char_5", "char(5)", upTo(5)),
 		g.newDomain("short_code", "varchar(5) NOT NULL CHECK (VALUE NOT LIKE '%f')", upTo(5)),
 		mood,
+		citext,
 		g.newCase("json", "json", g.documents()),
 		g.newCase("jsonb", "jsonb", g.documents()),
 		g.newCase("bytea", "bytea", g.binaries()),

@@ -32,6 +32,8 @@ var changeDays = strings.Fields(`
 
 func (g generator) timeCases() []Case {
 	clocks := family{ordinary: func() string { return g.pad(g.clock()) }, always: edgeClocks, odd: oddClocks, alphabet: timeAlphabet}
+	zonedClocks := clocks.with(func() string { return g.pad(g.zonedClock()) })
+	zonedClocks.always = list("24:00:00-15:59:59|00:00+15:59:59|23:59:59.9999995Z|1:02:03.5 pm +02|10:00-00")
 	moments := g.moments()
 	dates := moments.with(func() string { return g.pad(g.pick(g.date(), g.date(), g.moment())) })
 	dates.always = list("2000-01-01|2000-02-29|0001-01-01|9999-12-31|10000-01-01|0001-02-29 BC|0044-03-15 BC|infinity|-infinity")
@@ -42,6 +44,8 @@ func (g generator) timeCases() []Case {
 		g.newCase("date", "date", dates),
 		g.newCase("time", "time", clocks),
 		g.newCase("time_0", "time(0)", clocks),
+		g.newCase("timetz", "time with time zone", zonedClocks),
+		g.newCase("timetz_0", "timetz(0)", zonedClocks),
 		g.newCase("timestamp", "timestamp", moments),
 		g.newCase("timestamp_0", "timestamp(0)", moments),
 		g.newCase("timestamptz", "timestamptz", zoned),
@@ -94,6 +98,14 @@ func (g generator) clock() string {
 	}
 	hours := fmt.Sprintf("%s%02d", g.pick("+", "-"), g.IntN(15))
 	return s + g.pick("", "", "", "Z", hours, hours+":00", hours+":30", hours+"45", " "+hours+"00")
+}
+
+func (g generator) zonedClock() string {
+	for {
+		if s := g.clock(); strings.ContainsAny(s, "+-Z") {
+			return s
+		}
+	}
 }
 
 func (g generator) moment() string { return g.date() + g.pick(" ", "T") + g.clock() }

@@ -17,7 +17,7 @@ type Case struct {
 	Setup string
 	Type  string
 	// Ordinary values are valid on every supported server, and the binary lane
-	// must accept them if it knows the session's zone from 1900 to 2100.
+	// must accept them if it knows the session's zone from 1900 to 2100, and array_nulls is on.
 	Ordinary []string
 	// Odd values may be invalid, or mean different things on different servers.
 	// One that the binary lane accepts must store what text stores, or fail as text does.
@@ -27,7 +27,17 @@ type Case struct {
 // Cases returns the same cases for the same seed.
 func Cases(seed uint64) []Case {
 	g := generator{rand.New(rand.NewPCG(seed, 0))}
-	return slices.Concat(g.numberCases(), g.stringCases(), g.timeCases(), g.intervalCases(), g.addressCases(), g.arrayCases())
+	return slices.Concat(
+		g.numberCases(), g.stringCases(), g.timeCases(), g.intervalCases(), g.addressCases(), g.arrayCases())
+}
+
+// ExtensionSchema is where ExtensionCases expects the extensions vector and postgis.
+const ExtensionSchema = `"Other Schema"`
+
+// ExtensionCases is Cases for the types of extensions that do not come with the server.
+func ExtensionCases(seed uint64) []Case {
+	g := generator{rand.New(rand.NewPCG(seed, 0))}
+	return slices.Concat(g.vectorCases(), g.geometryCases())
 }
 
 // perCase is the number of generated values of each kind in a case.

@@ -17,7 +17,7 @@ func TestCasesDependOnlyOnTheSeed(t *testing.T) {
 
 func TestCasesKeepTheirContract(t *testing.T) {
 	seen := map[string]bool{}
-	for _, c := range Cases(1) {
+	for _, c := range slices.Concat(Cases(1), ExtensionCases(1)) {
 		if seen[c.Name] || len(c.Ordinary) < perCase || len(c.Odd) < perCase {
 			t.Errorf("%s is repeated or short of values", c.Name)
 		}
