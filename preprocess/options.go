@@ -19,7 +19,8 @@ func (o Options) Tolerant() Options {
 }
 
 // Keyed returns o for a load that merges rows by a key. A JSON file then supplies only the columns
-// whose keys it uses, which planning may have to read all of it to learn.
+// whose keys it uses, which planning may have to read all of it to learn. A chunk may span several Runs:
+// it has every column that any file supplies, with NULL for those that its own files lack.
 func (o Options) Keyed() Options {
 	o.set.Keyed = true
 	return o

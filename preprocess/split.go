@@ -49,11 +49,12 @@ func (p *Plan) Work() int64 { return split.WorkLeft(&p.plan, Cursor{}) }
 func (p *Plan) Weight(c Chunk) (bytes int64) { return split.Weight(&p.plan, c) }
 
 // Columns returns the column list for c's COPY. Columns that the file lacks are not in it, and so take their defaults.
+// Under Options.Keyed, all chunks have one list.
 func (p *Plan) Columns(c Chunk) []string {
 	if !split.InPlan(&p.plan, c) {
 		return nil
 	}
-	return p.plan.File(c.File).ColumnNames()
+	return p.plan.File(c.File).CopyColumnNames()
 }
 
 // Cutter makes the chunks of a Plan for the goroutines of one process. Unlike

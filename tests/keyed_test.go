@@ -87,6 +87,12 @@ var mergeScenarios = []scenario{
 		query: "SELECT count(*) FROM t WHERE up = id + 1", want: "400", counts: [4]int{400, 100},
 	},
 	{
+		name: "a check on a column that the file lacks", args: args{"mode": "upsert", "max_errors": "1"},
+		setup: "CREATE TABLE t (id int PRIMARY KEY, up int CHECK (up <> 9), n int DEFAULT 1 CHECK (n > 0))",
+		files: []string{chain(40, "")}, query: "SELECT count(*) FROM t", want: "39", counts: [4]int{39, 0, 0, 1},
+		rejects: []string{"9 23514 up"},
+	},
+	{
 		name: "input functions refuse with any code", setup: "CREATE TABLE t (id int, v tsvector, p jsonpath)",
 		args: anyErrors, files: []string{"id,v,p\n1,a,$\n2,a:x,$\n3,a,$$$\n"},
 		query: "SELECT id FROM t", want: "1", counts: [4]int{1, 0, 0, 2}, rejects: []string{"3 42601 v", "4 42601 p"},

@@ -50,6 +50,10 @@ func TestCleanTolerantLoadCreatesNoTable(t *testing.T) {
 		s.mustLoadWith(itemsFile(t), "max_errors => 10, workers => "+workers)
 	}
 	s.want("SELECT count(*), (SELECT count(*) FROM audit) FROM t", "2000|0")
+	if r := loadByClient(s, itemsFile(t), nil, args{"max_errors": "10"}); r.Loaded != 1000 {
+		t.Fatalf("%+v", r)
+	}
+	s.want("SELECT tag FROM audit WHERE tag LIKE '%TABLE%'")
 }
 
 func TestSubscriberGoesOnOnceItHasTheHelpers(t *testing.T) {
@@ -95,6 +99,20 @@ func TestUncommittedTablesAreNeverUnlogged(t *testing.T) {
 		s.want("SELECT relname FROM pg_class WHERE relpersistence = 't'")
 		s.wantNothingLeft()
 	}
+}
+
+func TestWorkersNeverHoldAnUnloggedStageOfTheirOwn(t *testing.T) {
+	t.Parallel()
+	settings := map[string]string{"wal_level": "logical", "max_prepared_transactions": "8"}
+	s := newServer(t, settings, itemsTable)
+	path := itemsWith(t, map[int]string{505: "x,"})
+	s.mustLoadWith(path, "workers => 2, max_errors => 1")
+	s.want("SELECT workers, rows_loaded FROM pgchute.last_load()", "2|999")
+	s.exec("CREATE PUBLICATION everything FOR ALL TABLES")
+	s.mustLoadWith(path, "workers => 2, max_errors => 1")
+	s.wantNotice("its workers need a stage")
+	s.want("SELECT workers, rows_loaded, count(t) FROM pgchute.last_load(), t GROUP BY 1, 2", "1|999|1998")
+	s.wantNothingLeft()
 }
 
 func TestCallersOwnTablesAreLeftAlone(t *testing.T) {

@@ -33,7 +33,9 @@ const (
 
 var anyErrors = args{"max_errors": "-1"}
 
-var scenarios = []scenario{
+var scenarios = slices.Concat(basicScenarios, syncScenarios)
+
+var basicScenarios = []scenario{
 	{name: "append", setup: keyedTable, files: []string{"id,v\n3,a\n\n4,b\n"}, want: oldRows + " 3|a|new 4|b|new", counts: [4]int{2, 0, 1, 0}},
 	{name: "a bad value fails the load", setup: keyedTable, files: []string{"id,v\n3,a\n4,b\nx,c\n"}, want: oldRows, code: "22P02", words: []string{"1.csv", "line 4", `column "id"`, `"x"`}},
 	{name: "a duplicate in the file fails the load", setup: keyedTable, files: []string{"id,v\n3,a\n4,b\n3,c\n"}, want: oldRows, code: "23505", words: []string{"line 4"}},

@@ -55,6 +55,17 @@ Examples:
 				Usage:       "the conflict `columns` in mode " + policy.Either(policy.KeyedModeNames()),
 				DefaultText: "the primary key",
 			},
+			&cli.BoolFlag{
+				Name:               "skip-unchanged",
+				Usage:              "in an upsert, do not write the rows that would stay the same",
+				DisableDefaultText: true,
+			},
+			&cli.StringFlag{Name: "newer", Usage: "update a row only if this `column` is greater in the input"},
+			&cli.BoolFlag{
+				Name:               "rebuild",
+				Usage:              "drop the indexes and foreign keys, load, and restore them, in one transaction",
+				DisableDefaultText: true,
+			},
 			&cli.Int64Flag{Name: "max-errors", Usage: "reject up to `N` bad rows, or any number with -1"},
 			&cli.Float64Flag{
 				Name:        "max-error-percent",
@@ -109,10 +120,12 @@ func loadRequest(c *cli.Context) (r client.Request, err error) {
 		Rejects:     c.String("rejects"),
 		Meter:       &client.Meter{},
 		Arguments: policy.Arguments{
-			Mode:       c.String("mode"),
-			MaxErrors:  c.Int64("max-errors"),
-			Atomic:     true,
-			AllowEmpty: c.Bool("allow-empty"),
+			Mode:          c.String("mode"),
+			MaxErrors:     c.Int64("max-errors"),
+			Atomic:        true,
+			AllowEmpty:    c.Bool("allow-empty"),
+			Rebuild:       c.Bool("rebuild"),
+			SkipUnchanged: c.Bool("skip-unchanged"),
 		},
 	}
 	if c.IsSet("workers") {
@@ -120,6 +133,9 @@ func loadRequest(c *cli.Context) (r client.Request, err error) {
 	}
 	if c.IsSet("min-rows") {
 		r.Arguments.MinRows = new(c.Int64("min-rows"))
+	}
+	if c.IsSet("newer") {
+		r.Arguments.Newer = new(c.String("newer"))
 	}
 	if c.IsSet("key") {
 		for name := range strings.SplitSeq(strings.Join(c.StringSlice("key"), ","), ",") {
@@ -146,6 +162,9 @@ func summary(r client.Result, took time.Duration) string {
 	}
 	if r.RowsSkipped > 0 {
 		notes = append(notes, fmt.Sprintf("%d skipped", r.RowsSkipped))
+	}
+	if r.RowsDeleted > 0 {
+		notes = append(notes, fmt.Sprintf("%d deleted", r.RowsDeleted))
 	}
 	if r.RowsRejected > 0 {
 		note := fmt.Sprintf("%d rejected", r.RowsRejected)

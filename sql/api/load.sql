@@ -17,12 +17,16 @@ CREATE OR REPLACE PROCEDURE pgchute.load(
     skip_loaded boolean DEFAULT false,
     allow_empty boolean DEFAULT false,
     min_rows bigint DEFAULT NULL,
-    label text DEFAULT NULL)
+    label text DEFAULT NULL,
+    rebuild boolean DEFAULT false,
+    skip_unchanged boolean DEFAULT false,
+    newer name DEFAULT NULL)
 LANGUAGE plpgsql AS $$
 DECLARE
     written boolean := pg_catalog.pg_current_xact_id_if_assigned() IS NOT NULL;
     arguments pgchute._arguments := ROW(
-        mode, key, max_errors, max_error_percent, atomic, skip_loaded, allow_empty, min_rows, label);
+        mode, key, max_errors, max_error_percent, atomic, skip_loaded, allow_empty, min_rows, label,
+        rebuild, skip_unchanged, newer);
     job pgchute._job;
     stack pg_catalog.text;
 BEGIN
@@ -43,11 +47,15 @@ CREATE OR REPLACE FUNCTION pgchute.copy(
     skip_loaded boolean DEFAULT false,
     allow_empty boolean DEFAULT false,
     min_rows bigint DEFAULT NULL,
-    label text DEFAULT NULL)
+    label text DEFAULT NULL,
+    rebuild boolean DEFAULT false,
+    skip_unchanged boolean DEFAULT false,
+    newer name DEFAULT NULL)
 RETURNS bigint LANGUAGE plpgsql AS $$
 DECLARE
     arguments pgchute._arguments := ROW(
-        mode, key, max_errors, max_error_percent, true, skip_loaded, allow_empty, min_rows, label);
+        mode, key, max_errors, max_error_percent, true, skip_loaded, allow_empty, min_rows, label,
+        rebuild, skip_unchanged, newer);
     job pgchute._job;
 BEGIN
     job := pgchute._new_job(target, source, options, arguments, 1, pg_catalog.current_setting('search_path'));

@@ -121,6 +121,7 @@ BEGIN
     details := concat_ws(', ',
         nullif(counters.rows_updated, 0) || ' of them updated',
         nullif(counters.rows_skipped, 0) || ' skipped',
+        nullif(counters.rows_deleted, 0) || ' deleted',
         nullif(counters.rows_rejected, 0) || ' rejected: see pgchute.rejects where load_id = ' || job.id);
     RAISE NOTICE 'pgchute: loaded % rows into % in % s with % %', counters.rows_loaded, target, seconds, job.workers,
         concat(CASE job.workers WHEN 1 THEN 'session' ELSE 'workers' END, ' (' || nullif(details, '') || ')');

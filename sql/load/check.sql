@@ -4,15 +4,15 @@
 CREATE OR REPLACE FUNCTION pgchute._create_trial(target regclass, name text, caller_path text) RETURNS regclass
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    trial text := format('%I.%I', pgchute._private_schema(), name);
-    numbers text := format('%I.%I', pgchute._private_schema(), name || '_numbers');
+    trial text := format('%I.%I', pgchute._private_schema(may_prepare => true), name);
+    numbers text := format('%I.%I', pgchute._private_schema(may_prepare => true), name || '_numbers');
     any_nextval constant text := $re$nextval\('([^']|'')*'::regclass\)$re$;
     serial record;
 BEGIN
     PERFORM pgchute._execute_ddl(format('
         CREATE %s TABLE %s (
             LIKE %s INCLUDING CONSTRAINTS INCLUDING DEFAULTS INCLUDING GENERATED INCLUDING IDENTITY)',
-        pgchute._private_persistence(), trial, target), caller_path);
+        pgchute._private_persistence(may_prepare => true), trial, target), caller_path);
     -- A rollback would not give back the numbers of the real table's sequences.
     FOR serial IN
         SELECT attname, pg_get_expr(adbin, adrelid) AS code

@@ -150,22 +150,18 @@ BEGIN
     RETURN outcome;
 END $$;
 
--- Merges the stages of a keyed load, in the order of the input.
-CREATE OR REPLACE FUNCTION pgchute._merge_runs(settings pgchute._task_settings, runs pgchute._file_run[])
+-- Merges the stage of a keyed load.
+CREATE OR REPLACE FUNCTION pgchute._run_merge(settings pgchute._task_settings, task pgchute._task)
 RETURNS pgchute._findings LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     rules pgchute._merge_rules := settings.rules;
-    findings pgchute._findings := pgchute._no_findings();
-    stage regclass;
 BEGIN
-    FOR n IN 1 .. cardinality(runs) LOOP
-        stage := pgchute._stage_table(rules.load_id, (n - 1)::text, settings.in_worker)::regclass;
-        findings := pgchute._merge_stage(rules, stage, (runs[n]).columns, findings);
-    END LOOP;
-    RETURN findings;
+    rules.work_prefix := pgchute._private_prefix(settings);
+    rules.work_persistence := pgchute._task_persistence(settings);
+    RETURN pgchute._merge_runs(rules, pgchute._stage_of(settings, task)::regclass, task.runs);
 END $$;
 
--- Loads or stages a chunk, or merges the stages.
+-- Loads or stages a chunk, or merges the stage.
 CREATE OR REPLACE FUNCTION pgchute._run_task(settings pgchute._task_settings, task pgchute._task)
 RETURNS pgchute._outcome LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -177,7 +173,7 @@ BEGIN
     settings.rules.paths := task.paths;
     PERFORM pgchute._check_target((settings.rules).target, settings.target_id);
     IF task.runs IS NOT NULL THEN
-        outcome.findings := pgchute._merge_runs(settings, task.runs);
+        outcome.findings := pgchute._run_merge(settings, task);
     ELSIF policy.tolerant THEN
         outcome := pgchute._copy_with_retries(settings, task);
     ELSE

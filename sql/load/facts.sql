@@ -42,8 +42,8 @@ BEGIN
 END $$;
 
 -- Why other sessions must not load this table, or null.
-CREATE OR REPLACE FUNCTION pgchute._table_obstacle(target regclass, nested boolean, updates boolean) RETURNS text
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+CREATE OR REPLACE FUNCTION pgchute._table_obstacle(target regclass, nested boolean, policy pgchute._policy)
+RETURNS text LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     tree oid[] := ARRAY(SELECT pgchute._tree(target));
     reason text := (
@@ -54,11 +54,18 @@ BEGIN
         RETURN reason;
     END IF;
     -- Bit 16 of tgtype is UPDATE.
-    IF updates AND EXISTS (
+    IF policy.updates AND EXISTS (
         SELECT FROM pg_trigger
         WHERE tgrelid = ANY (tree) AND NOT tgisinternal AND tgenabled <> 'D' AND tgtype & 16 <> 0
     ) THEN
         RETURN 'the table has update triggers; disable them for a parallel load';
+    END IF;
+    -- Bit 8 is DELETE.
+    IF policy.deletes AND EXISTS (
+        SELECT FROM pg_trigger
+        WHERE tgrelid = ANY (tree) AND NOT tgisinternal AND tgenabled <> 'D' AND tgtype & 8 <> 0
+    ) THEN
+        RETURN 'the table has delete triggers; disable them for a parallel load';
     END IF;
     IF nested AND EXISTS (
         SELECT FROM pg_constraint WHERE contype = 'f' AND condeferrable AND conrelid = ANY (tree)

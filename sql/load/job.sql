@@ -59,7 +59,12 @@ BEGIN
     settings.rules.error_budget := pgchute._error_budget(job);
     settings.rules.key := job.key;
     settings.rules.updates := (job.policy).updates;
+    settings.rules.deletes := (job.policy).deletes;
+    settings.rules.skips_unchanged := (job.policy).skips_unchanged;
+    settings.rules.newer := (job.arguments).newer;
     settings.policy := job.policy;
+    settings.in_worker := job.has_workers IS TRUE;
+    settings.may_prepare := CASE WHEN settings.in_worker THEN job.two_phase ELSE job.owns_transaction IS NOT TRUE END;
     settings.target_id := job.target_id;
     settings.folder := job.folder;
     settings.retry_level := job.retry_level;

@@ -40,7 +40,7 @@ BEGIN
         names := pgchute._names_in_message(target, error ->> 'code', error ->> 'message');
     END IF;
     IF (job.policy).keyed THEN
-        copied_into := split_part(pgchute._stage_table(job.id, task.run::text, job.has_workers IS TRUE), '.', 2);
+        copied_into := split_part(pgchute._stage_of(pgchute._settings_for_task(job), task), '.', 2);
     ELSE
         copied_into := (SELECT relname FROM pg_class WHERE oid = target);
     END IF;

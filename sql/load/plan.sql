@@ -90,12 +90,13 @@ BEGIN
     END IF;
     IF policy.keyed THEN
         job.key := pgchute._unique_key(target, (job.arguments).key);
+        PERFORM pgchute._check_newer(target, job.key, (job.arguments).newer);
     END IF;
 
     IF wants_workers AND obstacle IS NULL THEN
         answer := pgchute._ask_plan(job, facts, job.requested_workers, pgchute._free_connections());
         IF answer.inspect_table THEN
-            obstacle := pgchute._table_obstacle(target, job.nested, policy.updates);
+            obstacle := pgchute._table_obstacle(target, job.nested, policy);
         END IF;
     ELSE
         answer := pgchute._ask_plan(job, facts, 1, 0);
@@ -103,7 +104,7 @@ BEGIN
     FOREACH run IN ARRAY coalesce(answer.runs, '{}') LOOP
         -- A small file may turn out to hold no row, so the merge checks those.
         IF run.bytes > 65536 THEN
-            PERFORM pgchute._check_key(job.key, run.columns, run.path);
+            PERFORM pgchute._check_key((pgchute._settings_for_task(job)).rules, run.columns, run.path);
         END IF;
     END LOOP;
 

@@ -3,7 +3,7 @@
 -- The arguments of a call that gives none.
 CREATE OR REPLACE FUNCTION pgchute._default_arguments() RETURNS pgchute._arguments
 LANGUAGE sql IMMUTABLE
-RETURN ROW('append', NULL, 0, NULL, true, false, false, NULL, NULL)::pgchute._arguments;
+RETURN ROW('append', NULL, 0, NULL, true, false, false, NULL, NULL, false, false, NULL)::pgchute._arguments;
 
 -- Arguments with some of them changed. A null changes nothing.
 CREATE OR REPLACE FUNCTION pgchute._override(arguments pgchute._arguments, changes jsonb) RETURNS pgchute._arguments
@@ -14,8 +14,9 @@ RETURN jsonb_populate_record(arguments, jsonb_strip_nulls(changes));
 CREATE OR REPLACE FUNCTION pgchute._ask_policy(folder text, arguments pgchute._arguments, workers integer)
 RETURNS pgchute._policy LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    no_traits constant jsonb :=
-        '{"truncates": false, "keyed": false, "updates": false, "tolerant": false, "non_atomic": false}'::jsonb;
+    no_traits constant jsonb := '{
+        "truncates": false, "keyed": false, "updates": false, "deletes": false,
+        "tolerant": false, "non_atomic": false}'::jsonb;
     reply jsonb := no_traits;
 BEGIN
     arguments.label := NULL;

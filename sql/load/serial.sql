@@ -36,7 +36,7 @@ BEGIN
         PERFORM pgchute._execute('SET CONSTRAINTS ALL IMMEDIATE', job.search_path);
     END IF;
     IF job.runs IS NOT NULL THEN
-        PERFORM pgchute._create_run_stages(job.id, job.target_id, job.runs, false, job.search_path);
+        PERFORM pgchute._open_keyed_stage(pgchute._settings_for_task(job), queue.tasks[1], job.runs);
     END IF;
 
     WHILE refusal IS NULL LOOP
@@ -63,7 +63,7 @@ BEGIN
     PERFORM pgchute._raise(refusal);
 
     IF job.runs IS NOT NULL OR policy.tolerant THEN
-        PERFORM pgchute._drop_stages(job.id, job.search_path);
+        PERFORM pgchute._drop_own_stages(job.id, job.search_path);
     END IF;
     -- A deferred check must fail here, where the load can still be recorded as failed.
     IF job.owns_transaction THEN

@@ -1,19 +1,19 @@
 -- The life of stages. A tolerant append that meets a doubtful row gets one for each session and list of
--- columns, which it never commits. A keyed load has one for each run of files, which its workers share.
+-- columns, which it never commits. A keyed load has a single one, which its workers share.
 
--- The name of one of a load's stages, without its schema.
-CREATE OR REPLACE FUNCTION pgchute._stage_name(load_id bigint, suffix text) RETURNS text
+-- How the names of a load's stages begin, without their schema. The id of a check is negative.
+CREATE OR REPLACE FUNCTION pgchute._stage_prefix(load_id bigint) RETURNS text
 LANGUAGE sql STABLE
-RETURN format('stage_%s_%s', load_id, suffix);
+RETURN format('stage_%s_', replace(load_id::text, '-', 'c'));
 
 -- The schema for a table that only this session needs, and that it never commits.
 --
 -- That is pg_temp where it can be, since an unlogged table that is rolled back just before a crash can make
 -- recovery fail with "File exists". But a transaction that has used a temporary table cannot be prepared.
-CREATE OR REPLACE FUNCTION pgchute._private_schema() RETURNS text
+CREATE OR REPLACE FUNCTION pgchute._private_schema(may_prepare boolean) RETURNS text
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    IF current_setting('max_prepared_transactions') <> '0'
+    IF may_prepare AND current_setting('max_prepared_transactions') <> '0'
         OR NOT has_database_privilege(current_database(), 'TEMP')
     THEN
         RETURN 'pgchute_stage';
@@ -29,43 +29,65 @@ EXCEPTION
         RETURN 'pgchute_stage';
 END $$;
 
--- What goes between CREATE and TABLE for a table in _private_schema().
+-- What goes between CREATE and TABLE for a table in _private_schema.
 --
--- Outside pg_temp it is logged, for the sake of recovery, unless its rows would then reach logical decoding.
-CREATE OR REPLACE FUNCTION pgchute._private_persistence() RETURNS text
+-- Outside pg_temp it is logged, for the sake of recovery, unless its rows would then be replicated.
+CREATE OR REPLACE FUNCTION pgchute._private_persistence(may_prepare boolean) RETURNS text
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    IF pgchute._private_schema() <> 'pg_temp' AND current_setting('wal_level') = 'logical' THEN
+    IF pgchute._private_schema(may_prepare) = 'pg_temp' OR current_setting('wal_level') <> 'logical' THEN
+        RETURN '';
+    END IF;
+    IF EXISTS (SELECT FROM pg_publication WHERE puballtables) OR EXISTS (
+        SELECT FROM pg_replication_slots WHERE database = current_database() AND plugin <> 'pgoutput'
+    ) THEN
         RETURN 'UNLOGGED';
     END IF;
     RETURN '';
 END $$;
 
--- The qualified name of one of a load's stages. A shared one is committed, for all workers to see.
-CREATE OR REPLACE FUNCTION pgchute._stage_table(load_id bigint, suffix text, shared boolean) RETURNS text
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    IF shared OR pgchute._private_schema() <> 'pg_temp' THEN
-        RETURN format('pgchute_stage.%I', pgchute._stage_name(load_id, suffix));
-    END IF;
-    -- The user's own tables are here too.
-    RETURN format('pg_temp.%I', '_pgchute_' || pgchute._stage_name(load_id, suffix));
-END $$;
-
--- The qualified name of a task's stage: that of its run, or else one of this session.
-CREATE OR REPLACE FUNCTION pgchute._stage_of(settings pgchute._task_settings, task pgchute._task) RETURNS text
+-- _private_persistence for a task. It refuses a worker an unlogged table, and _dispatch then gives up the workers.
+--
+-- A worker rolls back at the very moment when its caller crashes, and so just before the server does.
+CREATE OR REPLACE FUNCTION pgchute._task_persistence(settings pgchute._task_settings) RETURNS text
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    columns_hash text;
+    persistence text := pgchute._private_persistence(settings.may_prepare);
 BEGIN
-    IF (settings.policy).keyed THEN
-        RETURN pgchute._stage_table((settings.rules).load_id, task.run::text, settings.in_worker);
+    IF settings.in_worker AND persistence = 'UNLOGGED' THEN
+        RAISE SQLSTATE '55P00' USING
+            MESSAGE = 'its workers need a stage, which can be neither temporary nor kept from logical replication';
     END IF;
-    columns_hash := left(encode(sha256(convert_to(task.columns::text, getdatabaseencoding())), 'hex'), 16);
-    RETURN pgchute._stage_table((settings.rules).load_id, pg_backend_pid() || '_' || columns_hash, false);
+    RETURN persistence;
 END $$;
 
--- A task's stage, ready for its rows. One of this session is created, or emptied.
+-- How the qualified names of this session's own stages begin.
+CREATE OR REPLACE FUNCTION pgchute._private_prefix(settings pgchute._task_settings) RETURNS text
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    prefix text := format('%s%s_', pgchute._stage_prefix((settings.rules).load_id), pg_backend_pid());
+BEGIN
+    IF pgchute._private_schema(settings.may_prepare) = 'pg_temp' THEN
+        -- The user's own tables are here too.
+        RETURN 'pg_temp._pgchute_' || prefix;
+    END IF;
+    RETURN 'pgchute_stage.' || prefix;
+END $$;
+
+-- The qualified name of a task's stage.
+CREATE OR REPLACE FUNCTION pgchute._stage_of(settings pgchute._task_settings, task pgchute._task) RETURNS text
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF (settings.policy).keyed AND settings.in_worker THEN
+        RETURN format('pgchute_stage.%s0', pgchute._stage_prefix((settings.rules).load_id));
+    ELSIF (settings.policy).keyed THEN
+        RETURN pgchute._private_prefix(settings) || '0';
+    END IF;
+    RETURN pgchute._private_prefix(settings)
+        || left(encode(sha256(convert_to(task.columns::text, getdatabaseencoding())), 'hex'), 12);
+END $$;
+
+-- A task's stage, ready for its rows. Unless the load is keyed, it is created or emptied.
 CREATE OR REPLACE FUNCTION pgchute._open_stage(settings pgchute._task_settings, task pgchute._task) RETURNS regclass
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -76,7 +98,7 @@ BEGIN
         NULL;
     ELSIF to_regclass(stage) IS NULL THEN
         PERFORM pgchute._create_stage(
-            settings.target_id, pgchute._private_persistence(), stage, task.columns, rules.search_path);
+            settings.target_id, pgchute._task_persistence(settings), stage, task.columns, rules.search_path);
     ELSIF pg_relation_size(stage) > 0 THEN
         -- The stage is reused, since each new table would hold locks until the commit.
         EXECUTE format('TRUNCATE %s', stage);
@@ -84,55 +106,57 @@ BEGIN
     RETURN stage::regclass;
 END $$;
 
--- Creates the stages of a keyed load.
-CREATE OR REPLACE FUNCTION pgchute._create_run_stages(
-    load_id bigint, target regclass, runs pgchute._file_run[], shared boolean, caller_path text)
+-- Creates the stage of a keyed load, for the columns of one of its tasks. A worker must then commit it.
+CREATE OR REPLACE FUNCTION pgchute._open_keyed_stage(
+    settings pgchute._task_settings, task pgchute._task, runs pgchute._file_run[])
 RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    persistence text := CASE WHEN shared THEN 'UNLOGGED' ELSE pgchute._private_persistence() END;
+    rules pgchute._merge_rules := settings.rules;
+    stage text := pgchute._stage_of(settings, task);
 BEGIN
-    FOR n IN 1 .. coalesce(cardinality(runs), 0) LOOP
-        PERFORM pgchute._create_stage(
-            target, persistence, pgchute._stage_table(load_id, (n - 1)::text, shared), (runs[n]).columns, caller_path);
-    END LOOP;
+    IF settings.in_worker THEN
+        PERFORM pgchute._create_shared_stage(rules, stage, task.columns, runs);
+    ELSE
+        PERFORM pgchute._create_keyed_stage(rules, pgchute._task_persistence(settings), stage, task.columns, runs);
+    END IF;
 END $$;
 
--- Takes the lock that DROP TABLE needs, unless others still use the table at a deadline. Says whether it did.
---
--- It never queues for the lock, since that would make a parallel pg_dump which has the table fail.
-CREATE OR REPLACE FUNCTION pgchute._lock_for_drop(stage text, deadline timestamptz) RETURNS boolean
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    LOOP
-        BEGIN
-            EXECUTE format('LOCK %s NOWAIT', stage);
-            RETURN true;
-        EXCEPTION WHEN lock_not_available OR undefined_table THEN
-            EXIT WHEN SQLSTATE = '42P01' OR clock_timestamp() > deadline;
-        END;
-        PERFORM pg_sleep(0.01);
-    END LOOP;
-    RETURN false;
-END $$;
-
--- Drops those of a load's stages that this session can see. One that a dump is reading stays, for a later load to drop.
-CREATE OR REPLACE FUNCTION pgchute._drop_stages(load_id bigint, caller_path text DEFAULT NULL) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET client_min_messages = warning AS $$
+-- The qualified names of the stages of a load that this session can see.
+CREATE OR REPLACE FUNCTION pgchute._stages_of_load(load_id bigint) RETURNS text[]
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    deadline constant timestamptz := clock_timestamp() + '3 s';
-    stage text;
-    temporary boolean;
+    prefix text := pgchute._stage_prefix(load_id);
 BEGIN
     -- pg_depend has an index that finds a schema's tables, which pg_class lacks.
-    FOR stage, temporary IN
-        SELECT format('%s.%I', relnamespace::regnamespace, relname), relpersistence = 't'
+    RETURN ARRAY(
+        SELECT format('%s.%I', relnamespace::regnamespace, relname)
         FROM pg_depend JOIN pg_class c ON c.oid = objid
         WHERE classid = 'pg_class'::regclass AND refclassid = 'pg_namespace'::regclass
           AND refobjid IN ('pgchute_stage'::regnamespace, pg_my_temp_schema())
-          AND relname ^@ concat(CASE relpersistence WHEN 't' THEN '_pgchute_' END, pgchute._stage_name(load_id, ''))
-    LOOP
-        IF temporary OR pgchute._lock_for_drop(stage, deadline) THEN
-            PERFORM pgchute._execute_ddl('DROP TABLE ' || stage, caller_path);
-        END IF;
-    END LOOP;
+          AND relname ^@ concat(CASE relpersistence WHEN 't' THEN '_pgchute_' END, prefix));
+END $$;
+
+-- Drops the stages that this session has created for a load, and has not committed.
+CREATE OR REPLACE FUNCTION pgchute._drop_own_stages(load_id bigint, caller_path text) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    stages text := (
+        SELECT string_agg(stage, ', ') FROM unnest(pgchute._stages_of_load(load_id)) AS stage
+        WHERE stage ~ format('stage_c?[0-9]+_%s_', pg_backend_pid()));
+BEGIN
+    IF stages IS NOT NULL THEN
+        PERFORM pgchute._execute_ddl('DROP TABLE ' || stages, caller_path);
+    END IF;
+END $$;
+
+-- Drops the stages that a load has committed. If a dump outlasts the patience, they stay for a later load to drop.
+CREATE OR REPLACE FUNCTION pgchute._drop_stages(
+    load_id bigint, caller_path text DEFAULT NULL, patience interval DEFAULT '0')
+RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    stages text[] := pgchute._stages_of_load(load_id);
+BEGIN
+    IF stages <> '{}' THEN
+        PERFORM pgchute._drop_shared(stages, clock_timestamp() + patience, caller_path);
+    END IF;
 END $$;

@@ -2,16 +2,18 @@
 
 -- Runs the statements for some staged rows, or with null for all unmarked ones.
 --
--- present is the number of rows whose key was in the target. enable_seqscan is off since
--- a target that is empty at first would be scanned anew for each row, as it grows.
+-- Of the rows whose key was in the target, kept counts those that were not to replace their row, and present the others.
+-- enable_seqscan is off since a target that is empty at first would be scanned anew for each row, as it grows.
 CREATE OR REPLACE FUNCTION pgchute._run_statements(
-    plan pgchute._merge_plan, tids tid[], expected bigint, OUT present bigint, OUT updated bigint, OUT inserted bigint)
+    plan pgchute._merge_plan, tids tid[], expected bigint,
+    OUT kept bigint, OUT present bigint, OUT updated bigint, OUT inserted bigint)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 SET enable_seqscan = off SET enable_nestloop = on SET jit = off AS $$
 DECLARE
     statements pgchute._merge_statements := CASE WHEN tids IS NULL THEN plan.for_all ELSE plan.for_some END;
     to_update tid[] := tids;
 BEGIN
+    kept := 0;
     updated := 0;
     inserted := 0;
     IF tids IS NULL AND plan.hashed THEN
@@ -20,7 +22,7 @@ BEGIN
     END IF;
     PERFORM set_config('search_path', (plan.rules).search_path, true);
     IF statements.locking IS NOT NULL THEN
-        EXECUTE statements.locking INTO present, to_update USING tids;
+        EXECUTE statements.locking INTO kept, present, to_update USING tids;
     END IF;
     IF statements.updating IS NOT NULL THEN
         EXECUTE statements.updating USING to_update;
@@ -28,8 +30,8 @@ BEGIN
     END IF;
     present := coalesce(present, updated);
     IF plan.keyed AND statements.updating IS NULL THEN
-        EXECUTE statements.inserting INTO inserted, present USING tids, expected;
-    ELSIF pg_catalog.int8lt(present, expected) THEN
+        EXECUTE statements.inserting INTO inserted, kept USING tids, expected;
+    ELSIF pg_catalog.int8lt(pg_catalog.int8pl(kept, present), expected) THEN
         EXECUTE statements.inserting USING tids;
         GET DIAGNOSTICS inserted = ROW_COUNT;
     END IF;
@@ -37,29 +39,26 @@ END $$;
 
 -- Counts rows by what _run_statements did with them, and raises an error if that leaves any unexplained.
 CREATE OR REPLACE FUNCTION pgchute._account_for_rows(
-    plan pgchute._merge_plan, expected bigint, present bigint, updated bigint, inserted bigint)
+    plan pgchute._merge_plan, expected bigint, kept bigint, present bigint, updated bigint, inserted bigint)
 RETURNS pgchute._counters LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     updates boolean := (plan.for_all).updating IS NOT NULL;
     counters pgchute._counters := pgchute._no_rows();
-    kept bigint := 0;
     cancelled bigint := 0;
 BEGIN
     -- A trigger cancels a row without a trace. But where there is one, the UPDATE was given just the
     -- present rows, which were locked, and the INSERT all the others.
-    IF NOT updates THEN
-        kept := present;
-    ELSIF plan.may_drop_updates THEN
+    IF plan.may_drop_updates THEN
         cancelled := greatest(present - updated, 0);
     END IF;
     IF plan.may_drop_inserts THEN
-        cancelled := cancelled + greatest(expected - present - inserted, 0);
+        cancelled := cancelled + greatest(expected - kept - present - inserted, 0);
     END IF;
     counters.rows_loaded := updated + inserted;
     counters.rows_updated := updated;
     counters.rows_skipped := kept + cancelled;
 
-    IF updates AND NOT plan.has_triggers AND counters.rows_loaded < expected THEN
+    IF updates AND NOT plan.has_triggers AND counters.rows_loaded + kept < expected THEN
         -- The UPDATE did not see a key, and the INSERT did.
         RAISE unique_violation USING
             MESSAGE = 'another session inserted this key at the same time',
@@ -88,7 +87,7 @@ DECLARE
     constraint_at_fault text;
 BEGIN
     done := pgchute._run_statements(plan, tids, expected);
-    stored := pgchute._account_for_rows(plan, expected, done.present, done.updated, done.inserted);
+    stored := pgchute._account_for_rows(plan, expected, done.kept, done.present, done.updated, done.inserted);
 EXCEPTION WHEN OTHERS THEN
     IF NOT pgchute._is_refusal(SQLSTATE) THEN
         RAISE;
@@ -109,9 +108,9 @@ CREATE OR REPLACE FUNCTION pgchute._check_key_is_visible(plan pgchute._merge_pla
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     probe text := format('
-        INSERT INTO %1$s (%2$s) OVERRIDING SYSTEM VALUE SELECT %2$s FROM %3$s WHERE ctid OPERATOR(pg_catalog.=) $1
+        INSERT INTO %1$s (%2$s) OVERRIDING SYSTEM VALUE SELECT %2$s FROM %3$s AS s WHERE ctid OPERATOR(pg_catalog.=) $1
         ON CONFLICT (%4$s) DO NOTHING',
-        (plan.rules).target, pgchute._join_names(plan.columns), plan.stage,
+        (plan.rules).target, pgchute._join_names(plan.columns), plan.source,
         pgchute._join_names((plan.rules).key.columns));
 BEGIN
     PERFORM set_config('search_path', (plan.rules).search_path, true);

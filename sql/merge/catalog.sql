@@ -19,6 +19,15 @@ BEGIN
     RETURN (SELECT CASE relkind WHEN 'p' THEN '' ELSE 'ONLY ' END || target::text FROM pg_class WHERE oid = target);
 END $$;
 
+-- Whether a table, or one of its partitions, has a foreign key to any of them.
+CREATE OR REPLACE FUNCTION pgchute._refers_to_itself(target regclass) RETURNS boolean
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    tree oid[] := ARRAY(SELECT pgchute._tree(target));
+BEGIN
+    RETURN EXISTS (SELECT FROM pg_constraint WHERE contype = 'f' AND conrelid = ANY (tree) AND confrelid = ANY (tree));
+END $$;
+
 -- The constraints and indexes of a table and its partitions, each with its column if it has just one.
 CREATE OR REPLACE FUNCTION pgchute._constraints(target regclass) RETURNS TABLE (name name, column_name name)
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$

@@ -3,7 +3,7 @@
 -- Counters that are all zero.
 CREATE OR REPLACE FUNCTION pgchute._no_rows() RETURNS pgchute._counters
 LANGUAGE sql IMMUTABLE
-RETURN '(0,0,0,0,0,0,0,0,)'::pgchute._counters;
+RETURN '(0,0,0,0,0,0,0,0,0,)'::pgchute._counters;
 
 -- The findings before any row is looked at.
 CREATE OR REPLACE FUNCTION pgchute._no_findings() RETURNS pgchute._findings
@@ -22,6 +22,7 @@ BEGIN
         earlier.rows_skipped + later.rows_skipped,
         earlier.blank_records + later.blank_records,
         earlier.rows_rejected + later.rows_rejected,
+        earlier.rows_deleted + later.rows_deleted,
         earlier.text_rows + later.text_rows,
         coalesce(later.last_reject, earlier.last_reject))::pgchute._counters;
 END $$;
@@ -44,7 +45,9 @@ CREATE OR REPLACE FUNCTION pgchute._reject_row(
     ordinal bigint, file integer, line bigint, raw bytea, error jsonb)
 RETURNS pgchute._findings LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    IF rules.tolerant THEN
+    IF rules.tolerant AND rules.deletes THEN
+        PERFORM pgchute._raise_keyless_reject(rules, file, line, error);
+    ELSIF rules.tolerant THEN
         PERFORM pgchute._keep_reject(rules, ordinal, file, line, raw, error);
     END IF;
     findings.counters.rows_rejected := (findings.counters).rows_rejected + 1;

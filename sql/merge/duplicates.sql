@@ -10,7 +10,7 @@ BEGIN
     RETURN (SELECT string_agg(format('s.%I IS DISTINCT FROM NULL', name), ' AND ') FROM unnest(key.columns) AS name);
 END $$;
 
--- Counts a stage's rows, and says whether two of them may share a key. This costs a fraction of ranking them.
+-- Counts a stage's unmarked rows, and says whether two of them may share a key. This costs a fraction of ranking them.
 CREATE OR REPLACE FUNCTION pgchute._count_keys(plan pgchute._merge_plan, OUT total bigint, OUT repeats boolean)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 DECLARE
@@ -21,7 +21,8 @@ BEGIN
         test := format('count(DISTINCT (%1$s)) FILTER (WHERE %2$s) < count(*) FILTER (WHERE %2$s)',
             key.operands, pgchute._can_repeat(key));
     END IF;
-    EXECUTE format('SELECT count(*), %s FROM %s AS s', test, plan.stage) INTO total, repeats;
+    EXECUTE format('SELECT count(*), %s FROM %s AS s WHERE _pgchute_mark IS NULL', test, plan.source)
+    INTO total, repeats;
 END $$;
 
 -- Marks the rows that give way to another with their key, and returns their number.
@@ -36,9 +37,9 @@ BEGIN
         UPDATE %1$s SET _pgchute_mark = 'duplicate' WHERE ctid = ANY (ARRAY(
             SELECT ctid FROM (
                 SELECT ctid, row_number() OVER (ORDER BY %2$s, %3$s) AS place, rank() OVER (ORDER BY %2$s) AS first
-                FROM %1$s AS s WHERE %4$s) AS ranked
+                FROM %5$s AS s WHERE %4$s AND _pgchute_mark IS NULL) AS ranked
             WHERE place > first))$q$,
-        plan.stage, key.sort_order, plan.precedence, pgchute._can_repeat(key));
+        plan.stage, key.sort_order, plan.precedence, pgchute._can_repeat(key), plan.source);
     GET DIAGNOSTICS marked = ROW_COUNT;
     RETURN marked;
 END $$;
@@ -55,11 +56,12 @@ BEGIN
     FOR tid, key_number IN EXECUTE format($q$
         SELECT ctid, key FROM (
             SELECT *, bool_or(_pgchute_mark = 'rejected') OVER (PARTITION BY key) AS vacant
-            FROM (SELECT ctid, _pgchute_row, _pgchute_mark, rank() OVER (ORDER BY %2$s) AS key
+            FROM (SELECT ctid, _pgchute_mark, rank() OVER (ORDER BY %2$s) AS key,
+                         row_number() OVER (ORDER BY %2$s, %3$s) AS place
                   FROM %1$s AS s WHERE _pgchute_mark IN ('duplicate', 'rejected')) AS numbered) AS rivals
         WHERE vacant AND _pgchute_mark = 'duplicate'
-        ORDER BY key, %3$s$q$,
-        plan.stage, (plan.rules).key.sort_order, plan.precedence)
+        ORDER BY place$q$,
+        plan.source, (plan.rules).key.sort_order, plan.precedence)
     LOOP
         EXIT WHEN pgchute._over_budget(plan.rules, findings);
         CONTINUE WHEN key_number = settled_key;

@@ -95,22 +95,26 @@ BEGIN
     RETURN key;
 END $$;
 
--- Refuses a file whose columns do not include the key.
-CREATE OR REPLACE FUNCTION pgchute._check_key(key pgchute._key, columns text[], path text) RETURNS void
+-- Refuses a file whose columns do not include the key, or the column that tells the newer row.
+CREATE OR REPLACE FUNCTION pgchute._check_key(rules pgchute._merge_rules, columns text[], path text) RETURNS void
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    key pgchute._key := rules.key;
 BEGIN
     IF NOT columns @> key.columns THEN
         RAISE undefined_column USING
             MESSAGE = format('file "%s" lacks a column of the key (%s)', path, pgchute._join_names(key.columns)),
             HINT = 'Give a key whose columns the file supplies.';
+    ELSIF rules.newer <> ALL (columns) THEN
+        RAISE undefined_column USING MESSAGE = format('file "%s" lacks column "%s", which newer names', path, rules.newer);
     END IF;
 END $$;
 
--- The ways in which a staged row s and a stored row t can have the same key, each as a condition.
+-- The ways in which a row s of a source and a stored row t can have the same key, each as a condition.
 --
 -- No index serves IS NOT DISTINCT FROM. So where NULLs are equal, each pattern of them in the stage is a way.
 -- Unlike IS NULL, "IS NOT DISTINCT FROM NULL" does not look into a composite value.
-CREATE OR REPLACE FUNCTION pgchute._key_matches(key pgchute._key, stage regclass) RETURNS text[]
+CREATE OR REPLACE FUNCTION pgchute._key_matches(key pgchute._key, source text) RETURNS text[]
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 DECLARE
     both_null constant text := 't.%1$I IS NOT DISTINCT FROM NULL AND s.%1$I IS NOT DISTINCT FROM NULL';
@@ -121,8 +125,8 @@ BEGIN
     IF NOT key.nulls_equal THEN
         RETURN ARRAY[array_to_string(key.equalities, ' AND ')];
     END IF;
-    EXECUTE format('SELECT array_agg(nulls::text) FROM (SELECT DISTINCT ARRAY[%s] FROM %s) AS found (nulls)',
-        pgchute._join_names(key.columns, '%I IS NOT DISTINCT FROM NULL'), stage)
+    EXECUTE format('SELECT array_agg(nulls::text) FROM (SELECT DISTINCT ARRAY[%s] FROM %s AS s) AS found (nulls)',
+        pgchute._join_names(key.columns, '%I IS NOT DISTINCT FROM NULL'), source)
     INTO patterns;
     -- The planner would take a shared condition out of the ways, and might then look up only part of the key.
     -- These two share none.

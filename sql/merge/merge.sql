@@ -14,16 +14,20 @@ DECLARE
     line bigint;
     raw bytea;
     value text;
+    has_key boolean;
 BEGIN
     EXECUTE format('
-        UPDATE %s SET _pgchute_mark = $1 WHERE ctid = $2
-        RETURNING _pgchute_row, _pgchute_file, _pgchute_line, _pgchute_raw, %s::text',
-        plan.stage, CASE WHEN column_name = ANY (plan.columns) THEN quote_ident(column_name) ELSE 'NULL' END)
-    INTO STRICT ordinal, file, line, raw, value
+        WITH marked AS (UPDATE %s SET _pgchute_mark = $1 WHERE ctid = $2)
+        SELECT _pgchute_row, _pgchute_file, _pgchute_line, _pgchute_raw, %s::text, %s FROM %s AS s WHERE ctid = $2',
+        plan.stage, CASE WHEN column_name = ANY (plan.columns) THEN quote_ident(column_name) ELSE 'NULL' END,
+        CASE WHEN (plan.rules).deletes THEN pgchute._can_repeat((plan.rules).key) ELSE 'true' END, plan.source)
+    INTO STRICT ordinal, file, line, raw, value, has_key
     USING CASE WHEN postpone THEN plan.postpone_as ELSE 'rejected' END, tid;
     IF postpone THEN
         findings.postponed := findings.postponed + 1;
         RETURN findings;
+    ELSIF (plan.rules).tolerant AND NOT has_key THEN
+        PERFORM pgchute._raise_keyless_reject(plan.rules, file, line, error);
     END IF;
     findings.clashed := findings.clashed OR code IN ('23505', '23P01');  -- unique_violation, exclusion_violation
     error := error || jsonb_strip_nulls(jsonb_build_object('value', to_json(left(value, 100))::text));
@@ -115,6 +119,13 @@ BEGIN
     RETURN findings;
 END $$;
 
+-- Waits until no other merge has a table. Two that met each other's keys in different orders would deadlock.
+CREATE OR REPLACE FUNCTION pgchute._take_merge_turn(target regclass) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM pg_advisory_xact_lock(@merge_lock@, target::oid::integer);
+END $$;
+
 -- Stores or rejects the rows of a stage, but stops once the rejects exceed the error budget.
 CREATE OR REPLACE FUNCTION pgchute._merge_stage(
     rules pgchute._merge_rules, stage regclass, columns text[], findings pgchute._findings)
@@ -129,24 +140,25 @@ DECLARE
     total bigint;
     repeats boolean;
     duplicates bigint := 0;
+    changes record;
+    unchanged bigint := 0;
     suspects bigint := 0;
     stored pgchute._counters;
     counted bigint;
 BEGIN
-    EXECUTE format('SELECT _pgchute_file FROM %s LIMIT 1', stage) INTO first_file;
+    EXECUTE format('SELECT _pgchute_file FROM %s WHERE _pgchute_mark IS NULL LIMIT 1', stage) INTO first_file;
     IF first_file IS NULL OR pgchute._over_budget(rules, findings) THEN
         RETURN findings;
     END IF;
     IF keyed THEN
-        PERFORM pgchute._check_key(rules.key, columns, rules.paths ->> first_file::text);
+        PERFORM pgchute._check_key(rules, columns, rules.paths ->> first_file::text);
     END IF;
     plan := pgchute._plan_merge(rules, stage, columns);
 
     -- Mark the rows that must not go in with the rest.
     IF keyed THEN
         SELECT * INTO total, repeats FROM pgchute._count_keys(plan);
-        -- Two merges that met each other's keys in different orders would deadlock.
-        PERFORM pg_advisory_xact_lock(@merge_lock@, target::oid::integer);
+        PERFORM pgchute._take_merge_turn(target);
         IF repeats THEN
             duplicates := pgchute._mark_duplicates(plan);
             findings.counters.rows_skipped := before.rows_skipped + duplicates;
@@ -154,9 +166,18 @@ BEGIN
     ELSE
         EXECUTE format('SELECT count(*) FROM %s', stage) INTO total;
     END IF;
+    IF plan.replaces IS NOT NULL THEN
+        changes := pgchute._copy_changes(plan);
+        unchanged := total - changes.total;
+        findings.counters.rows_skipped := (findings.counters).rows_skipped + unchanged;
+        IF changes.total = 0 THEN
+            RETURN findings;
+        END IF;
+        plan := pgchute._plan_merge(rules, changes.work, columns);
+    END IF;
     -- Suspects go in last. A trigger might have mended one, and could tell that it came late.
-    IF rules.tolerant AND (plan.self_referencing OR total > 16 AND NOT plan.has_triggers) THEN
-        suspects := pgchute._mark_suspects(target, stage, keyed);
+    IF rules.tolerant AND (plan.self_referencing OR total - unchanged > 16 AND NOT plan.has_triggers) THEN
+        suspects := pgchute._mark_suspects(plan);
     END IF;
     IF plan.self_referencing THEN
         plan.postpone_as := 'round 1';
@@ -164,8 +185,8 @@ BEGIN
 
     -- Store the rest. An append's rows are staged because some are bad, so only the others try all at once.
     IF keyed OR plan.self_referencing THEN
-        plan.hashed := pgchute._choose_hashing(plan, total);
-        stored := (pgchute._store_rows(plan, NULL, total - duplicates - suspects)).stored;
+        plan.hashed := pgchute._choose_hashing(plan, total - unchanged);
+        stored := (pgchute._store_rows(plan, NULL, total - unchanged - duplicates - suspects)).stored;
     END IF;
     IF stored.rows_loaded IS NOT NULL THEN
         findings.counters := pgchute._add(findings.counters, stored);

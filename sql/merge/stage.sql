@@ -1,5 +1,8 @@
 -- A stage holds typed rows on their way to the target. It has the columns that a file supplies, then the four of
 -- preprocess.Manner.Origin, then a mark, which the merge sets on rows that it must not store with the rest.
+--
+-- Where those five would pass the limit on a table's columns or on the size of a row, the stage is packed: a single
+-- column _pgchute_values holds the file's columns, in the row type of a second, empty table. COPY cannot fill that.
 
 -- Formats each name, and joins the results with commas.
 CREATE OR REPLACE FUNCTION pgchute._join_names(names text[], pattern text DEFAULT '%I') RETURNS text
@@ -27,20 +30,99 @@ BEGIN
     EXECUTE statement;
 END $$;
 
+-- A column's type and collation for a stage. If it must take NULL and is a domain that does not, it is the base type.
+CREATE OR REPLACE FUNCTION pgchute._stage_column_type(attribute pg_catalog.pg_attribute, takes_null boolean) RETURNS text
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    type_id oid := attribute.atttypid;
+    typmod integer := attribute.atttypmod;
+BEGIN
+    WHILE takes_null AND (SELECT typtype = 'd' FROM pg_type WHERE oid = type_id) LOOP
+        BEGIN
+            EXECUTE format('SELECT NULL::%s', type_id::regtype);
+            EXIT;
+        EXCEPTION WHEN OTHERS THEN
+            -- The target's own column still checks each value.
+            SELECT typbasetype, typtypmod INTO type_id, typmod FROM pg_type WHERE oid = type_id;
+        END;
+    END LOOP;
+    RETURN concat(format_type(type_id, typmod), ' COLLATE ' || nullif(attribute.attcollation, 0)::regcollation::text);
+END $$;
+
 -- Creates a stage with a qualified name, for some of the target's columns. persistence is UNLOGGED or empty.
+-- Those columns that are optional will be NULL in some rows.
 CREATE OR REPLACE FUNCTION pgchute._create_stage(
-    target regclass, persistence text, name text, columns text[], caller_path text)
+    target regclass, persistence text, name text, columns text[], caller_path text, optional text[] DEFAULT '{}')
 RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
+    most_columns constant integer := 1600 - 5;
+    -- A page holds a row of 8160 bytes. This leaves room for its header, its bitmap of NULLs and the five columns.
+    most_bytes constant integer := 7800;
+    creating constant text := 'CREATE %s TABLE %s (%s) WITH (autovacuum_enabled = false)';
     definitions text;
+    least_bytes bigint;
 BEGIN
-    SELECT string_agg(format('%I %s %s,', attname, format_type(atttypid, atttypmod), "collate"), ' ' ORDER BY n)
-    INTO definitions
+    SELECT string_agg(format('%I %s', attname, pgchute._stage_column_type(a, supplied = ANY (optional))), ', ' ORDER BY n),
+           sum(greatest(attlen, CASE attalign WHEN 'd' THEN 8 ELSE 4 END))
+    INTO definitions, least_bytes
     FROM unnest(columns) WITH ORDINALITY AS c (supplied, n)
-    JOIN pg_attribute ON attrelid = target AND attname = supplied,
-    LATERAL (SELECT 'COLLATE ' || nullif(attcollation, 0)::regcollation::text) AS clause ("collate");
-    PERFORM pgchute._execute_ddl(format('
-        CREATE %s TABLE %s (
-            %s _pgchute_row bigint, _pgchute_file integer, _pgchute_line bigint, _pgchute_raw bytea, _pgchute_mark text
-        ) WITH (autovacuum_enabled = false)', persistence, name, definitions), caller_path);
+    JOIN pg_attribute a ON attrelid = target AND attname = supplied;
+    IF cardinality(columns) > most_columns OR least_bytes > most_bytes THEN
+        PERFORM pgchute._execute_ddl(format(creating, persistence, name || '_values', definitions), caller_path);
+        definitions := format('_pgchute_values %s_values', name);
+    END IF;
+    definitions := concat_ws(', ', definitions,
+        '_pgchute_row bigint, _pgchute_file integer, _pgchute_line bigint, _pgchute_raw bytea, _pgchute_mark text');
+    PERFORM pgchute._execute_ddl(format(creating, persistence, name, definitions), caller_path);
+END $$;
+
+-- The table whose row type a packed stage holds, or null if the stage is not packed.
+CREATE OR REPLACE FUNCTION pgchute._packed_table(stage regclass) RETURNS regclass
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN (
+        SELECT typrelid FROM pg_attribute JOIN pg_type t ON t.oid = atttypid
+        WHERE attrelid = stage AND attname = '_pgchute_values');
+END $$;
+
+-- What to put after FROM to read a stage's columns and ctid, whether or not it is packed.
+CREATE OR REPLACE FUNCTION pgchute._stage_source(stage regclass) RETURNS text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF pgchute._packed_table(stage) IS NULL THEN
+        RETURN stage::text;
+    END IF;
+    -- unnest takes the value apart once, and not once for each column.
+    RETURN format('(
+        SELECT p.ctid, p._pgchute_row, p._pgchute_file, p._pgchute_line, p._pgchute_raw, p._pgchute_mark, v.*
+        FROM %s AS p, pg_catalog.unnest(ARRAY[p._pgchute_values]) AS v)', stage);
+END $$;
+
+-- Puts the rows of a query in one of the merge's own tables, which is created or emptied first.
+CREATE OR REPLACE FUNCTION pgchute._fill_work_table(
+    rules pgchute._merge_rules, suffix text, query text, OUT work regclass, OUT total bigint)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    name text := rules.work_prefix || suffix;
+BEGIN
+    IF to_regclass(name) IS NULL THEN
+        -- Unlike INSERT, this can use a parallel plan.
+        PERFORM pgchute._execute_ddl(
+            format('CREATE %s TABLE %s AS %s', rules.work_persistence, name, query), rules.search_path);
+    ELSE
+        -- The table is reused, since each new one would hold locks until the commit.
+        EXECUTE format('TRUNCATE %s', name);
+        EXECUTE format('INSERT INTO %s %s', name, query);
+    END IF;
+    work := name::regclass;
+    EXECUTE format('SELECT count(*) FROM %s', work) INTO total;
+END $$;
+
+-- Gathers rough statistics of a stage, unless it is too small for a plan to matter.
+CREATE OR REPLACE FUNCTION pgchute._analyze_stage(stage regclass) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET default_statistics_target = 1 AS $$
+BEGIN
+    IF pg_relation_size(stage) > 16384 THEN
+        EXECUTE format('ANALYZE %s', stage);
+    END IF;
 END $$;

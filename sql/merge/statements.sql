@@ -4,14 +4,14 @@
 -- Unlike ON CONFLICT, an UPDATE and then an INSERT can update from a file that lacks a NOT NULL column,
 -- and draw no serial for an update.
 
--- The statements for some staged rows, or for all unmarked ones. matches is null unless the mode is keyed.
+-- The statements for some staged rows, or for all unmarked ones. changed has the columns that an update sets.
 CREATE OR REPLACE FUNCTION pgchute._write_statements(
-    plan pgchute._merge_plan, matches text, for_all boolean, in_order boolean)
+    plan pgchute._merge_plan, changed text[], for_all boolean, in_order boolean)
 RETURNS pgchute._merge_statements LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     rules pgchute._merge_rules := plan.rules;
     target text := pgchute._only(rules.target::regclass);
-    changed text[] := ARRAY(SELECT name FROM unnest(plan.columns) AS name WHERE name <> ALL ((rules.key).columns));
+    matches text := '(' || array_to_string(plan.matches, ' OR ') || ')';
     present text := format('EXISTS (SELECT FROM %s AS t WHERE %s)', target, matches);
     -- The range of ctids is a way to scan the stage with enable_seqscan off.
     whole_stage constant text := 's.ctid OPERATOR(pg_catalog.>) ''(0,0)''::pg_catalog.tid';
@@ -26,16 +26,26 @@ BEGIN
     to_update := chosen;
     to_insert := chosen;
 
-    IF rules.updates AND changed <> '{}' AND plan.has_triggers THEN
-        -- A trigger can cancel an update or change the key, so afterwards the target cannot tell which rows
-        -- found theirs. They are marked beforehand, which takes them out of the chosen ones.
+    IF rules.updates AND changed <> '{}' AND (plan.has_triggers OR plan.replaces IS NOT NULL) THEN
+        -- A trigger or a condition can cancel an update, and a trigger can change the key. So afterwards the target
+        -- cannot tell which rows found theirs. They are marked beforehand, which takes them out of the chosen ones.
         statements.locking := format($q$
-            WITH marked AS (
-                UPDATE %1$s SET _pgchute_mark = 'present' WHERE ctid OPERATOR(pg_catalog.=) ANY (ARRAY(
-                    SELECT s.ctid FROM %1$s AS s, %2$s AS t WHERE %3$s AND %4$s FOR NO KEY UPDATE OF t))
+            WITH
+            _pgchute_found AS (
+                SELECT s.ctid AS tid, %6$s AS replaces FROM %5$s AS s, %2$s AS t WHERE %3$s AND %4$s
+                FOR NO KEY UPDATE OF t),
+            _pgchute_kept AS (
+                UPDATE %1$s SET _pgchute_mark = 'kept'
+                WHERE ctid OPERATOR(pg_catalog.=) ANY (ARRAY(SELECT tid FROM _pgchute_found WHERE NOT replaces))
+                RETURNING ctid),
+            _pgchute_present AS (
+                UPDATE %1$s SET _pgchute_mark = 'present'
+                WHERE ctid OPERATOR(pg_catalog.=) ANY (ARRAY(SELECT tid FROM _pgchute_found WHERE replaces))
                 RETURNING ctid)
-            SELECT pg_catalog.count(*), pg_catalog.array_agg(ctid) FILTER (WHERE $1 IS NOT NULL) FROM marked$q$,
-            plan.stage, target, matches, chosen);
+            SELECT (SELECT pg_catalog.count(*) FROM _pgchute_kept),
+                   pg_catalog.count(*), pg_catalog.array_agg(ctid) FILTER (WHERE $1 IS NOT NULL)
+            FROM _pgchute_present$q$,
+            plan.stage, target, matches, chosen, plan.source, coalesce(plan.replaces, 'true'));
         IF for_all THEN
             to_update := whole_stage || ' AND s._pgchute_mark OPERATOR(pg_catalog.=) ''present''';
         END IF;
@@ -45,11 +55,11 @@ BEGIN
 
     statements.inserting := format(
         'INSERT INTO %1$s (%2$s) OVERRIDING SYSTEM VALUE SELECT %2$s FROM %3$s AS s WHERE %4$s %5$s',
-        rules.target::regclass, pgchute._join_names(plan.columns), plan.stage, to_insert,
+        rules.target::regclass, pgchute._join_names(plan.columns), plan.source, to_insert,
         CASE WHEN in_order THEN 'ORDER BY s._pgchute_row' END);
     IF rules.updates AND changed <> '{}' THEN
         statements.updating := format('UPDATE %s AS t SET %s FROM %s AS s WHERE %s AND %s',
-            target, pgchute._join_names(changed, '%1$I = s.%1$I'), plan.stage, matches, to_update);
+            target, pgchute._join_names(changed, '%1$I = s.%1$I'), plan.source, matches, to_update);
     ELSIF plan.keyed THEN
         -- Unless all $2 rows go in, those whose key is present are counted, in the snapshot of the INSERT.
         statements.inserting := format($q$
@@ -57,7 +67,7 @@ BEGIN
             SELECT n, CASE WHEN n OPERATOR(pg_catalog.=) $2 THEN 0
                       ELSE (SELECT pg_catalog.count(*) FROM %s AS s WHERE %s AND %s) END
             FROM (SELECT pg_catalog.count(*) FROM _pgchute_inserted) AS inserted (n)$q$,
-            statements.inserting, plan.stage, chosen, present);
+            statements.inserting, plan.source, chosen, present);
     END IF;
     RETURN statements;
 END $$;
@@ -69,15 +79,19 @@ DECLARE
     target regclass := rules.target;
     tree oid[] := ARRAY(SELECT pgchute._tree(target));
     plan pgchute._merge_plan;
-    ways text[];
-    matches text;
+    changed text[] := ARRAY(SELECT name FROM unnest(columns) AS name WHERE name <> ALL ((rules.key).columns));
     order_shows boolean;
 BEGIN
     plan.rules := rules;
     plan.stage := stage;
+    plan.source := pgchute._stage_source(stage);
     plan.columns := columns;
     plan.keyed := (rules.key).columns IS NOT NULL;
-    plan.precedence := CASE WHEN rules.updates THEN '_pgchute_row DESC' ELSE '_pgchute_row' END;
+    plan.precedence := CASE
+        WHEN rules.newer IS NOT NULL THEN format('s.%I DESC NULLS LAST, _pgchute_row', rules.newer)
+        WHEN rules.updates THEN '_pgchute_row DESC'
+        ELSE '_pgchute_row'
+    END;
     -- In tgtype, 1 is FOR EACH ROW, 2 is BEFORE, 4 is INSERT and 16 is UPDATE.
     SELECT count(*) > 0, count(*) FILTER (WHERE tgtype & 19 = 19) > 0, count(*) FILTER (WHERE tgtype & 7 = 7) > 0
     INTO plan.has_triggers, plan.may_drop_updates, plan.may_drop_inserts
@@ -87,34 +101,32 @@ BEGIN
     IF EXISTS (SELECT FROM pg_class WHERE oid = ANY (tree) AND relkind IN ('f', 'v')) THEN
         plan.may_drop_inserts := true;
     END IF;
-    plan.self_referencing := EXISTS (
-        SELECT FROM pg_constraint WHERE contype = 'f' AND conrelid = ANY (tree) AND confrelid = ANY (tree));
+    plan.self_referencing := pgchute._refers_to_itself(target);
 
     IF plan.keyed THEN
-        ways := pgchute._key_matches(rules.key, stage);
-        matches := '(' || array_to_string(ways, ' OR ') || ')';
-        plan.hashable := cardinality(ways) = 1;
+        plan.matches := pgchute._key_matches(rules.key, plan.source);
+        plan.replaces := pgchute._replace_condition(plan, changed);
     END IF;
     -- Sorting a whole stage is slow, and only triggers and defaults can tell the order.
     order_shows := plan.has_triggers OR EXISTS (
         SELECT FROM pg_attribute
         WHERE attrelid = target AND (atthasdef OR attidentity <> '') AND attgenerated = ''
           AND attname <> ALL (columns));
-    plan.for_all := pgchute._write_statements(plan, matches, for_all => true, in_order => order_shows);
-    plan.for_some := pgchute._write_statements(plan, matches, for_all => false, in_order => true);
+    plan.for_all := pgchute._write_statements(plan, changed, for_all => true, in_order => order_shows);
+    plan.for_some := pgchute._write_statements(plan, changed, for_all => false, in_order => true);
     RETURN plan;
 END $$;
 
 -- Whether a stage is so large that reading the target beats looking each key up. If so, it is analyzed.
 CREATE OR REPLACE FUNCTION pgchute._choose_hashing(plan pgchute._merge_plan, total bigint) RETURNS boolean
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET default_statistics_target = 1 AS $$
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     target regclass := (plan.rules).target;
     tables bigint := (SELECT count(*) FROM pgchute._tree(target));
     lookups_in_bytes numeric;
 BEGIN
-    -- A trigger's own queries would be planned under the same settings.
-    IF total * tables < 10000 OR plan.has_triggers OR plan.hashable IS NOT TRUE THEN
+    -- A trigger's own queries would be planned under the same settings. No hash join serves several ways to match.
+    IF total * tables < 10000 OR plan.has_triggers OR cardinality(plan.matches) IS DISTINCT FROM 1 THEN
         RETURN false;
     END IF;
     -- Each lookup also resets the scan of every partition, which takes about as long as reading 16 bytes.
@@ -122,6 +134,6 @@ BEGIN
     IF lookups_in_bytes < pgchute._tree_size(target) THEN
         RETURN false;
     END IF;
-    EXECUTE format('ANALYZE %s', plan.stage);
+    PERFORM pgchute._analyze_stage(plan.stage);
     RETURN true;
 END $$;

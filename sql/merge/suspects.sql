@@ -3,14 +3,13 @@
 
 -- Conditions on a staged row s, each of which foretells an error. One that repeats must be applied until
 -- it finds no more rows.
-CREATE OR REPLACE FUNCTION pgchute._suspect_conditions(target regclass, stage regclass, keyed boolean)
+CREATE OR REPLACE FUNCTION pgchute._suspect_conditions(target regclass, stage regclass, columns text[], keyed boolean)
 RETURNS TABLE (condition text, repeats boolean) LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     -- NOT NULL
     RETURN QUERY
         SELECT string_agg(format('%I IS NULL', attname), ' OR '), false
-        FROM pg_attribute s JOIN pg_attribute t USING (attname)
-        WHERE s.attrelid = stage AND t.attrelid = target AND t.attnotnull AND t.attnum > 0
+        FROM pg_attribute WHERE attrelid = target AND attnotnull AND attname = ANY (columns)
         HAVING count(*) > 0;
     -- CHECK
     RETURN QUERY
@@ -46,9 +45,11 @@ BEGIN
 END $$;
 
 -- Marks a stage's suspect rows, and returns their number.
-CREATE OR REPLACE FUNCTION pgchute._mark_suspects(target regclass, stage regclass, keyed boolean) RETURNS bigint
+CREATE OR REPLACE FUNCTION pgchute._mark_suspects(plan pgchute._merge_plan) RETURNS bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET default_statistics_target = 1 SET jit = off AS $$
 DECLARE
+    target regclass := (plan.rules).target;
+    stage regclass := plan.stage;
     -- Each round reads the whole stage, so the last one follows a deeper chain to its end.
     most_rounds constant integer := 8;
     marking constant text := 'UPDATE %s AS s SET _pgchute_mark = ''suspect'' WHERE _pgchute_mark IS NULL AND (%s)';
@@ -58,7 +59,7 @@ DECLARE
     suspects bigint := 0;
 BEGIN
     EXECUTE format('ANALYZE %s', stage);
-    FOR test IN SELECT * FROM pgchute._suspect_conditions(target, stage, keyed) LOOP
+    FOR test IN SELECT * FROM pgchute._suspect_conditions(target, stage, plan.columns, plan.keyed) LOOP
         BEGIN
             by_test := 0;
             FOR round IN 1 .. most_rounds LOOP
@@ -74,8 +75,8 @@ BEGIN
             END LOOP;
             suspects := suspects + by_test;
         EXCEPTION WHEN OTHERS THEN
-            -- It needs a column that the file lacks or a privilege that the role lacks, or it fails on a row.
-            IF NOT pgchute._is_bad_row(SQLSTATE) AND SQLSTATE <> '42501' THEN
+            -- It needs a column, an operator or a privilege that is not at hand, or it fails on a row.
+            IF NOT pgchute._is_bad_row(SQLSTATE) AND SQLSTATE NOT IN ('42703', '42883', '42501') THEN
                 RAISE;
             END IF;
         END;

@@ -30,7 +30,7 @@ BEGIN
         -- No watchdog runs during this call, hence the timeout.
         PERFORM pgchute._dblink('dblink_exec', link, format($q$
             SET LOCAL lock_timeout = '5s';
-            SELECT pgchute._drop_stages(%s, %L);
+            SELECT pgchute._drop_own_stages(%s, %L);
             COMMIT AND CHAIN;
             SET CONSTRAINTS ALL IMMEDIATE$q$, job.id, job.search_path));
     END IF;
@@ -71,6 +71,9 @@ BEGIN
                 code := result.error ->> 'code';
                 IF code = '40P01' THEN
                     RETURN pgchute._follow_verdict(job, '{"deadlock": true}');
+                ELSIF code = '55P00' THEN
+                    -- This is from _task_persistence.
+                    RETURN pgchute._give_up(job, result.error ->> 'message');
                 -- A cancel or a lost connection has no place in the input.
                 ELSIF code ^@ '57' OR code ^@ '08' THEN
                     RETURN pgchute._fail(job, result.error - 'context');

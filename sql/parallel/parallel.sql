@@ -42,9 +42,9 @@ CREATE OR REPLACE FUNCTION pgchute._run_parallel_tasks(job pgchute._job, queue p
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF (job.policy).keyed THEN
-        -- With no BEGIN each staged chunk commits, for the merge to see it. No other session reads a stage.
-        job := pgchute._run_watched(job, job.links[1], format('SELECT pgchute._create_stages_from_json(%s, %L, %L, %L)',
-            job.id, job.target_id, to_jsonb(job.runs), job.search_path));
+        -- With no BEGIN each staged chunk commits, for the merge to see it. No other session reads the stage.
+        job := pgchute._run_watched(job, job.links[1], format('SELECT pgchute._open_keyed_stage_from_json(%L, %L, %L)',
+            to_jsonb(pgchute._settings_for_task(job)), to_jsonb(queue.tasks[1]), to_jsonb(job.runs)));
     ELSE
         job.xids := pgchute._begin(job.links);
     END IF;
@@ -73,10 +73,10 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     link text;
 BEGIN
-    IF (job.policy).keyed OR (job.policy).tolerant THEN
+    IF (job.policy).tolerant THEN
         FOREACH link IN ARRAY job.links LOOP
             job := pgchute._run_watched(job, link,
-                format('SELECT pgchute._drop_stages(%s, %L)', job.id, job.search_path));
+                format('SELECT pgchute._drop_own_stages(%s, %L)', job.id, job.search_path));
         END LOOP;
     END IF;
     IF job.phase = 'running' AND (job.policy).non_atomic THEN
@@ -187,10 +187,13 @@ BEGIN
                 PERFORM pgchute._publish(job);
                 job.end_recorded := true;
             END IF;
-            -- Roll back what is prepared or staged. The history must say "failed" first,
+            -- Roll back what is prepared. The history must say "failed" first,
             -- or a crash in between would commit the rest.
-            IF job.phase IN ('restarting', 'failed') AND (job.two_phase OR (job.policy).keyed) THEN
+            IF job.phase IN ('restarting', 'failed') AND job.two_phase THEN
                 PERFORM pgchute._recover(job, job.id);
+            ELSIF (job.policy).keyed THEN
+                PERFORM pgchute._control(job,
+                    format('SELECT pgchute._drop_stages(%s, %L, patience => ''2 s'')', job.id, job.search_path));
             END IF;
         EXCEPTION WHEN OTHERS THEN
             RAISE LOG 'pgchute: the control session could not record load %: %', job.id, SQLERRM;

@@ -50,7 +50,6 @@ DECLARE
     task pgchute._task := jsonb_populate_record(NULL::pgchute._task, task_json);
     outcome pgchute._outcome;
 BEGIN
-    settings.in_worker := true;
     outcome := pgchute._run_task(settings, task);
     -- A chunk that is only staged is not in the table yet.
     IF task.runs IS NOT NULL OR NOT (settings.policy).keyed THEN
@@ -60,12 +59,14 @@ BEGIN
     RETURN to_jsonb(outcome);
 END $$;
 
--- _create_run_stages for a worker.
-CREATE OR REPLACE FUNCTION pgchute._create_stages_from_json(load_id bigint, target oid, runs jsonb, caller_path text)
+-- _open_keyed_stage for a worker.
+CREATE OR REPLACE FUNCTION pgchute._open_keyed_stage_from_json(settings jsonb, task jsonb, runs jsonb)
 RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    PERFORM pgchute._create_run_stages(load_id, target::regclass,
-        ARRAY(SELECT run FROM jsonb_populate_recordset(NULL::pgchute._file_run, runs) AS run), true, caller_path);
+    PERFORM pgchute._open_keyed_stage(
+        jsonb_populate_record(NULL::pgchute._task_settings, settings),
+        jsonb_populate_record(NULL::pgchute._task, task),
+        ARRAY(SELECT run FROM jsonb_populate_recordset(NULL::pgchute._file_run, runs) AS run));
 END $$;
 
 -- _record for the control session.

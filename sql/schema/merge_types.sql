@@ -11,6 +11,7 @@ CREATE TYPE pgchute._counters AS (
     rows_skipped  bigint,
     blank_records bigint,  -- those of rows_skipped that were no rows: blank lines and comments
     rows_rejected bigint,
+    rows_deleted  bigint,  -- stored rows whose key the input lacks
     text_rows     bigint,  -- rows that went as text and not as binary
     last_reject   jsonb    -- the latest reject's error, with its file's position and path, and its line
 );
@@ -34,21 +35,35 @@ CREATE TYPE pgchute._key AS (
     nulls_equal boolean  -- the index is NULLS NOT DISTINCT
 );
 
+-- Consecutive files that supply the same columns, and so are merged together.
+CREATE TYPE pgchute._file_run AS (
+    first   integer,  -- the position of the first file
+    last    integer,
+    columns text[],
+    path    text,     -- of the first file
+    bytes   bigint    -- of the first file
+);
+
 -- As much of a load as validating and merging rows needs.
 CREATE TYPE pgchute._merge_rules AS (
-    load_id      bigint,
-    target       text,          -- the table's qualified name
-    search_path  text,          -- the caller's, for triggers, defaults and input functions
-    tolerant     boolean,       -- bad rows are kept as rejects
-    error_budget bigint,        -- how many more rows may be bad, or null for any number
-    key          pgchute._key,  -- null unless the mode is keyed
-    updates      boolean,       -- a staged row replaces the stored row with its key
-    paths        jsonb          -- the path of each file at hand, by its position
+    load_id          bigint,
+    target           text,          -- the table's qualified name
+    search_path      text,          -- the caller's, for triggers, defaults and input functions
+    tolerant         boolean,       -- bad rows are kept as rejects
+    error_budget     bigint,        -- how many more rows may be bad, or null for any number
+    key              pgchute._key,  -- null unless the mode is keyed
+    updates          boolean,       -- a staged row replaces the stored row with its key
+    deletes          boolean,       -- stored rows whose key no staged row has are deleted
+    skips_unchanged  boolean,       -- a stored row that would stay the same is not written
+    newer            text,          -- a column that must be greater in the staged row, or null
+    paths            jsonb,         -- the path of each file at hand, by its position
+    work_prefix      text,          -- how the qualified names of a keyed merge's own tables begin
+    work_persistence text           -- UNLOGGED or empty, for those tables
 );
 
 -- The statements that store a set of staged rows. Each is null if it is not needed.
 CREATE TYPE pgchute._merge_statements AS (
-    locking   text,  -- locks the stored rows that have their keys, and marks the staged rows that found one
+    locking   text,  -- locks the stored rows that have their keys, and marks the staged rows by what they found
     updating  text,
     inserting text
 );
@@ -57,16 +72,18 @@ CREATE TYPE pgchute._merge_statements AS (
 CREATE TYPE pgchute._merge_plan AS (
     rules            pgchute._merge_rules,
     stage            regclass,
-    columns          text[],   -- those that the stage supplies
+    source           text,     -- what to read its rows from
+    columns          text[],   -- those that its rows supply
     keyed            boolean,
     has_triggers     boolean,
     may_drop_updates boolean,  -- a trigger can cancel the update of a row
     may_drop_inserts boolean,  -- a trigger or a foreign table can cancel the insert of a row
     self_referencing boolean,  -- the target has a foreign key to itself
     precedence       text,     -- the ORDER BY that puts the winner first among rows with one key
+    matches          text[],   -- the ways in which a staged row s and a stored row t have one key
+    replaces         text,     -- the condition that s is to replace t, or null if it always is
     for_all          pgchute._merge_statements,  -- for all unmarked rows
     for_some         pgchute._merge_statements,  -- for the rows whose ctids are in $1
-    hashable         boolean,  -- keys match in one way only, which a hash join can serve
     hashed           boolean,  -- the statements for all rows should read the target, and not look each key up
     postpone_as      text      -- the mark for a row that lacks its parent, or null to reject it
 );

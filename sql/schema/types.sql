@@ -23,7 +23,10 @@ CREATE TYPE pgchute._arguments AS (
     skip_loaded       boolean,
     allow_empty       boolean,
     min_rows          bigint,
-    label             text
+    label             text,
+    rebuild           boolean,
+    skip_unchanged    boolean,
+    newer             name
 );
 
 -- How a chunk is loaded, from the fastest way to the most thorough. See policy.Level in cmd/internal/policy.
@@ -40,26 +43,21 @@ CREATE TYPE pgchute._retry_rule AS (
 
 -- What the binary has decided from a load's arguments. See policy.Policy.
 CREATE TYPE pgchute._policy AS (
-    truncates     boolean,  -- the table is emptied first
-    keyed         boolean,  -- all rows are staged, and then merged by a key
-    updates       boolean,  -- the merge changes the rows whose key exists
-    lock_mode     text,     -- the lock on the table, if INSERT's is too weak
-    serial_reason text,     -- why the mode cannot use workers
-    serial_advice text,     -- and what to do about that
-    tolerant      boolean,  -- bad rows are kept as rejects
-    max_rejects   bigint,   -- null for any number
-    expected_rows bigint,   -- with fewer rows loaded, the binary may have a warning or an error
-    non_atomic    boolean,  -- each chunk commits by itself
-    first_level   pgchute._retry_level,
-    retry_rules   pgchute._retry_rule[],
-    stall_seconds float8    -- how long workers may stand still on a foreign server
-);
-
--- Consecutive files that supply the same columns, and so share a stage in a keyed mode.
-CREATE TYPE pgchute._file_run AS (
-    columns text[],
-    path    text,    -- of the first file
-    bytes   bigint   -- of the first file
+    truncates       boolean,  -- the table is emptied first
+    keyed           boolean,  -- all rows are staged, and then merged by a key
+    updates         boolean,  -- the merge changes the rows whose key exists
+    deletes         boolean,  -- and deletes those whose key the input lacks
+    skips_unchanged boolean,  -- and does not write those that would stay the same
+    lock_mode       text,     -- the lock on the table, if INSERT's is too weak
+    serial_reason   text,     -- why the mode cannot use workers
+    serial_advice   text,     -- and what to do about that
+    tolerant        boolean,  -- bad rows are kept as rejects
+    max_rejects     bigint,   -- null for any number
+    expected_rows   bigint,   -- with fewer rows loaded, the binary may have a warning or an error
+    non_atomic      boolean,  -- each chunk commits by itself
+    first_level     pgchute._retry_level,
+    retry_rules     pgchute._retry_rule[],
+    stall_seconds   float8    -- how long workers may stand still on a foreign server
 );
 
 -- One chunk to load, or the merge of a keyed load.
@@ -68,7 +66,6 @@ CREATE TYPE pgchute._task AS (
     chunk   jsonb,    -- which part of the input; only the binary understands it
     columns text[],
     bytes   bigint,
-    run     integer,  -- the position of the chunk's run, from 0
     paths   jsonb,    -- the path of each of its files by position, if rows are to be staged or rejected
     -- Only the merge has these.
     runs    pgchute._file_run[],
@@ -91,6 +88,7 @@ CREATE TYPE pgchute._task_settings AS (
     retry_level  pgchute._retry_level,
     use_freeze   boolean,
     in_worker    boolean,
+    may_prepare  boolean,  -- its transaction may be prepared, and so must use no temporary table
     save_rejects boolean  -- copy them to the folder, so that they outlive a rollback
 );
 
@@ -173,7 +171,7 @@ CREATE TYPE pgchute._job AS (
     plan              text,     -- the binary's plan in base64, until it is in _plans
     shape             text,     -- a hash of the table's columns
     key               pgchute._key,
-    runs              pgchute._file_run[],  -- null unless there are stages to merge
+    runs              pgchute._file_run[],  -- null unless there is a stage to merge
     queue             pgchute._queue,       -- the first tasks
     files             integer,
     files_skipped     integer,

@@ -64,6 +64,7 @@ func (a *attempt) run(ctx context.Context, result *Result) error {
 	result.RowsLoaded = a.total.Loaded
 	result.RowsUpdated = a.total.Updated
 	result.RowsSkipped = a.total.Skipped
+	result.RowsDeleted = a.total.Deleted
 	return nil
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"sort"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -27,25 +26,12 @@ type chunkLoad struct {
 
 func (l *chunkLoad) run(ctx context.Context) error {
 	if l.policy.Keyed || l.policy.Tolerant {
-		if err := l.findStage(ctx); err != nil {
-			return err
-		}
+		l.stage = l.stageFor(l.columns)
 	}
 	if l.policy.Tolerant {
 		return l.copyWithRetries(ctx)
 	}
 	return l.copyChunk(ctx, l.policy.FirstLevel)
-}
-
-// findStage takes the stage of the task's run, or else an empty one for its columns.
-func (l *chunkLoad) findStage(ctx context.Context) (err error) {
-	use := asJSON(l.columns)
-	if l.policy.Keyed {
-		run := sort.Search(len(l.runs), func(i int) bool { return l.runs[i].Last >= l.task.chunk.File })
-		use = fmt.Sprint(run)
-	}
-	l.stage, err = l.stageFor(ctx, use, l.columns)
-	return err
 }
 
 // copyWithRetries loads the chunk at the lowest retry level that gets past its bad rows.
@@ -127,6 +113,11 @@ func (l *chunkLoad) copyChunk(ctx context.Context, level policy.Level) error {
 	t := l.task
 	t.findings = findings{}
 	t.notices = nil
+	if level != policy.Direct {
+		if err := l.openStage(ctx, l.columns); err != nil {
+			return err
+		}
+	}
 	for rest := &t.chunk; rest != nil && !t.overBudget(); {
 		outcome, stored, err := l.copyAndValidate(ctx, *rest, level)
 		if err != nil {
@@ -157,11 +148,18 @@ func (l *chunkLoad) copyAndValidate(
 	if err != nil {
 		return outcome, 0, err
 	}
+	if outcome.Aside > 0 && level == policy.Direct {
+		if err := l.openStage(ctx, l.columns); err != nil {
+			return outcome, 0, err
+		}
+	}
+	rules := l.rules(t.errorBudget)
+	rules.Paths = l.paths(c.File, c.Through)
 	err = pages.each(func(page []byte) error {
 		if t.overBudget() {
 			return nil
 		}
-		return l.validate(ctx, l.rules(t.errorBudget), l.stage, l.columns, page, &t.findings)
+		return l.validate(ctx, rules, l.stage, l.columns, page, &t.findings)
 	})
 	return outcome, stored, err
 }

@@ -32,12 +32,10 @@ func (a *attempt) commit(ctx context.Context) error {
 
 // readyToCommit does all that can fail before any worker commits. It also shows that the connection is alive.
 func (w *worker) readyToCommit(ctx context.Context) error {
-	// Nothing may be left in a pooled connection.
-	statement := "SET CONSTRAINTS ALL IMMEDIATE"
-	for _, stage := range w.stages {
-		statement += "; DROP TABLE pg_temp." + stage
+	if err := w.exec(ctx, "SET CONSTRAINTS ALL IMMEDIATE"); err != nil {
+		return err
 	}
-	if err := w.exec(ctx, statement); err != nil {
+	if err := w.dropStages(ctx); err != nil {
 		return err
 	}
 	if err := w.table.checkName(ctx, w.conn); err != nil {

@@ -41,6 +41,7 @@ type Result struct {
 	RowsUpdated  int64    `json:"rows_updated"`
 	RowsSkipped  int64    `json:"rows_skipped"`
 	RowsRejected int64    `json:"rows_rejected"`
+	RowsDeleted  int64    `json:"rows_deleted"`
 	RejectFiles  []string `json:"reject_files,omitempty"`
 }
 

@@ -14,38 +14,52 @@ import (
 
 // keepRejects is the routine that sql/merge leaves to each loader. A table rolls back with a failed try.
 const keepRejects = `
-	CREATE TEMP TABLE _pgchute_rejects (ordinal bigint, file integer, line bigint, raw bytea, error jsonb)
-	ON COMMIT DROP;
 	CREATE OR REPLACE FUNCTION pg_temp._keep_reject(
 		rules pg_temp._pgchute_merge_rules, ordinal bigint, file integer, line bigint, raw bytea, error jsonb)
-	RETURNS void LANGUAGE sql AS 'INSERT INTO pg_temp._pgchute_rejects VALUES (ordinal, file, line, raw, error)'`
+	RETURNS void LANGUAGE plpgsql AS $$
+	BEGIN
+		INSERT INTO pg_temp._pgchute_rejects VALUES (ordinal, file, line, raw, error);
+	END $$`
+
+const createRejects = `
+	CREATE TEMP TABLE IF NOT EXISTS _pgchute_rejects (ordinal bigint, file integer, line bigint, raw bytea, error jsonb)
+	ON COMMIT DROP`
 
 // mergeRules is type _merge_rules of sql/schema/merge_types.sql, which explains the fields.
 type mergeRules struct {
-	Target      string          `json:"target"`
-	SearchPath  string          `json:"search_path"`
-	Tolerant    bool            `json:"tolerant"`
-	ErrorBudget *int64          `json:"error_budget"`
-	Key         json.RawMessage `json:"key"`
-	Updates     bool            `json:"updates"`
-	Paths       map[int]string  `json:"paths"`
+	Target         string          `json:"target"`
+	SearchPath     string          `json:"search_path"`
+	Tolerant       bool            `json:"tolerant"`
+	ErrorBudget    *int64          `json:"error_budget"`
+	Key            json.RawMessage `json:"key"`
+	Updates        bool            `json:"updates"`
+	Deletes        bool            `json:"deletes"`
+	SkipsUnchanged bool            `json:"skips_unchanged"`
+	Newer          *string         `json:"newer"`
+	Paths          map[int]string  `json:"paths"`
+	WorkPrefix     string          `json:"work_prefix"`
 }
 
 func (w *worker) rules(errorBudget *int64) mergeRules {
 	return mergeRules{
-		Target:      w.table.name,
-		SearchPath:  w.table.searchPath,
-		Tolerant:    w.policy.Tolerant,
-		ErrorBudget: errorBudget,
-		Key:         w.key,
-		Updates:     w.policy.Updates,
+		Target:         w.table.name,
+		SearchPath:     w.table.searchPath,
+		Tolerant:       w.policy.Tolerant,
+		ErrorBudget:    errorBudget,
+		Key:            w.key,
+		Updates:        w.policy.Updates,
+		Deletes:        w.policy.Deletes,
+		SkipsUnchanged: w.policy.SkipsUnchanged,
+		Newer:          w.Arguments.Newer,
+		WorkPrefix:     "pg_temp._pgchute_work_",
 	}
 }
 
-// The arguments $1 and $2 of the routines that take rules and pass findings along.
+// The arguments $1 and $2 of the routines that take rules, and findings or runs.
 const (
 	rulesArgument    = "pg_catalog.jsonb_populate_record(NULL::pg_temp._pgchute_merge_rules, $1)"
 	findingsArgument = "pg_catalog.jsonb_populate_record(pg_temp._no_findings(), $2)"
+	runsArgument     = "ARRAY(SELECT r FROM pg_catalog.jsonb_populate_recordset(NULL::pg_temp._pgchute_file_run, $2) AS r)"
 )
 
 func asJSON(value any) string {
@@ -53,7 +67,7 @@ func asJSON(value any) string {
 	return string(text)
 }
 
-// prepareMerge creates the routines. In a keyed mode, which has one worker, it also finds the key.
+// prepareMerge creates the routines. In a keyed mode, which has one worker, it also finds the key and creates the stage.
 func (w *worker) prepareMerge(ctx context.Context) error {
 	if err := w.exec(ctx, sql.MergeScript()+keepRejects); err != nil {
 		return err
@@ -64,19 +78,57 @@ func (w *worker) prepareMerge(ctx context.Context) error {
 	if !w.policy.Keyed {
 		return nil
 	}
-	const query = "SELECT pg_catalog.to_jsonb(pg_temp._unique_key($1::text::regclass, $2::text[]))"
-	return w.conn.QueryRow(ctx, query, w.table.name, w.Arguments.Key).Scan(&w.key)
+	const findKey = `
+		SELECT pg_catalog.to_jsonb(key), pg_temp._check_newer($1::text::regclass, key, $3)
+		FROM pg_temp._unique_key($1::text::regclass, $2::text[]) AS key`
+	err := w.conn.QueryRow(ctx, findKey, w.table.name, w.Arguments.Key, w.Arguments.Newer).Scan(&w.key, nil)
+	if err != nil {
+		return err
+	}
+	if err := w.exec(ctx, createRejects); err != nil {
+		return err
+	}
+	const create = "SELECT pg_temp._create_keyed_stage(" + rulesArgument + ", '', $3, $4::text[], " + runsArgument + ")"
+	columns := w.plan.Columns(preprocess.Chunk{})
+	return w.exec(ctx, create, asJSON(w.rules(nil)), asJSON(w.runs), "pg_temp."+w.stageFor(columns), columns)
 }
 
-// stageFor returns the bare name of the stage that has a use, and creates that the first time.
-func (w *worker) stageFor(ctx context.Context, use string, columns []string) (string, error) {
-	if stage, ok := w.stages[use]; ok {
-		return stage, nil
+// stageFor returns the bare name of the stage for some columns.
+func (w *worker) stageFor(columns []string) string {
+	list := asJSON(columns)
+	if w.stages[list] == "" {
+		w.stages[list] = fmt.Sprintf("_pgchute_stage_%d", len(w.stages))
 	}
-	stage := fmt.Sprintf("_pgchute_stage_%d", len(w.stages))
-	w.stages[use] = stage
-	const statement = "SELECT pg_temp._create_stage($1::text::regclass, '', $2, $3::text[], $4)"
-	return stage, w.exec(ctx, statement, w.table.name, "pg_temp."+stage, columns, w.table.searchPath)
+	return w.stages[list]
+}
+
+// openStage creates the stage of an append, and the table of rejects, unless they exist. A clean load needs neither.
+func (w *worker) openStage(ctx context.Context, columns []string) error {
+	if w.policy.Keyed {
+		return nil
+	}
+	if err := w.exec(ctx, createRejects); err != nil {
+		return err
+	}
+	const create = `
+		SELECT pg_temp._create_stage($1::text::regclass, '', $2, $3::text[], $4)
+		WHERE pg_catalog.to_regclass($2) IS NULL`
+	return w.exec(ctx, create, w.table.name, "pg_temp."+w.stageFor(columns), columns, w.table.searchPath)
+}
+
+// dropStages leaves no table in a pooled connection. A packed stage has a second one.
+func (w *worker) dropStages(ctx context.Context) error {
+	const find = `
+		SELECT pg_catalog.string_agg(oid::pg_catalog.regclass::text, ', ') FROM pg_catalog.pg_class
+		WHERE relnamespace = pg_catalog.pg_my_temp_schema() AND relkind = 'r' AND relname ^@ '_pgchute_stage_'`
+	if len(w.stages) == 0 {
+		return nil
+	}
+	var tables *string
+	if err := w.conn.QueryRow(ctx, find).Scan(&tables); err != nil || tables == nil {
+		return err
+	}
+	return w.exec(ctx, "DROP TABLE "+*tables)
 }
 
 // validate rejects or stages each record of a page.
@@ -98,17 +150,25 @@ func (w *worker) merge(ctx context.Context, rules mergeRules, stage string, colu
 
 // mergeRuns ends a keyed load.
 func (w *worker) mergeRuns(ctx context.Context, errorBudget *int64) (f findings, err error) {
-	for i, run := range w.runs {
-		rules := w.rules(errorBudget)
-		rules.Paths = map[int]string{}
-		for file := run.First; file <= run.Last; file++ {
-			rules.Paths[file] = preprocess.Storable(w.inputs[file].Path, w.table.encoding)
-		}
-		if err := w.merge(ctx, rules, w.stages[fmt.Sprint(i)], run.Columns, &f); err != nil {
-			return f, err
-		}
+	if len(w.runs) == 0 {
+		return f, nil
 	}
-	return f, nil
+	rules := w.rules(errorBudget)
+	rules.Paths = w.paths(0, len(w.inputs)-1)
+	stage := "pg_temp." + w.stageFor(w.plan.Columns(preprocess.Chunk{}))
+	const query = "SELECT pg_catalog.to_jsonb(pg_temp._merge_runs(" +
+		rulesArgument + ", $3::text::regclass, " + runsArgument + "))"
+	err = w.conn.QueryRow(ctx, query, asJSON(rules), asJSON(w.runs), stage).Scan(&f)
+	return f, err
+}
+
+// paths returns mergeRules.Paths for some files.
+func (w *worker) paths(first, last int) map[int]string {
+	paths := map[int]string{}
+	for file := first; file <= last; file++ {
+		paths[file] = preprocess.Storable(w.inputs[file].Path, w.table.encoding)
+	}
+	return paths
 }
 
 // isBadRow asks whether a SQLSTATE is the fault of a row.

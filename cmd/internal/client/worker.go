@@ -17,7 +17,7 @@ type worker struct {
 	*attempt
 	conn     *pgx.Conn
 	ownPlan  *preprocess.Plan  // a plan serves one goroutine at a time
-	stages   map[string]string // by run, or by list of columns
+	stages   map[string]string // by list of columns
 	loaded   []preprocess.Chunk
 	overflow scratch // for the backlogs of its tasks
 

@@ -45,6 +45,8 @@ type Counters struct {
 	Updated  int64 `json:"rows_updated"`
 	Skipped  int64 `json:"rows_skipped"`
 	Rejected int64 `json:"rows_rejected"`
+	// Deleted counts stored rows, which are none of those read.
+	Deleted int64 `json:"rows_deleted"`
 	// Blank counts those of Skipped that were no rows: blank lines and comments.
 	Blank int64 `json:"blank_records"`
 	// LastReject is nil if there is none, or if all are from an earlier call.
@@ -66,6 +68,7 @@ func (c *Counters) Add(later Counters) {
 	c.Updated += later.Updated
 	c.Skipped += later.Skipped
 	c.Rejected += later.Rejected
+	c.Deleted += later.Deleted
 	c.Blank += later.Blank
 	c.LastReject = cmp.Or(later.LastReject, c.LastReject)
 }

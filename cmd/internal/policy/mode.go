@@ -10,6 +10,10 @@ type Mode struct {
 	Keyed bool `json:"keyed"`
 	// Updates says that the merge changes the rows whose key exists, so that the last row of a key wins.
 	Updates bool `json:"updates"`
+	// Deletes says that the merge also deletes the rows whose key the input lacks.
+	Deletes bool `json:"deletes"`
+	// SkipsUnchanged says that the merge does not write a row that would stay the same. An argument can set it too.
+	SkipsUnchanged bool `json:"skips_unchanged"`
 	// LockMode is the lock to take on the table, if INSERT's is too weak.
 	LockMode string `json:"lock_mode,omitempty"`
 	// SerialReason is why the mode cannot use workers, if it cannot. The SQL helpers add SerialAdvice.
@@ -17,6 +21,8 @@ type Mode struct {
 	SerialAdvice string `json:"serial_advice,omitempty"`
 
 	name string
+	// needsRows makes 1 the default of min_rows.
+	needsRows bool
 	// These say why the mode refuses an argument, if it does.
 	refusesSkipLoaded string
 	refusesNonAtomic  string
@@ -37,23 +43,32 @@ var modes = []Mode{
 	},
 	{name: "upsert", Keyed: true, Updates: true},
 	{name: "insert_new", Keyed: true},
+	{
+		name:              "sync",
+		Keyed:             true,
+		Updates:           true,
+		Deletes:           true,
+		SkipsUnchanged:    true,
+		needsRows:         true,
+		refusesSkipLoaded: "it would delete the rows of the files left out",
+	},
 }
 
 // DefaultMode is the name of the mode of a load that names none.
 func DefaultMode() string { return modes[0].name }
 
 // ModeNames lists all modes.
-func ModeNames() (names []string) {
-	for _, m := range modes {
-		names = append(names, m.name)
-	}
-	return names
-}
+func ModeNames() []string { return namesOfModes(func(Mode) bool { return true }) }
 
 // KeyedModeNames lists the modes that take a key.
-func KeyedModeNames() (names []string) {
+func KeyedModeNames() []string { return namesOfModes(func(m Mode) bool { return m.Keyed }) }
+
+// UpdatingModeNames lists the modes that change stored rows.
+func UpdatingModeNames() []string { return namesOfModes(func(m Mode) bool { return m.Updates }) }
+
+func namesOfModes(wanted func(Mode) bool) (names []string) {
 	for _, m := range modes {
-		if m.Keyed {
+		if wanted(m) {
 			names = append(names, m.name)
 		}
 	}

@@ -27,7 +27,11 @@ type Arguments struct {
 	SkipLoaded      bool    `json:"skip_loaded"`
 	AllowEmpty      bool    `json:"allow_empty"`
 	// MinRows is nil if the user has not said how many good rows the input must have.
-	MinRows *int64 `json:"min_rows"`
+	MinRows       *int64 `json:"min_rows"`
+	Rebuild       bool   `json:"rebuild"`
+	SkipUnchanged bool   `json:"skip_unchanged"`
+	// Newer is nil, or the column that must be greater in the input for a row to be updated.
+	Newer *string `json:"newer"`
 }
 
 // Policy is what follows from a load's arguments.
@@ -71,6 +75,10 @@ func Decide(a Arguments, workers *int, spell Spelling) (Policy, error) {
 	switch {
 	case a.Key != nil && !mode.Keyed:
 		return Policy{}, refusal("%s needs %s %s", spell("key"), spell("mode"), Either(KeyedModeNames()))
+	case a.SkipUnchanged && !mode.Updates:
+		return Policy{}, refusal("%s needs %s %s", spell("skip_unchanged"), spell("mode"), Either(UpdatingModeNames()))
+	case a.Newer != nil && !mode.Updates:
+		return Policy{}, refusal("%s needs %s %s", spell("newer"), spell("mode"), Either(UpdatingModeNames()))
 	case a.MaxErrors < -1:
 		return Policy{}, refusal("%s must be 0 or more, or -1 for any number", spell("max_errors"))
 	case !a.MaxErrorPercent.isValid():
@@ -91,9 +99,13 @@ func Decide(a Arguments, workers *int, spell Spelling) (Policy, error) {
 	p := Policy{Mode: mode, StallSeconds: stallSeconds, maxPercent: a.MaxErrorPercent, spell: spell}
 	p.MaxRejects = maxRejects(a)
 	p.Tolerant = p.MaxRejects == nil || *p.MaxRejects > 0
+	p.SkipsUnchanged = mode.SkipsUnchanged || a.SkipUnchanged
 	p.minRows = a.MinRows
-	if a.MinRows != nil {
-		p.ExpectedRows = *a.MinRows
+	if p.minRows == nil && mode.needsRows {
+		p.minRows = new(int64(1))
+	}
+	if p.minRows != nil {
+		p.ExpectedRows = *p.minRows
 	} else if mode.Truncates {
 		p.ExpectedRows = 1
 	}

@@ -49,9 +49,9 @@ type planAnswer struct {
 
 // fileRun is type pgchute._file_run.
 type fileRun struct {
-	Columns []string `json:"columns"`
-	Path    string   `json:"path"`
-	Bytes   int64    `json:"bytes"`
+	preprocess.Run
+	Path  string `json:"path"`
+	Bytes int64  `json:"bytes"`
 }
 
 // inspectionBytes is the size below which looking the table over, only to give a better
@@ -81,7 +81,7 @@ func plan(dir folder, argument string) (*planAnswer, error) {
 	if err := dir.renew(); err != nil {
 		return nil, err
 	}
-	p, err := r.open(dir, options)
+	p, err := r.open(dir, options, decided.Keyed)
 	if err != nil {
 		return nil, OnServer(err)
 	}
@@ -99,7 +99,7 @@ func plan(dir folder, argument string) (*planAnswer, error) {
 }
 
 // open makes a plan, or reopens the stored one without the chunks that are in the table.
-func (r *planRequest) open(dir folder, options preprocess.Options) (*preprocess.Plan, error) {
+func (r *planRequest) open(dir folder, options preprocess.Options, keyed bool) (*preprocess.Plan, error) {
 	if r.Stored == nil {
 		target, err := preprocess.ParseTarget(r.Target)
 		if err != nil {
@@ -111,6 +111,12 @@ func (r *planRequest) open(dir folder, options preprocess.Options) (*preprocess.
 	p := &preprocess.Plan{}
 	if err := json.Unmarshal(r.Stored, p); err != nil {
 		return nil, err
+	}
+	// A plan of release 0.1.0 does not say that it is keyed.
+	if keyed {
+		if err := json.Unmarshal([]byte(`{"options": {"keyed": true}}`), p); err != nil {
+			return nil, err
+		}
 	}
 	var loaded []preprocess.Chunk
 	for _, entry := range r.Ledger {
@@ -166,7 +172,7 @@ func (a *planAnswer) cutFirstTasks(r *planRequest, p *preprocess.Plan) (err erro
 		inputs := p.Inputs()
 		for _, run := range p.Runs() {
 			first := inputs[run.First]
-			a.Runs = append(a.Runs, fileRun{Columns: run.Columns, Path: first.Path, Bytes: first.Bytes})
+			a.Runs = append(a.Runs, fileRun{Run: run, Path: first.Path, Bytes: first.Bytes})
 		}
 	}
 	return nil

@@ -3,7 +3,6 @@ package sidecar
 import (
 	"encoding/json"
 	"fmt"
-	"sort"
 
 	"github.com/pgchute/pgchute/preprocess"
 )
@@ -25,8 +24,7 @@ type cutter struct {
 	plan *preprocess.Plan
 	// read counts the bytes of input that it took to find boundaries. Chunks of whole files take none.
 	read int64
-	// These are listed once, when first needed.
-	runs   []preprocess.Run
+	// inputs are listed once, when first needed.
 	inputs []preprocess.Input
 }
 
@@ -56,10 +54,9 @@ func (c *cutter) fill(at position) (queue, error) {
 }
 
 func (c *cutter) addPaths(t *task) {
-	if c.runs == nil {
-		c.runs, c.inputs = c.plan.Runs(), c.plan.Inputs()
+	if c.inputs == nil {
+		c.inputs = c.plan.Inputs()
 	}
-	t.Run = sort.Search(len(c.runs), func(run int) bool { return t.Chunk.File <= c.runs[run].Last })
 	t.Paths = map[int]string{}
 	for file := t.Chunk.File; file <= t.Chunk.Through; file++ {
 		t.Paths[file] = c.inputs[file].Path

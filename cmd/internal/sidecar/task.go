@@ -12,7 +12,6 @@ type task struct {
 	Chunk   preprocess.Chunk `json:"chunk"`
 	Columns []string         `json:"columns"`
 	Bytes   int64            `json:"bytes"`
-	Run     int              `json:"run"`
 	Paths   map[int]string   `json:"paths,omitempty"`
 }
 
@@ -24,6 +23,6 @@ type position struct {
 	Cursor  preprocess.Cursor `json:"cursor"`
 	Number  int               `json:"number"`
 	Workers int               `json:"workers"`
-	// WithPaths asks for each task's Run and Paths.
+	// WithPaths asks for each task's Paths.
 	WithPaths bool `json:"with_paths"`
 }

@@ -56,7 +56,8 @@ func (d *deferrer) prepareBinary(p *plan.Plan, columns []batch.Column) {
 	}
 	d.precheck = copyout.NewPrecheck(columns, demands)
 	if zone := p.Options.TimeZone; zone != "" {
-		d.zoneWriter = normalize.New(normalize.Rules{Strict: true, TimeZone: zone}, columns)
+		filled := slices.DeleteFunc(slices.Clone(columns), func(c batch.Column) bool { return c.Field == copyout.NoField })
+		d.zoneWriter = normalize.New(normalize.Rules{Strict: true, TimeZone: zone}, filled)
 	}
 }
 
@@ -71,12 +72,16 @@ func (d *deferrer) valuesOf(b *batch.Batch, columns []batch.Column) [][]byte {
 	d.values = slices.Grow(d.values[:0], 1) // never nil, which would mean a reject
 	for _, c := range columns {
 		var value []byte
-		if f := fields[c.Field]; f.Kind != batch.Null {
-			value = slices.Clip(b.Value(f))
+		if hasValue(fields, c) {
+			value = slices.Clip(b.Value(fields[c.Field]))
 		}
 		d.values = append(d.values, value)
 	}
 	return d.values
+}
+
+func hasValue(fields []batch.Field, c batch.Column) bool {
+	return c.Field != copyout.NoField && fields[c.Field].Kind != batch.Null
 }
 
 // copyRow returns a batch with only the first row of b.
@@ -90,7 +95,8 @@ func (d *deferrer) copyRow(b *batch.Batch, columns []batch.Column) *batch.Batch 
 		Clean:  true,
 	}
 	for _, c := range columns {
-		if f := fields[c.Field]; f.Kind != batch.Null {
+		if hasValue(fields, c) {
+			f := fields[c.Field]
 			row.Fields[c.Field] = row.Adopt(append(row.Data, b.Value(f)...), f.Kind)
 		}
 	}

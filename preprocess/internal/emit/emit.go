@@ -45,7 +45,7 @@ type Outcome struct {
 
 // Chunk writes c to w as the data of one COPY into the columns that its files supply.
 func Chunk(w io.Writer, p *plan.Plan, c split.Chunk, o Options) Outcome {
-	e := emitter{plan: p, out: w, columnsOf: plan.File.Columns, options: o, metered: true}
+	e := emitter{plan: p, out: w, columnsOf: plan.File.CopyColumns, options: o, metered: true}
 	if !c.Text {
 		e.buf = append(e.buf, copyout.BinaryHeader...)
 	}

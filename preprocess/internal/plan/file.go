@@ -68,8 +68,22 @@ func (f File) typeOf(column string) pgtype.Type {
 }
 
 // ColumnNames returns the names of Columns.
-func (f File) ColumnNames() (names []string) {
-	for _, column := range f.Columns() {
+func (f File) ColumnNames() []string { return namesOf(f.Columns()) }
+
+// CopyColumns returns the columns of a COPY of the file. In a keyed load they include, with
+// no field, those that only other files supply.
+func (f File) CopyColumns() []batch.Column {
+	if f.plan.common == nil {
+		return f.Columns()
+	}
+	return f.Fill(Unfilled(f.plan.common))
+}
+
+// CopyColumnNames returns the names of CopyColumns.
+func (f File) CopyColumnNames() []string { return namesOf(f.CopyColumns()) }
+
+func namesOf(columns []batch.Column) (names []string) {
+	for _, column := range columns {
 		names = append(names, column.Name)
 	}
 	return names

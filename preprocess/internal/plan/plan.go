@@ -45,6 +45,9 @@ type Plan struct {
 	Notices []string `json:"-"`
 	// KeepPipes says that a Pipes owns the pipes among the files, and will have them read again.
 	KeepPipes bool `json:"-"`
+
+	// common has the columns of every chunk of a keyed load, or is nil if each has those of its files.
+	common []detect.Column
 }
 
 // Entry is what a Plan stores about one file.
@@ -77,7 +80,27 @@ func (p *Plan) Decode(data []byte) error {
 		return fault.New(fault.NotSupported, "the plan has version %d, but this pgchute reads version %d",
 			p.Version, version)
 	}
+	p.findCommonColumns()
 	return nil
+}
+
+// findCommonColumns lets the files of a keyed load share chunks and one stage, whichever columns they supply.
+func (p *Plan) findCommonColumns() {
+	p.common = nil
+	if !p.Options.Keyed || p.Target == nil || len(p.Layouts) < 2 {
+		return
+	}
+	supplied := map[string]bool{p.Options.FileColumn: true, p.Options.LineColumn: true}
+	for _, layout := range p.Layouts {
+		for _, column := range layout.Columns {
+			supplied[column.Name] = true
+		}
+	}
+	for _, column := range p.Output {
+		if supplied[column.Name] {
+			p.common = append(p.common, column)
+		}
+	}
 }
 
 // Clone returns a copy of p for another goroutine. The two share their pipes.

@@ -1,8 +1,10 @@
 package plan
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
 	"github.com/pgchute/pgchute/preprocess/internal/detect"
@@ -39,12 +41,14 @@ type planner struct {
 	// table is what fields are matched with. With no Target it is made of fileColumns, and is nil until there are some.
 	table       *detect.Target
 	fileColumns []detect.Column
+	// layouts has the positions in Plan.Layouts, by the columns that they supply.
+	layouts map[string][]int
 }
 
 // New inspects the files of r.
 func New(r Request) (*Plan, error) {
 	p := &Plan{Version: version, Options: r.Options, KeepPipes: r.Pipes != nil}
-	pl := planner{plan: p, widen: r.Widen, notices: newNotices()}
+	pl := planner{plan: p, widen: r.Widen, notices: newNotices(), layouts: map[string][]int{}}
 	if r.Target != nil {
 		p.Target = new(*r.Target)
 		p.Target.Columns = nil
@@ -79,6 +83,7 @@ func New(r Request) (*Plan, error) {
 		p.Notices = append(p.Notices, leftOutNotice(leftOut))
 	}
 	p.useFixedZone()
+	p.findCommonColumns()
 	return p, nil
 }
 
@@ -95,12 +100,7 @@ func (pl *planner) add(file *source.File) error {
 		return err
 	}
 	pl.notices.addFile(file.Path, layout, remarks)
-	at := slices.IndexFunc(p.Layouts, func(l *detect.Layout) bool { return reflect.DeepEqual(l, layout) })
-	if at < 0 {
-		at = len(p.Layouts)
-		p.Layouts = append(p.Layouts, layout)
-	}
-	p.Files = append(p.Files, Entry{Source: file, Layout: at})
+	p.Files = append(p.Files, Entry{Source: file, Layout: pl.placeOf(layout)})
 	added := p.File(len(p.Files) - 1)
 	// Proving the order of day and month now spares each of the file's chunks the work.
 	if p.Options.DateOrder == "" && !p.Options.CopyCompatible {
@@ -112,6 +112,23 @@ func (pl *planner) add(file *source.File) error {
 		return pl.takeColumnsFrom(added.Layout)
 	}
 	return nil
+}
+
+// placeOf returns the position of a layout in the Plan, and adds it if it is new.
+func (pl *planner) placeOf(layout *detect.Layout) int {
+	p := pl.plan
+	var columns strings.Builder
+	for _, column := range layout.Columns {
+		fmt.Fprintln(&columns, column.Name, column.Field)
+	}
+	for _, at := range pl.layouts[columns.String()] {
+		if reflect.DeepEqual(p.Layouts[at], layout) {
+			return at
+		}
+	}
+	pl.layouts[columns.String()] = append(pl.layouts[columns.String()], len(p.Layouts))
+	p.Layouts = append(p.Layouts, layout)
+	return len(p.Layouts) - 1
 }
 
 func (pl *planner) setTable(columns []detect.Column) (err error) {

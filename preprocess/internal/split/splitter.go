@@ -101,16 +101,17 @@ func (s *Splitter) Next() (Chunk, error) {
 // takeWholeFiles returns first, with as many of the files before end as fit in the chunk and have the same columns.
 func (s *Splitter) takeWholeFiles(first plan.File, end int) Chunk {
 	chunk := WholeFile(s.plan, first.Index)
-	columns := first.ColumnNames()
+	columns := first.CopyColumnNames()
 	work := first.Work()
 	for file := first.Index + 1; file < end; file++ {
 		next := s.plan.File(file)
 		work += next.Work()
 		full := work > s.at.Size && !s.plan.OneStatement()
-		if full || !slices.Equal(next.ColumnNames(), columns) {
+		if full || !slices.Equal(next.CopyColumnNames(), columns) {
 			break
 		}
 		chunk.Through = file
+		chunk.Text = chunk.Text || WholeFile(s.plan, file).Text
 	}
 	s.at.File = chunk.Through + 1
 	return chunk

@@ -1,0 +1,121 @@
+-- Deleting the stored rows whose key the input lacks. They are found before the merge writes anything,
+-- so that a row which it has stored is never among them, whatever a trigger makes of its key.
+
+-- Runs a DELETE on the caller's search_path, and returns its rows.
+CREATE OR REPLACE FUNCTION pgchute._run_delete(statement text, caller_path text) RETURNS bigint
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+DECLARE
+    deleted bigint;
+BEGIN
+    PERFORM set_config('search_path', caller_path, true);
+    EXECUTE statement;
+    GET DIAGNOSTICS deleted = ROW_COUNT;
+    RETURN deleted;
+END $$;
+
+-- Deletes the stored rows whose key has a NULL and so equals no other, and returns their number.
+CREATE OR REPLACE FUNCTION pgchute._delete_null_keys(rules pgchute._merge_rules) RETURNS bigint
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    target regclass := rules.target;
+    nullable boolean := EXISTS (
+        SELECT FROM pg_attribute WHERE attrelid = target AND attname = ANY ((rules.key).columns) AND NOT attnotnull);
+BEGIN
+    IF (rules.key).nulls_equal OR NOT nullable THEN
+        RETURN 0;
+    END IF;
+    RETURN pgchute._run_delete(
+        format('DELETE FROM %s AS s WHERE NOT (%s)', pgchute._only(target), pgchute._can_repeat(rules.key)),
+        rules.search_path);
+END $$;
+
+-- A query for the stored keys that no staged row has.
+CREATE OR REPLACE FUNCTION pgchute._absent_keys_query(rules pgchute._merge_rules, stage regclass) RETURNS text
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    source text := pgchute._stage_source(stage);
+    has_rows boolean;
+    lacking text := 'true';
+BEGIN
+    -- The stage of an empty file may not even have the key's columns.
+    EXECUTE format('SELECT EXISTS (TABLE %s)', stage) INTO has_rows;
+    IF has_rows THEN
+        SELECT string_agg(format('NOT EXISTS (SELECT FROM %s AS s WHERE %s)', source, way), ' AND ')
+        INTO lacking
+        FROM unnest(pgchute._key_matches(rules.key, source)) AS way;
+    END IF;
+    RETURN format('SELECT %s FROM %s AS t WHERE %s',
+        pgchute._join_names((rules.key).columns), pgchute._only(rules.target::regclass), lacking);
+END $$;
+
+-- A table of the stored keys that no staged row has, or null if there are none.
+--
+-- The stage has no index, so a nested loop would read it once for each stored row.
+CREATE OR REPLACE FUNCTION pgchute._find_absent_keys(rules pgchute._merge_rules, stage regclass) RETURNS regclass
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
+SET jit = off SET enable_nestloop = off SET work_mem = '64MB' AS $$
+DECLARE
+    absent record;
+BEGIN
+    PERFORM pgchute._analyze_stage(stage);
+    absent := pgchute._fill_work_table(rules, 'absent', pgchute._absent_keys_query(rules, stage));
+    IF absent.total = 0 THEN
+        RETURN NULL;
+    END IF;
+    PERFORM pgchute._analyze_stage(absent.work);
+    RETURN absent.work;
+END $$;
+
+-- Deletes and counts the stored rows whose keys are in a table.
+CREATE OR REPLACE FUNCTION pgchute._delete_keys(rules pgchute._merge_rules, keys regclass, findings pgchute._findings)
+RETURNS pgchute._findings LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    statement text := format('DELETE FROM %s AS t USING %s AS s WHERE %s', pgchute._only(rules.target::regclass),
+        keys, array_to_string(pgchute._key_matches(rules.key, keys::text), ' OR '));
+BEGIN
+    findings.counters.rows_deleted := (findings.counters).rows_deleted + pgchute._run_delete(statement, rules.search_path);
+    RETURN findings;
+END $$;
+
+-- The number of staged rows whose key is stored.
+CREATE OR REPLACE FUNCTION pgchute._count_stored_keys(rules pgchute._merge_rules, stage regclass) RETURNS bigint
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+DECLARE
+    source text := pgchute._stage_source(stage);
+    total bigint;
+BEGIN
+    EXECUTE format('SELECT count(*) FROM %s', stage) INTO total;
+    IF total > 0 THEN
+        EXECUTE format('SELECT count(*) FROM %s AS s WHERE EXISTS (SELECT FROM %s AS t WHERE %s)',
+            source, pgchute._only(rules.target::regclass), array_to_string(pgchute._key_matches(rules.key, source), ' OR '))
+        INTO total;
+    END IF;
+    RETURN total;
+END $$;
+
+-- _delete_keys for a table that refers to itself. It fails if that deletes a row which the input has.
+CREATE OR REPLACE FUNCTION pgchute._delete_keys_without_cascade(
+    rules pgchute._merge_rules, stage regclass, keys regclass, findings pgchute._findings)
+RETURNS pgchute._findings LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    before bigint := pgchute._count_stored_keys(rules, stage);
+BEGIN
+    findings := pgchute._delete_keys(rules, keys, findings);
+    IF pgchute._count_stored_keys(rules, stage) < before THEN
+        RAISE foreign_key_violation USING
+            MESSAGE = format('deleting the rows that the input lacks from table %s would delete others too', rules.target),
+            DETAIL = 'A row of the input refers to a row that the input lacks, under ON DELETE CASCADE.';
+    END IF;
+    RETURN findings;
+END $$;
+
+-- Fails a load that deletes, for a bad row whose key is unknown.
+CREATE OR REPLACE FUNCTION pgchute._raise_keyless_reject(
+    rules pgchute._merge_rules, file integer, line bigint, error jsonb)
+RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RAISE object_not_in_prerequisite_state USING
+        MESSAGE = format('file "%s", line %s: %s', rules.paths ->> file::text, line, error ->> 'message'),
+        DETAIL = 'The key of this row cannot be read, so there is no telling which stored row to keep.',
+        HINT = 'Mend the line, or remove it.';
+END $$;

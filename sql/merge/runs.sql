@@ -1,0 +1,84 @@
+-- The one stage of a keyed load. It has every column that any file supplies, and is merged run by run,
+-- since a row may change only the columns of its own file.
+
+-- Creates the stage of a keyed load.
+CREATE OR REPLACE FUNCTION pgchute._create_keyed_stage(
+    rules pgchute._merge_rules, persistence text, name text, columns text[], runs pgchute._file_run[])
+RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    optional text[];
+BEGIN
+    IF rules.deletes THEN
+        -- A rejected row leaves only its key.
+        optional := columns;
+    ELSE
+        optional := ARRAY(
+            SELECT supplied FROM unnest(runs) AS run, unnest(run.columns) AS supplied
+            GROUP BY supplied HAVING count(*) < cardinality(runs));
+    END IF;
+    PERFORM pgchute._create_stage(rules.target::regclass, persistence, name, columns, rules.search_path, optional);
+END $$;
+
+-- The runs that have staged rows, in order, each with its first such file and a condition that finds them.
+CREATE OR REPLACE FUNCTION pgchute._staged_runs(stage regclass, runs pgchute._file_run[])
+RETURNS TABLE (columns text[], file integer, condition text)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+BEGIN
+    IF cardinality(runs) = 1 THEN
+        RETURN QUERY EXECUTE format('SELECT $1, _pgchute_file, NULL::text FROM %s LIMIT 1', stage) USING (runs[1]).columns;
+        RETURN;
+    END IF;
+    -- Rows are staged roughly in the order of the input, so the range of a run's ctids holds few others.
+    RETURN QUERY EXECUTE format($q$
+        SELECT run.columns, file,
+               format('ctid BETWEEN %%L AND %%L AND _pgchute_file BETWEEN %%s AND %%s', low, high, run.first, run.last)
+        FROM (SELECT width_bucket(_pgchute_file, $1), min(_pgchute_file), min(ctid), max(ctid) FROM %s GROUP BY 1)
+            AS found (n, file, low, high)
+        JOIN unnest($2) WITH ORDINALITY AS run ON run.ordinality = n
+        ORDER BY n$q$, stage)
+    USING ARRAY(SELECT first FROM unnest(runs)), runs;
+END $$;
+
+-- Merges the stage of a keyed load, in the order of the input.
+CREATE OR REPLACE FUNCTION pgchute._merge_runs(rules pgchute._merge_rules, stage regclass, runs pgchute._file_run[])
+RETURNS pgchute._findings LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    findings pgchute._findings := pgchute._no_findings();
+    -- Deleting first frees the values of other unique indexes. But a row cannot go while others still refer to it.
+    deletes_last boolean := pgchute._refers_to_itself(rules.target::regclass);
+    absent regclass;
+    run record;
+    part regclass;
+    suffix text;
+BEGIN
+    IF rules.deletes THEN
+        FOR run IN SELECT * FROM pgchute._staged_runs(stage, runs) LOOP
+            PERFORM pgchute._check_key(rules, run.columns, rules.paths ->> run.file::text);
+        END LOOP;
+        PERFORM pgchute._take_merge_turn(rules.target::regclass);
+        findings.counters.rows_deleted := pgchute._delete_null_keys(rules);
+        absent := pgchute._find_absent_keys(rules, stage);
+    END IF;
+    IF absent IS NOT NULL AND NOT deletes_last THEN
+        findings := pgchute._delete_keys(rules, absent, findings);
+    END IF;
+
+    FOR run IN SELECT * FROM pgchute._staged_runs(stage, runs) LOOP
+        EXIT WHEN pgchute._over_budget(rules, findings);
+        part := stage;
+        IF run.condition IS NOT NULL THEN
+            part := (pgchute._fill_work_table(rules, 'run', format('SELECT * FROM %s WHERE %s', stage, run.condition))).work;
+        END IF;
+        findings := pgchute._merge_stage(rules, part, run.columns, findings);
+    END LOOP;
+
+    IF absent IS NOT NULL AND deletes_last AND NOT pgchute._over_budget(rules, findings) THEN
+        findings := pgchute._delete_keys_without_cascade(rules, stage, absent, findings);
+    END IF;
+    FOREACH suffix IN ARRAY '{run, changes, absent}'::text[] LOOP
+        IF to_regclass(rules.work_prefix || suffix) IS NOT NULL THEN
+            PERFORM pgchute._execute_ddl(format('DROP TABLE %s%s', rules.work_prefix, suffix), rules.search_path);
+        END IF;
+    END LOOP;
+    RETURN findings;
+END $$;
