@@ -15,11 +15,11 @@ func TestVector(t *testing.T) {
 	checkDeclined(t, vector{dimensions: 2}.encode, "[1]", "[1,2,3]")
 }
 
-// checkElement puts an element where the hot loop meets it, and compares the result with strconv's.
+// checkElement puts an element where the kernel meets it, and compares the result with strconv's.
 func checkElement(t *testing.T, element string) {
 	t.Helper()
 	want, wantOK := wantFloat(strings.Trim(element, blanks), 32)
-	field, ok := vector{}.encode(nil, []byte("["+element+",0.00000000000000000000000]"))
+	field, ok := vector{}.encode(nil, []byte("["+element+",0."+strings.Repeat("0", 40)+"]"))
 	if ok != wantOK || ok && signed(field[vectorHeader:][:4]) != want {
 		t.Errorf("%q: got %x, %t; want %x, %t", element, field, ok, want, wantOK)
 	}
@@ -29,6 +29,8 @@ func FuzzVectorElement(f *testing.F) {
 	for _, element := range []string{
 		"", " ", "-", "0.", "-0.0", " -0.5", "  0.5", "- 0.5", "0.5 ", "0..5", "0.5.", ":.5", "0.5e1", "0.12345678",
 		"0.123456789", "0.12345678x", "9.999999999999999", "0.000000000000001", "0.1234567890123456", "0.5é",
+		"5", "55", "5-", "-.5", "0." + strings.Repeat("0", 28) + "1", " -9." + strings.Repeat("9", 27),
+		"0." + strings.Repeat("1", 30),
 	} {
 		f.Add(element)
 	}
@@ -41,10 +43,10 @@ func FuzzVectorElement(f *testing.F) {
 
 func TestVectorElementsBetweenTwoFloats(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
-	for range 50_000 {
+	for range 20_000 {
 		low := 10 * r.Float32() / float32(int(1)<<r.IntN(4))
 		middle := (float64(low) + float64(math.Nextafter32(low, 11))) / 2
-		checkElement(t, strconv.FormatFloat(middle, 'f', 15-r.IntN(3), 64))
+		checkElement(t, strconv.FormatFloat(middle, 'f', 12+r.IntN(20), 64))
 	}
 }
 

@@ -56,7 +56,7 @@ func (g generator) vectorElement() string {
 		// Nearly halfway between two floats, in few enough digits for the fastest path.
 		low := 10 * g.Float32()
 		middle := (float64(low) + float64(math.Nextafter32(low, 11))) / 2
-		return strconv.FormatFloat(middle, 'f', g.between(12, 17), 64)
+		return strconv.FormatFloat(middle, 'f', g.between(12, 30), 64)
 	}
 	return g.embeddingElement()
 }

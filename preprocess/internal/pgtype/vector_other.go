@@ -1,0 +1,7 @@
+//go:build !amd64 || purego
+
+package pgtype
+
+const useVectorKernel = false
+
+func putPlainElements(_, _ []byte) (written, read int) { return 0, 0 }
