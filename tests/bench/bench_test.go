@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/xml"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -11,9 +12,9 @@ import (
 	"github.com/pgchute/pgchute/tests/internal/workload"
 )
 
-func startSmallBench(t *testing.T, contenders string) *bench {
+func startSmallBench(t *testing.T, workloads, contenders string) *bench {
 	t.Helper()
-	p, err := newPlan(0.001, 1, []string{"2"}, list("mixed100-indexed events narrow-txt-escapes"), list(contenders))
+	p, err := newPlan(0.001, 1, []string{"2"}, list(workloads), list(contenders))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -26,7 +27,7 @@ func startSmallBench(t *testing.T, contenders string) *bench {
 }
 
 func TestContendersAgreeInEveryFormat(t *testing.T) {
-	b := startSmallBench(t, "split-copy,pgchute,ceiling")
+	b := startSmallBench(t, "mixed100-indexed events narrow-txt-escapes", "split-copy,pgchute,ceiling")
 	for _, w := range b.plan.workloads {
 		entries, err := b.measure(t.Context(), w)
 		if err != nil || len(entries) != 4 {
@@ -36,20 +37,85 @@ func TestContendersAgreeInEveryFormat(t *testing.T) {
 }
 
 func TestFeaturesEndWithCopysRows(t *testing.T) {
-	b := startSmallBench(t, "pgchute,client,bad-values,violations,on-conflict,upsert,file_fdw,attach")
-	orders, _ := workload.Named(featureWorkload)
-	entries, err := b.measure(t.Context(), orders)
-	if err != nil || len(entries) != 9 || entries[4].note != "12 rejects" {
+	b := startSmallBench(t, "orders", "client,bad-values,violations,upsert,attach,gzip,client-gzip")
+	entries, err := b.measure(t.Context(), b.plan.workloads[0])
+	if err != nil || len(entries) != 12 || entries[4].note != "12 rejects" {
 		t.Fatalf("%d entries, %v", len(entries), err)
 	}
 	chart := drawChart("a & b", [][]*entry{entries})
-	if err := xml.Unmarshal([]byte(chart), new(any)); err != nil || !strings.Contains(chart, "pgchute (2)") || strings.Contains(chart, "upsert") {
+	if err := xml.Unmarshal([]byte(chart), new(any)); err != nil || !strings.Contains(chart, "pgchute, 2 workers") || strings.Contains(chart, "upsert") {
 		t.Errorf("%v in:\n%s", err, chart)
 	}
 }
 
+func TestRealTablesAreReportedAndDrawn(t *testing.T) {
+	p, err := newPlan(0.001, 1, []string{"2"}, list("orders-indexed orders-1000"),
+		list("refresh-expert truncate snapshot-expert sync client-sync default-workers"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	p.chart = filepath.Join(t.TempDir(), "chart.svg")
+	var out strings.Builder
+	if err := p.run(t.Context(), &out); err != nil {
+		t.Fatal(err)
+	}
+	chart, _ := os.ReadFile(p.chart)
+	for _, words := range []string{
+		"| orders-indexed | refresh-copy | 1 | 1.00 |", "against snapshot-copy", "ms more than COPY", "| 25 ms more |",
+		"TRUNCATE and COPY", "refresh-expert</text>",
+	} {
+		if !strings.Contains(out.String()+string(chart), words) {
+			t.Errorf("%q is not in:\n%s%s", words, &out, chart)
+		}
+	}
+}
+
+func TestIdleOrLossyRefreshIsCaught(t *testing.T) {
+	b := startSmallBench(t, "orders-keys", "copy")
+	for script, words := range map[string]string{
+		"SELECT": "but plain COPY stored",
+		"ALTER TABLE t DROP CONSTRAINT t_part_fkey": "changed the table",
+	} {
+		b.plan.contenders = []contender{{name: "careless", prepare: overOldRows(func(*input, int) job {
+			return job{scripts: []string{script}}
+		})}}
+		if _, err := b.measure(t.Context(), b.plan.workloads[0]); err == nil || !strings.Contains(err.Error(), words) {
+			t.Errorf("%s: got %v, want %q", script, err, words)
+		}
+	}
+	var buffers string
+	if err := b.admin.QueryRow(t.Context(), "SHOW shared_buffers").Scan(&buffers); err != nil || buffers != "128MB" {
+		t.Errorf("shared_buffers is %s, %v", buffers, err)
+	}
+}
+
+func TestEveryTargetCanBeMeasured(t *testing.T) {
+	p, err := newPlan(1, 1, []string{"2"}, nil, []string{"targets"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var groups [][]*entry
+	for _, w := range p.workloads {
+		var entries []*entry
+		for _, c := range append(p.contendersFor(w), plainCopy) {
+			e := &entry{contender: c, workload: w, workers: 2, samples: []sample{{wall: 5 * time.Second}}, peakRSS: 20e6}
+			if c.program == sidecar {
+				e.samples[0].wall = time.Second
+			}
+			entries = append(entries, e)
+		}
+		groups = append(groups, entries)
+	}
+	var out strings.Builder
+	printTargets(&out, groups)
+	missed := "| orders-keys | replace | refresh-copy | 5.00 | 6.00 | **missed** |"
+	if text := out.String(); strings.Count(text, "| met |") != len(targets) || !strings.Contains(text, missed) {
+		t.Errorf("want one target missed, and all the others and that of memory met:\n%s", text)
+	}
+}
+
 func TestOneChangedValueIsCaught(t *testing.T) {
-	b := startSmallBench(t, "copy")
+	b := startSmallBench(t, "mixed100-indexed", "copy")
 	w := b.plan.workloads[0]
 	b.plan.contenders = []contender{{name: "careless", prepare: func(_ context.Context, in *input, _ int) (job, error) {
 		return job{scripts: []string{w.CopySQL("t", in.path) + "; UPDATE t SET c99 = -1 WHERE ctid = '(0,1)'"}}, nil

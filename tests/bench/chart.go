@@ -3,68 +3,127 @@ package main
 import (
 	"fmt"
 	"html"
-	"math"
 	"slices"
 	"strings"
 )
 
 // The chart's geometry, in pixels.
 const (
-	chartLeft  = 150
-	chartTop   = 70
-	chartWidth = 560
-	barHeight  = 11
-	groupGap   = 10
+	chartLeft  = 190 // for the labels of the groups
+	chartWidth = 480 // of the longest bar
+	chartRight = 190 // for its label
+	lineHeight = 12
 )
 
-var colors = []string{"#1f6feb", "#bbbbbb", "#e3a008", "#8957e5", "#2da44e", "#cf222e", "#0aa3a3", "#6e4b2a"}
+// barGroup is the bars of one workload that have the same baseline.
+type barGroup struct {
+	baseline *entry
+	bars     []bar
+}
 
-// drawChart returns an SVG with a group of bars for each workload's entries, the first being plain COPY's.
-func drawChart(title string, groups [][]*entry) string {
-	drawn := func(e *entry) bool { return e.failure == nil && !e.feature && e.name != plainCopy.name }
-	label := func(e *entry) string { return fmt.Sprintf("%s (%d)", e.name, e.workers) }
-	series, top := []string{}, 1.0
-	for _, entries := range groups {
-		for _, e := range entries {
-			if drawn(e) {
-				if top = max(top, math.Ceil(median(e.speeds(entries)))); !slices.Contains(series, label(e)) {
-					series = append(series, label(e))
+type bar struct {
+	*entry
+	speed float64
+}
+
+// barGroups picks what to draw from the entries of each workload.
+func barGroups(workloads [][]*entry) (groups []barGroup) {
+	for _, entries := range workloads {
+		for _, baseline := range entries {
+			group := barGroup{baseline: baseline}
+			for _, e := range entries {
+				if e != baseline && e.baseline() == baseline.name && e.failure == nil && !e.uncharted {
+					group.bars = append(group.bars, bar{e, median(e.speeds(entries))})
 				}
 			}
-		}
-	}
-	// pgchute takes the first colours.
-	slices.SortStableFunc(series, func(a, b string) int { return strings.Count(b, sidecar) - strings.Count(a, sidecar) })
-	x := func(speed float64) float64 { return chartLeft + speed/top*chartWidth }
-
-	var body strings.Builder
-	text := func(x, y float64, anchor, words string) {
-		fmt.Fprintf(&body, `<text x="%.0f" y="%.0f" text-anchor="%s">%s</text>`+"\n", x, y, anchor, html.EscapeString(words))
-	}
-	box := func(x, y, width float64, name string) {
-		fmt.Fprintf(&body, `<rect x="%.0f" y="%.0f" width="%.1f" height="%d" fill="%s"/>`+"\n", x, y, width, barHeight-1, colors[slices.Index(series, name)%len(colors)])
-	}
-	text(10, 18, "start", title)
-	for i, name := range series {
-		left, top := float64(10+190*(i%4)), float64(28+14*(i/4))
-		box(left, top, 10, name)
-		text(left+14, top+9, "start", name)
-	}
-	y := float64(chartTop)
-	for _, entries := range groups {
-		text(chartLeft-6, y+9, "end", entries[0].workload.Name)
-		for _, e := range entries {
-			if drawn(e) {
-				speed := median(e.speeds(entries))
-				box(chartLeft, y, x(speed)-chartLeft, label(e))
-				text(x(speed)+4, y+9, "start", fmt.Sprintf("%.2f", speed))
-				y += barHeight
+			if baseline.task != "" && len(group.bars) > 0 {
+				groups = append(groups, group)
 			}
 		}
-		y += groupGap
 	}
-	fmt.Fprintf(&body, `<path d="M%.0f %dV%.0f" stroke="black" stroke-dasharray="3"/>`+"\n", x(1), chartTop-4, y)
-	text(x(1), y+12, "middle", "plain COPY")
-	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%.0f" font-family="sans-serif" font-size="10">`+"\n"+
-		`<rect width="100%%" height="100%%" fill="white"/>`+"\n%s</svg>\n", chartLeft+chartWidth+60, y+22, &body)
+	return groups
+}
+
+// chart is an SVG that is drawn from the top down.
+type chart struct {
+	body  strings.Builder
+	y     float64 // the top of the next line
+	scale float64 // the width of a bar of speed 1
+}
+
+// drawChart returns an SVG of the tables with indexes above the bare ones, to the same scale.
+func drawChart(conditions string, workloads [][]*entry) string {
+	groups := barGroups(workloads)
+	fastest := 1.0
+	for _, group := range groups {
+		for _, b := range group.bars {
+			fastest = max(fastest, b.speed)
+		}
+	}
+	c := chart{y: lineHeight, scale: chartWidth / fastest}
+	c.text(10, "", "Speed as a multiple of the plain way, which is the dashed line. "+conditions)
+	isBare := func(group barGroup) bool { return group.baseline.workload.Bare() }
+	hasIndexes := func(group barGroup) bool { return !isBare(group) }
+	c.section("Tables with indexes and keys", slices.DeleteFunc(slices.Clone(groups), isBare))
+	c.section("Bare tables", slices.DeleteFunc(groups, hasIndexes))
+	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%.0f" font-family="sans-serif" font-size="10">
+<rect width="100%%" height="100%%" fill="white"/>
+%s</svg>
+`, chartLeft+chartWidth+chartRight, c.y+lineHeight, &c.body)
+}
+
+func (c *chart) section(heading string, groups []barGroup) {
+	if len(groups) == 0 {
+		return
+	}
+	c.y += 2 * lineHeight
+	c.text(10, ` font-size="12" font-weight="bold"`, heading)
+	c.y += lineHeight
+	top := c.y
+	for _, group := range groups {
+		c.y += lineHeight / 2
+		c.group(group)
+	}
+	fmt.Fprintf(&c.body, `<path d="M%.0f %.0fV%.0f" stroke="black" stroke-dasharray="3"/>`+"\n", chartLeft+c.scale, top, c.y)
+}
+
+func (c *chart) group(group barGroup) {
+	top := c.y
+	c.text(chartLeft-6, ` text-anchor="end" font-weight="bold"`, group.baseline.workload.Name)
+	c.y += lineHeight
+	c.text(chartLeft-6, ` text-anchor="end"`, "against "+group.baseline.task)
+	c.y = top
+	for _, b := range group.bars {
+		fmt.Fprintf(&c.body, `<rect x="%d" y="%.0f" width="%.1f" height="%d" fill="%s"/>`+"\n",
+			chartLeft, c.y, b.speed*c.scale, lineHeight-1, b.color())
+		c.text(chartLeft+max(b.speed, 1)*c.scale+4, "", b.label())
+		c.y += lineHeight
+	}
+	c.y = max(c.y, top+2*lineHeight)
+}
+
+// text writes on the current line. attributes are XML.
+func (c *chart) text(x float64, attributes, words string) {
+	fmt.Fprintf(&c.body, `<text x="%.0f" y="%.0f"%s>%s</text>`+"\n", x, c.y+9, attributes, html.EscapeString(words))
+}
+
+func (b bar) label() string {
+	name := b.name
+	if b.program == sidecar && name != sidecar {
+		name = sidecar + " " + name
+	}
+	if !b.serial {
+		name += fmt.Sprintf(", %d workers", b.workers)
+	}
+	return fmt.Sprintf("%.2f %s", b.speed, name)
+}
+
+func (b bar) color() string {
+	switch {
+	case b.program == sidecar:
+		return "#1f6feb"
+	case b.name == "ceiling":
+		return "#bbbbbb"
+	}
+	return "#e3a008"
 }

@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -21,10 +23,32 @@ type contender struct {
 	// and its failure is reported without ending the benchmark.
 	peer bool
 	// versus names the contender whose time this one's is compared with, if not plain COPY.
-	versus  string
-	feature bool
-	// prepare does the untimed work, once for all runs.
-	prepare func(ctx context.Context, in *input, workers int) (job, error)
+	versus string
+	// task says what a baseline does, for the chart. Only those measured against a baseline with a task are drawn.
+	task string
+	// uncharted keeps a contender out of the chart.
+	uncharted bool
+	// only lists the workloads to run on. Without it, they are all but the tiny ones.
+	only []string
+	// serial marks a contender that has no use for a number of workers.
+	serial  bool
+	prepare preparer
+}
+
+// preparer does a contender's untimed work, once for all runs.
+type preparer func(ctx context.Context, in *input, workers int) (job, error)
+
+// against has contenders run on some workloads only, measured against the first of them.
+func against(workloads []string, contenders ...contender) []contender {
+	for i := range contenders {
+		contenders[i].only, contenders[i].versus = workloads, contenders[0].name
+	}
+	return contenders
+}
+
+func uncharted(c contender) contender {
+	c.uncharted = true
+	return c
 }
 
 // job is what gets timed: either a script for each of several sessions at
@@ -32,12 +56,14 @@ type contender struct {
 type job struct {
 	scripts []string
 	command []string
-	// setup runs untimed on the new table t.
-	setup string
+	// fill gives the new table t its old rows, before it has indexes, and setup runs after that. Neither is timed.
+	fill, setup string
 	// table has the rows afterwards, if that is not t.
 	table string
 	// reports says that the script is a call of pgchute.load.
 	reports bool
+	// rejects says that some rows fail, which could leave dead ones in the heap.
+	rejects bool
 }
 
 // input is a workload's file, in a folder that is removed after its last run.
@@ -46,11 +72,13 @@ type input struct {
 	workload  workload.Workload
 	dir, path string
 	parts     map[int][]string
+	// written holds the paths of the other files that contenders share.
+	written map[string]bool
 }
 
 const sidecar = "pgchute"
 
-var plainCopy = contender{name: "copy", prepare: prepareCopy}
+var plainCopy = contender{name: "copy", task: "COPY", serial: true, prepare: prepareCopy}
 
 var loaders = []contender{
 	{name: "split-copy", prepare: prepareSplitCopy},
@@ -60,13 +88,18 @@ var loaders = []contender{
 	{name: "ceiling", prepare: prepareCeiling},
 }
 
-func contenders() []contender {
-	all := slices.Concat(loaders, features)
-	for i := len(loaders); i < len(all); i++ {
-		all[i].feature = true
+func contenders() []contender { return slices.Concat(loaders, features, gzips, refreshes, snapshots) }
+
+// runsOn reports whether c can be measured on w.
+func (c contender) runsOn(w workload.Workload) bool {
+	if c.only != nil {
+		return slices.Contains(c.only, w.Name)
 	}
-	return all
+	return !w.Tiny && (!c.peer || w.Format != workload.JSON)
 }
+
+// baseline names the contender that c is measured against. That of a baseline is itself.
+func (c contender) baseline() string { return cmp.Or(c.versus, plainCopy.name) }
 
 func contenderNames() string {
 	names := []string{plainCopy.name}
@@ -76,7 +109,7 @@ func contenderNames() string {
 	return strings.Join(names, ", ")
 }
 
-// chooseContenders leaves out plain COPY, which always runs as the yardstick.
+// chooseContenders returns those named, or all that are installed. It leaves out plain COPY, which always runs.
 func chooseContenders(names []string) ([]contender, error) {
 	for _, name := range names {
 		if !slices.Contains(list(contenderNames()), name) {
@@ -96,12 +129,21 @@ func chooseContenders(names []string) ([]contender, error) {
 			chosen = append(chosen, c)
 		}
 	}
-	for _, c := range chosen {
-		if len(names) > 0 && c.versus != "" && !slices.Contains(names, c.versus) {
-			return nil, fmt.Errorf("%s is measured against %s, so name that too", c.name, c.versus)
-		}
-	}
 	return chosen, nil
+}
+
+// withBaselines puts before each of chosen the contender that it is measured against, if that is missing.
+func withBaselines(chosen []contender) (all []contender) {
+	for _, c := range chosen {
+		for _, base := range contenders() {
+			isBase := func(other contender) bool { return other.name == base.name }
+			if base.name == c.versus && !slices.ContainsFunc(chosen, isBase) && !slices.ContainsFunc(all, isBase) {
+				all = append(all, base)
+			}
+		}
+		all = append(all, c)
+	}
+	return all
 }
 
 func prepareCopy(_ context.Context, in *input, _ int) (job, error) {
@@ -114,6 +156,25 @@ func preparePgchute(_ context.Context, in *input, workers int) (job, error) {
 
 func (in *input) loadCall(path string, workers int, more string) string {
 	return fmt.Sprintf("CALL pgchute.load('t', %s, '%s', workers => %d%s)", cluster.Literal(path), in.workload.Options(), workers, more)
+}
+
+// loadCommand is loadCall for the client, and for CSV.
+func (in *input) loadCommand(path string, workers int, flags ...string) []string {
+	command := []string{in.cluster.Binary, "load", "--table=t", "--format=csv", "--header=false"}
+	return slices.Concat(command, flags, []string{fmt.Sprintf("--workers=%d", workers), path})
+}
+
+// derive returns the path of a file beside the input, which write makes the first time that it is asked for.
+func (in *input) derive(name string, write func(path string) error) (string, error) {
+	path := filepath.Join(in.dir, name)
+	if in.written[path] {
+		return path, nil
+	}
+	in.written[path] = true
+	if err := write(path); err != nil {
+		return "", err
+	}
+	return path, syncFile(path)
 }
 
 func prepareSplitCopy(_ context.Context, in *input, workers int) (job, error) {

@@ -9,38 +9,45 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strconv"
+	"strings"
 
 	"github.com/pgchute/pgchute/tests/internal/cluster"
 )
 
-// features run on the workload orders only. Each comes after what it is measured against, and ends with plain COPY's rows.
-var features = []contender{
-	{name: "default-workers", program: sidecar, prepare: prepareDefaultWorkers},
-	{name: "client", versus: "pgchute", program: sidecar, prepare: prepareClient},
-	{name: "bad-values", program: sidecar, prepare: prepareSpoiled("x", 1000, "")},
-	{name: "violations", program: sidecar, prepare: prepareSpoiled("-", 100, "ALTER TABLE t ADD CHECK (id > 0)")},
-	{name: "on-conflict", versus: "on-conflict", prepare: prepareOnConflict},
-	{name: "upsert", versus: "on-conflict", program: sidecar, prepare: prepareUpsert},
-	{name: "file_fdw", versus: "file_fdw", prepare: prepareFileFDW},
-	{name: "attach", versus: "file_fdw", program: sidecar, prepare: prepareAttach},
-}
+var onOrders = []string{"orders"}
 
-const featureWorkload = "orders"
+// features each end with plain COPY's rows.
+var features = []contender{
+	{
+		name: "default-workers", only: []string{"orders", "orders-1000"}, uncharted: true,
+		program: sidecar, prepare: prepareDefaultWorkers,
+	},
+	{name: "client", only: onOrders, versus: "pgchute", program: sidecar, prepare: prepareClient},
+	{name: "bad-values", only: onOrders, uncharted: true, program: sidecar, prepare: prepareSpoiled("x", 1000, "")},
+	{
+		name: "violations", only: onOrders, uncharted: true,
+		program: sidecar, prepare: prepareSpoiled("-", 100, "ALTER TABLE t ADD CHECK (id > 0)"),
+	},
+	{name: "on-conflict", only: onOrders, versus: "on-conflict", serial: true, prepare: prepareOnConflict},
+	{name: "upsert", only: onOrders, versus: "on-conflict", program: sidecar, prepare: prepareUpsert},
+	{name: "file_fdw", only: onOrders, versus: "file_fdw", serial: true, prepare: prepareFileFDW},
+	{name: "attach", only: onOrders, versus: "file_fdw", program: sidecar, prepare: prepareAttach},
+}
 
 func prepareDefaultWorkers(_ context.Context, in *input, _ int) (job, error) {
 	return job{scripts: []string{fmt.Sprintf("CALL pgchute.load('t', %s, '%s')", cluster.Literal(in.path), in.workload.Options())}}, nil
 }
 
 func prepareClient(_ context.Context, in *input, workers int) (job, error) {
-	return job{command: []string{in.cluster.Binary, "load", "--table=t", "--format=csv", "--header=false", "--workers=" + strconv.Itoa(workers), in.path}}, nil
+	return job{command: in.loadCommand(in.path, workers)}, nil
 }
 
 // prepareSpoiled adds a bad copy of every so many rows, with a prefix on its id.
-func prepareSpoiled(prefix string, every int, setup string) func(context.Context, *input, int) (job, error) {
+func prepareSpoiled(prefix string, every int, setup string) preparer {
 	return func(_ context.Context, in *input, workers int) (job, error) {
 		path := filepath.Join(in.dir, fmt.Sprintf("spoiled-%d.csv", every))
 		j := job{setup: setup, scripts: []string{in.loadCall(path, workers, ", max_errors => -1")}, reports: true}
+		j.rejects = true
 		clean, err := os.ReadFile(in.path)
 		var spoiled []byte
 		records := csv.NewReader(bytes.NewReader(clean))
@@ -65,18 +72,28 @@ func (in *input) halfLoaded() string {
 }
 
 func prepareOnConflict(ctx context.Context, in *input, _ int) (job, error) {
-	var changes string
-	_, err := in.admin.Exec(ctx, in.workload.CreateSQL("pg_temp.shape"))
-	if err == nil {
-		err = in.admin.QueryRow(ctx, `SELECT string_agg(format('%1$I = excluded.%1$I', attname), ', ') FROM pg_attribute
-			WHERE attrelid = 'shape'::regclass AND attnum > 1`).Scan(&changes)
-	}
-	if err == nil {
-		_, err = in.admin.Exec(ctx, "DROP TABLE shape")
-	}
-	script := "CREATE TEMP TABLE stage (LIKE t) ON COMMIT DROP; " + in.workload.CopySQL("stage", in.path) +
-		"; INSERT INTO t TABLE stage ON CONFLICT (id) DO UPDATE SET " + changes
+	script, err := in.onConflictScript(ctx, false)
 	return job{setup: in.halfLoaded(), scripts: []string{script}}, err
+}
+
+// onConflictScript copies the file to a temporary table, and upserts that by its first column, id.
+func (in *input) onConflictScript(ctx context.Context, skipUnchanged bool) (string, error) {
+	query := fmt.Sprintf("SELECT * FROM json_to_record('{}') AS r (%s)", in.workload.Columns)
+	shape, err := in.admin.PgConn().Prepare(ctx, "", query, nil)
+	if err != nil {
+		return "", err
+	}
+	var names []string
+	for _, column := range shape.Fields[1:] {
+		names = append(names, column.Name)
+	}
+	row := func(prefix string) string { return "(" + prefix + strings.Join(names, ", "+prefix) + ")" }
+	script := "CREATE TEMP TABLE stage (LIKE t) ON COMMIT DROP; " + in.workload.CopySQL("stage", in.path) +
+		"; INSERT INTO t TABLE stage ON CONFLICT (id) DO UPDATE SET " + row("") + " = " + row("excluded.")
+	if skipUnchanged {
+		script += " WHERE " + row("t.") + " IS DISTINCT FROM " + row("excluded.")
+	}
+	return script, nil
 }
 
 func prepareUpsert(_ context.Context, in *input, workers int) (job, error) {

@@ -4,7 +4,8 @@
 // For each workload, every contender runs once as a warm-up, in which its rows
 // are compared with plain COPY's and its memory is watched. The timed rounds
 // then run the contenders in turn, so that a slow spell of the machine hits all
-// alike. Each run fills a new logged table, straight after a checkpoint.
+// alike. Each run has a new logged table, and starts straight after a checkpoint.
+// A second table compares the results with the targets in targets.go.
 //
 // It exits 1 if pgchute fails, stores other rows than COPY or uses too much memory.
 //
@@ -34,7 +35,11 @@ type plan struct {
 	workers    []int
 	workloads  []workload.Workload
 	contenders []contender // besides plain COPY
-	chart      string      // the path of an SVG, or empty
+	// forTargets runs on each workload only the contenders that its targets need.
+	forTargets bool
+	// everything says that no workload was named, so that those which the server cannot run are left out.
+	everything bool
+	chart      string // the path of an SVG, or empty
 }
 
 func main() {
@@ -42,7 +47,8 @@ func main() {
 	rounds := flag.Int("rounds", 3, "timed runs of each contender")
 	workers := flag.String("workers", "2", "list of worker counts")
 	workloads := flag.String("workloads", "", "list of workloads (default all)")
-	contenders := flag.String("contenders", "", "list from "+contenderNames()+" (default all that are installed)")
+	contenders := flag.String("contenders", "", "list from "+contenderNames()+
+		"; or targets, for those that have one (default all that are installed)")
 	chart := flag.String("chart", "", "also draw the speeds to this SVG file")
 	growth := flag.Bool("growth", false, "instead, report the CPU time of awkward inputs at two sizes")
 	program := flag.String("program", "", "with -growth, a pgchute to measure in place of a fresh build")
@@ -91,11 +97,29 @@ func newPlan(scale float64, rounds int, workers, workloads, contenders []string)
 		}
 		p.workloads = append(p.workloads, w)
 	}
-	if len(workloads) == 0 {
+	if p.everything = len(workloads) == 0; p.everything {
 		p.workloads = workload.All()
 	}
+	if p.forTargets = slices.Equal(contenders, []string{"targets"}); p.forTargets {
+		contenders = nil
+	}
 	p.contenders, err = chooseContenders(contenders)
-	return p, err
+	if err != nil || len(p.contenders) == 0 {
+		return p, err
+	}
+	idle := func(w workload.Workload) bool { return len(p.contendersFor(w)) == 0 }
+	if at := slices.IndexFunc(p.workloads, idle); at >= 0 && !p.everything {
+		return p, fmt.Errorf("none of the chosen contenders runs on %s", p.workloads[at].Name)
+	}
+	p.workloads = slices.DeleteFunc(p.workloads, idle)
+	return p, nil
+}
+
+// contendersFor returns those that run on w besides plain COPY.
+func (p plan) contendersFor(w workload.Workload) []contender {
+	return withBaselines(slices.DeleteFunc(slices.Clone(p.contenders), func(c contender) bool {
+		return !c.runsOn(w) || p.forTargets && !inTargets(w, c)
+	}))
 }
 
 // settings keep checkpoints and vacuum out of the timed runs, and let the WAL
@@ -121,7 +145,17 @@ func (p plan) run(ctx context.Context, out io.Writer) error {
 	title := conditions(p, strings.Fields(b.admin.PgConn().ParameterStatus("server_version"))[0])
 	printHeading(out, title)
 	var groups [][]*entry
+	var leftOut []error
 	for _, w := range p.workloads {
+		if b.lacks(w) {
+			err := fmt.Errorf("%[1]s needs the extension %[2]s: set PG_CONFIG to what `.ci/get-server 18 %[2]s` prints",
+				w.Name, w.Extension)
+			if !p.everything {
+				return err
+			}
+			leftOut = append(leftOut, err)
+			continue
+		}
 		entries, err := b.measure(ctx, w)
 		if err != nil {
 			return fmt.Errorf("%s: %w", w.Name, err)
@@ -131,8 +165,12 @@ func (p plan) run(ctx context.Context, out io.Writer) error {
 	}
 	all := slices.Concat(groups...)
 	printPeerFailures(out, all)
+	for _, reason := range leftOut {
+		fmt.Fprintf(out, "\n- Left out: %v\n", reason)
+	}
+	printTargets(out, groups)
 	if p.chart != "" {
-		err = os.WriteFile(p.chart, []byte(drawChart("Speed as a multiple of plain COPY, with workers in brackets. "+title, groups)), 0o644)
+		err = os.WriteFile(p.chart, []byte(drawChart(title, groups)), 0o644)
 	}
 	return errors.Join(err, checkMemory(all))
 }

@@ -3,9 +3,11 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -18,7 +20,12 @@ type bench struct {
 	plan    plan
 	cluster *cluster.Cluster
 	admin   *pgx.Conn
+	// smallBuffers says how the server is running now.
+	smallBuffers bool
 }
+
+// tinyRounds multiplies the rounds of a tiny workload, whose runs are brief and vary much.
+const tinyRounds = 5
 
 // entry is one contender at one worker count on one workload: a row of the table.
 type entry struct {
@@ -43,18 +50,52 @@ func startBench(ctx context.Context, p plan) (*bench, error) {
 	if err != nil {
 		return nil, err
 	}
-	admin, err := c.Connect(ctx, "postgres")
+	b := &bench{plan: p, cluster: c}
+	b.admin, err = c.Connect(ctx, "postgres")
 	if err == nil {
-		_, err = admin.Exec(ctx, "CREATE EXTENSION pgchute CASCADE")
+		err = b.exec(ctx, "CREATE EXTENSION pgchute CASCADE")
 	}
 	if err != nil {
 		c.Stop()
 		return nil, err
 	}
-	return &bench{p, c, admin}, nil
+	return b, nil
 }
 
-// measure runs every contender on one workload. Plain COPY's entry comes first.
+// exec runs statements, each in a transaction of its own.
+func (b *bench) exec(ctx context.Context, statements ...string) error {
+	for _, sql := range statements {
+		if _, err := b.admin.Exec(ctx, sql); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// lacks reports whether the server does not have the extension that w needs.
+func (b *bench) lacks(w workload.Workload) bool {
+	_, err := os.Stat(filepath.Join(b.cluster.ExtensionDir, w.Extension+".control"))
+	return w.Extension != "" && err != nil
+}
+
+// setBuffers restarts the server if w needs another size of shared buffers.
+func (b *bench) setBuffers(ctx context.Context, w workload.Workload) (err error) {
+	if b.smallBuffers == w.SmallBuffers {
+		return nil
+	}
+	change := "ALTER SYSTEM RESET shared_buffers"
+	if w.SmallBuffers {
+		change = "ALTER SYSTEM SET shared_buffers = '128MB'"
+	}
+	if err := errors.Join(b.exec(ctx, change), b.admin.Close(ctx), b.cluster.Restart(false)); err != nil {
+		return err
+	}
+	b.smallBuffers = w.SmallBuffers
+	b.admin, err = b.cluster.Connect(ctx, "postgres")
+	return err
+}
+
+// measure runs the contenders for one workload. Plain COPY's entry comes first, if any is measured against it.
 func (b *bench) measure(ctx context.Context, w workload.Workload) ([]*entry, error) {
 	dir := filepath.Join(b.cluster.FilesDir, w.Name)
 	defer os.RemoveAll(dir)
@@ -68,13 +109,21 @@ func (b *bench) measure(ctx context.Context, w workload.Workload) ([]*entry, err
 			return nil, err
 		}
 	}
-	for round := range b.plan.rounds {
+	againstCopy := func(e *entry) bool { return e.baseline() == plainCopy.name }
+	if len(entries) > 1 && !slices.ContainsFunc(entries[1:], againstCopy) {
+		entries = entries[1:]
+	}
+	rounds := b.plan.rounds
+	if w.Tiny {
+		rounds *= tinyRounds
+	}
+	for round := range rounds {
 		for i := range entries {
 			e := entries[(i+round)%len(entries)] // no contender always goes first
 			if e.failure != nil {
 				continue
 			}
-			if err := e.settle(b.timeRound(ctx, e, want.Rows)); err != nil {
+			if err := e.settle(b.timeRound(ctx, e, want)); err != nil {
 				return nil, err
 			}
 		}
@@ -92,22 +141,30 @@ func (e *entry) settle(err error) error {
 }
 
 func (b *bench) prepare(ctx context.Context, w workload.Workload, dir string) ([]*entry, error) {
-	if err := os.Mkdir(dir, 0o700); err != nil {
+	if err := b.setBuffers(ctx, w); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(b.exec(ctx, w.PrerequisiteSQL()), os.Mkdir(dir, 0o700)); err != nil {
 		return nil, err
 	}
 	path, err := w.WriteFile(dir, b.plan.scale)
 	if err != nil {
 		return nil, err
 	}
+	if err := b.cluster.Share(dir); err != nil {
+		return nil, err
+	}
 	entries := []*entry{{contender: plainCopy, workload: w, workers: 1}}
-	for _, workers := range b.plan.workers {
-		for _, c := range b.plan.contenders {
-			if (!c.peer || w.Format != workload.JSON) && (!c.feature || w.Name == featureWorkload) {
+	for i, workers := range b.plan.workers {
+		for _, c := range b.plan.contendersFor(w) {
+			if !c.serial {
 				entries = append(entries, &entry{contender: c, workload: w, workers: workers})
+			} else if i == 0 {
+				entries = append(entries, &entry{contender: c, workload: w, workers: 1})
 			}
 		}
 	}
-	in := &input{bench: b, workload: w, dir: dir, path: path, parts: map[int][]string{}}
+	in := &input{bench: b, workload: w, dir: dir, path: path, parts: map[int][]string{}, written: map[string]bool{}}
 	for _, e := range entries {
 		if e.job, err = e.prepare(ctx, in, e.workers); err != nil {
 			return nil, fmt.Errorf("prepare %s: %w", e.name, err)
@@ -125,31 +182,38 @@ func (b *bench) warmUp(ctx context.Context, e *entry, want *cluster.Contents) er
 	if err != nil {
 		return err
 	}
-	got, err := cluster.ReadContents(ctx, b.admin, cmp.Or(e.job.table, "t"))
-	if err != nil {
+	if e.name == plainCopy.name {
+		*want, err = cluster.ReadContents(ctx, b.admin, "t")
 		return err
 	}
-	if e.name == plainCopy.name {
-		*want = got
-	}
-	if got != *want {
-		return fmt.Errorf("stored %+v, but plain COPY stored %+v", got, *want)
-	}
-	return nil
+	return b.compare(ctx, e, *want)
 }
 
-func (b *bench) timeRound(ctx context.Context, e *entry, wantRows int64) error {
+func (b *bench) compare(ctx context.Context, e *entry, want cluster.Contents) error {
+	got, err := cluster.ReadContents(ctx, b.admin, cmp.Or(e.job.table, "t"))
+	if err == nil && got != want {
+		return fmt.Errorf("stored %+v, but plain COPY stored %+v", got, want)
+	}
+	return err
+}
+
+func (b *bench) timeRound(ctx context.Context, e *entry, want cluster.Contents) error {
 	s, err := b.runOnce(ctx, e)
 	if err != nil {
 		return err
 	}
 	var rows int64
-	if err := b.admin.QueryRow(ctx, "SELECT count(*), pg_relation_size('t') FROM "+cmp.Or(e.job.table, "t")).Scan(&rows, &e.heap); err != nil {
+	query := "SELECT count(*), pg_relation_size(to_regclass('t')) FROM " + cmp.Or(e.job.table, "t")
+	if err := b.admin.QueryRow(ctx, query).Scan(&rows, &e.heap); err != nil {
 		return err
 	}
-	if rows != wantRows {
-		return fmt.Errorf("stored %d rows, but plain COPY stored %d", rows, wantRows)
+	if rows != want.Rows {
+		return fmt.Errorf("stored %d rows, but plain COPY stored %d", rows, want.Rows)
 	}
 	e.samples = append(e.samples, s)
+	// A table that began full has the right number of rows even if the job did nothing.
+	if e.job.fill != "" {
+		return b.compare(ctx, e, want)
+	}
 	return nil
 }

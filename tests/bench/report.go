@@ -28,7 +28,7 @@ Peak RSS is that of the loader's largest process. Every timed contender stored t
 `)
 }
 
-// printRows prints one workload's entries, the first being plain COPY's.
+// printRows prints one workload's entries.
 func printRows(out io.Writer, entries []*entry) {
 	for _, e := range entries {
 		fmt.Fprintf(out, "| %s | %s | %d | ", e.workload.Name, e.name, e.workers)
@@ -42,25 +42,54 @@ func printRows(out io.Writer, entries []*entry) {
 			walls, cpus = append(walls, s.wall.Seconds()), append(cpus, s.cpu.Seconds())
 		}
 		fmt.Fprintf(out, "%.2f | %.2f-%.2f | %.3f | %.2f | %s | %s |\n",
-			median(speeds), slices.Min(speeds), slices.Max(speeds), median(walls), median(cpus), e.memoryCell(), e.notes(entries[0]))
+			median(speeds), slices.Min(speeds), slices.Max(speeds), median(walls), median(cpus), e.memoryCell(), e.notes(entries))
 	}
 }
 
+// find returns the one of entries that has this name and suits this number of workers, or nil if none was timed.
+func find(entries []*entry, name string, workers int) *entry {
+	for _, e := range entries {
+		if e.name == name && (e.serial || e.workers == workers) && e.failure == nil {
+			return e
+		}
+	}
+	return nil
+}
+
 // speeds returns, for each round, how many times faster e was than the one of entries that it is measured against.
-func (e *entry) speeds(entries []*entry) (speeds []float64) {
-	base := entries[max(slices.IndexFunc(entries, func(other *entry) bool { return other.name == e.versus && other.workers == e.workers }), 0)]
+func (e *entry) speeds(entries []*entry) []float64 {
+	return e.speedsAgainst(find(entries, e.baseline(), e.workers))
+}
+
+func (e *entry) speedsAgainst(rival *entry) (speeds []float64) {
 	for round, s := range e.samples {
-		speeds = append(speeds, base.samples[round].wall.Seconds()/s.wall.Seconds())
+		speeds = append(speeds, rival.samples[round].wall.Seconds()/s.wall.Seconds())
 	}
 	return speeds
 }
 
-func (e *entry) notes(plain *entry) string {
+// millisecondsMore returns the median of what e took longer than rival in a round.
+func (e *entry) millisecondsMore(rival *entry) float64 {
+	var more []float64
+	for round, s := range e.samples {
+		more = append(more, 1000*(s.wall-rival.samples[round].wall).Seconds())
+	}
+	return median(more)
+}
+
+func (e *entry) notes(entries []*entry) string {
 	notes := []string{e.note}
-	if e.versus != "" && e.versus != e.name {
+	base := find(entries, e.baseline(), e.workers)
+	switch ceiling := find(entries, "ceiling", e.workers); {
+	case base == e:
+	case e.versus != "":
 		notes = append(notes, "against "+e.versus)
-	} else if e.feature && e.versus == "" {
-		notes = append(notes, fmt.Sprintf("heap %.2f of the clean one", float64(e.heap)/float64(plain.heap)))
+	case e.job.rejects:
+		notes = append(notes, fmt.Sprintf("heap %.2f of the clean one", float64(e.heap)/float64(base.heap)))
+	case e.workload.Tiny:
+		notes = append(notes, fmt.Sprintf("%.0f ms more than COPY", e.millisecondsMore(base)))
+	case e.name == "pgchute" && ceiling != nil:
+		notes = append(notes, fmt.Sprintf("%.0f%% of the ceiling", 100*median(e.speedsAgainst(ceiling))))
 	}
 	return strings.Trim(strings.Join(notes, "; "), "; ")
 }
@@ -88,10 +117,13 @@ func printPeerFailures(out io.Writer, entries []*entry) {
 	}
 }
 
+// runsSidecars tells the SQL helpers from the client, which has the same program.
+func (e *entry) runsSidecars() bool { return e.program == sidecar && e.job.command == nil }
+
 func checkMemory(entries []*entry) error {
 	var errs []error
 	for _, e := range entries {
-		if e.program == sidecar && e.job.command == nil && e.peakRSS > sidecarLimit {
+		if e.runsSidecars() && e.peakRSS > sidecarLimit {
 			errs = append(errs, fmt.Errorf("%v: a sidecar held %s MB, over the limit of %.0f", e, e.memoryCell(), sidecarLimit/1e6))
 		}
 	}

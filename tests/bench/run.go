@@ -20,10 +20,13 @@ type sample struct {
 // runOnce fills a new table t. Its sessions are new too, and are opened before
 // the clock starts; any that the contender opens for itself are timed.
 func (b *bench) runOnce(ctx context.Context, e *entry) (sample, error) {
-	for _, sql := range []string{"DROP TABLE IF EXISTS t", e.workload.CreateSQL("t"), e.job.setup, "CHECKPOINT"} {
-		if _, err := b.admin.Exec(ctx, sql); err != nil {
-			return sample{}, err
-		}
+	err := b.exec(ctx, "DROP TABLE IF EXISTS t", e.workload.FilledSQL("t", e.job.fill), e.job.setup, "CHECKPOINT")
+	if err != nil {
+		return sample{}, err
+	}
+	definition, err := b.definition(ctx)
+	if err != nil {
+		return sample{}, err
 	}
 	var sessions []*pgx.Conn
 	for range e.job.scripts {
@@ -36,7 +39,6 @@ func (b *bench) runOnce(ctx context.Context, e *entry) (sample, error) {
 	}
 
 	cpuBefore, start := cpuTime(), time.Now()
-	var err error
 	if e.job.command != nil {
 		err = b.runCommand(ctx, e.job.command)
 	} else {
@@ -48,7 +50,24 @@ func (b *bench) runOnce(ctx context.Context, e *entry) (sample, error) {
 	if err == nil && e.job.reports {
 		e.note, err = loadNote(ctx, sessions[0], e.workers)
 	}
+	if err != nil {
+		return s, err
+	}
+	after, err := b.definition(ctx)
+	if err == nil && after != definition {
+		err = fmt.Errorf("changed the table from %q to %q", definition, after)
+	}
 	return s, err
+}
+
+// definition describes what a job could shed to gain speed: the logging of t, and its valid indexes and constraints.
+func (b *bench) definition(ctx context.Context) (text string, err error) {
+	err = b.admin.QueryRow(ctx, `SELECT string_agg(part, '; ' ORDER BY part) FROM (
+		SELECT 'persistence ' || relpersistence::text FROM pg_class WHERE oid = to_regclass('t')
+		UNION ALL SELECT pg_get_indexdef(indexrelid) FROM pg_index WHERE indrelid = to_regclass('t') AND indisvalid
+		UNION ALL SELECT pg_get_constraintdef(oid) FROM pg_constraint WHERE conrelid = to_regclass('t')
+	) AS parts (part)`).Scan(&text)
+	return text, err
 }
 
 func runScripts(ctx context.Context, sessions []*pgx.Conn, scripts []string) error {

@@ -148,11 +148,15 @@ func BenchmarkSplit(b *testing.B) {
 	eachWorkload(b, func(tb testing.TB, in input) { in.findBoundaries(tb) })
 }
 
+// distinctFiles leaves out the workloads that repeat another's file, or whose types only a server can tell.
+func distinctFiles() []workload.Workload {
+	return slices.DeleteFunc(workload.All(), func(w workload.Workload) bool {
+		return !w.Bare() || w.Tiny || w.Extension != ""
+	})
+}
+
 func eachWorkload(b *testing.B, work func(testing.TB, input)) {
-	for _, w := range workload.All() {
-		if w.Name == "mixed100-indexed" { // the same file as mixed100
-			continue
-		}
+	for _, w := range distinctFiles() {
 		b.Run(w.Name, func(b *testing.B) {
 			in := prepare(b, w, benchScale, map[string]any{"chunk_size": "1000000"})
 			var times []float64
@@ -166,7 +170,7 @@ func eachWorkload(b *testing.B, work func(testing.TB, input)) {
 }
 
 func TestEmitAllocatesNothingPerRow(t *testing.T) {
-	for _, w := range workload.All() {
+	for _, w := range distinctFiles() {
 		// Buffers still grow in the first batches, so compare two files that both have several.
 		small, large := prepare(t, w, 0.02, nil), prepare(t, w, 0.04, nil)
 		for _, text := range []bool{false, true} {

@@ -97,6 +97,14 @@ func eventsRow(w *bytes.Buffer, r *rand.Rand, n int) {
 		r.Float64(), r.IntN(2) == 0, phrase(r, 3), phrase(r, 1), phrase(r, 1), phrase(r, 1))
 }
 
+func embeddingsRow(w *bytes.Buffer, r *rand.Rand, n int) {
+	fmt.Fprintf(w, `%d,%s,"[%v`, n, phrase(r, 2), float32(r.NormFloat64()*0.036))
+	for range 767 {
+		fmt.Fprintf(w, ",%v", float32(r.NormFloat64()*0.036))
+	}
+	w.WriteString("]\"\n")
+}
+
 func fixed(line string) func(*bytes.Buffer, *rand.Rand, int) {
 	return func(w *bytes.Buffer, _ *rand.Rand, _ int) { w.WriteString(line + "\n") }
 }

@@ -6,11 +6,35 @@ import (
 	"github.com/pgchute/pgchute/tests/internal/cluster"
 )
 
-// CreateSQL returns the statements that create the workload's table and indexes.
-func (w Workload) CreateSQL(table string) string {
+// PrerequisiteSQL returns the statements that create what the table needs.
+func (w Workload) PrerequisiteSQL() (sql string) {
+	if w.Extension != "" {
+		sql = "CREATE EXTENSION IF NOT EXISTS " + w.Extension + ";"
+	}
+	for _, key := range w.keys {
+		sql += fmt.Sprintf(`DROP TABLE IF EXISTS %[1]ss CASCADE; CREATE TABLE %[1]ss AS SELECT generate_series(0, %[2]d) AS id;
+			ALTER TABLE %[1]ss ADD PRIMARY KEY (id); ANALYZE %[1]ss;`, key.column, key.ids-1)
+	}
+	return sql
+}
+
+// CreateSQL returns the statements that create the workload's table, indexes and keys.
+func (w Workload) CreateSQL(table string) string { return w.FilledSQL(table, "") }
+
+// FilledSQL is CreateSQL with fill, which is SQL, run while the table is still bare.
+func (w Workload) FilledSQL(table, fill string) string {
 	sql := fmt.Sprintf("CREATE TABLE %s (%s)", table, w.Columns)
-	for _, column := range w.indexed {
-		sql += fmt.Sprintf("; CREATE INDEX ON %s (%s)", table, column)
+	if fill != "" {
+		sql += "; " + fill
+	}
+	for _, columns := range w.unique {
+		sql += fmt.Sprintf("; CREATE UNIQUE INDEX ON %s (%s)", table, columns)
+	}
+	for _, columns := range w.indexed {
+		sql += fmt.Sprintf("; CREATE INDEX ON %s (%s)", table, columns)
+	}
+	for _, key := range w.keys {
+		sql += fmt.Sprintf("; ALTER TABLE %s ADD FOREIGN KEY (%[2]s) REFERENCES %[2]ss", table, key.column)
 	}
 	return sql
 }

@@ -2,9 +2,11 @@
 // run, and gives the SQL that creates their tables and loads them by plain COPY.
 //
 //	mixed100          100 columns of mixed types, 1 KB a row; also with four indexes
-//	orders            16 columns, with quoted commas, quotes and newlines
+//	orders            16 columns, with quoted commas, quotes and newlines; also with four indexes,
+//	                  with two foreign keys besides, and cut to 1,000 rows
 //	metrics           a timestamp and eight full-precision floats
 //	events            JSON lines into nine typed columns
+//	embeddings        a pgvector column of 768 floats
 //	wide-*, narrow-*  4 KB and 2-6 byte lines, plain or dense with escapes
 package workload
 
@@ -31,10 +33,24 @@ type Workload struct {
 	Format Format
 	// Columns is the column list of CREATE TABLE.
 	Columns string
+	// Extension, if not empty, is one that the columns need.
+	Extension string
+	// SmallBuffers asks for a server with the default 128 MB of shared buffers, which the indexes outgrow.
+	SmallBuffers bool
+	// Tiny says that the rows are so few that start-up is all the work. No scale changes their number.
+	Tiny bool
 
+	unique  []string // each is the column list of an index
 	indexed []string
+	keys    []foreignKey
 	rows    int
 	row     func(w *bytes.Buffer, r *rand.Rand, n int)
+}
+
+// foreignKey refers from a column to a table of the ids from 0 up to, but not including, ids.
+type foreignKey struct {
+	column string
+	ids    int
 }
 
 const (
@@ -45,12 +61,24 @@ const (
 
 // All returns every workload.
 func All() []Workload {
+	orders := Workload{Name: "orders", Format: CSV, Columns: ordersColumns, rows: 1_200_000, row: ordersRow}
+	tiny := orders
+	tiny.Name, tiny.Tiny, tiny.rows = "orders-1000", true, 1000
+	indexed := orders
+	indexed.Name, indexed.SmallBuffers = "orders-indexed", true
+	indexed.unique, indexed.indexed = []string{"id"}, []string{"part", "shipped", "supplier, price"}
+	keyed := indexed
+	keyed.Name, keyed.keys = "orders-keys", []foreignKey{{"part", 200_000}, {"supplier", 10_000}}
 	return []Workload{
 		{Name: "mixed100", Format: CSV, Columns: mixedColumns(), rows: 150_000, row: mixedRow},
 		{Name: "mixed100-indexed", Format: CSV, Columns: mixedColumns(), rows: 150_000, row: mixedRow, indexed: []string{"c0", "c1", "c4", "c8"}},
-		{Name: "orders", Format: CSV, Columns: ordersColumns, rows: 1_200_000, row: ordersRow},
+		orders, indexed, keyed, tiny,
 		{Name: "metrics", Format: CSV, Columns: metricsColumns, rows: 1_000_000, row: metricsRow},
 		{Name: "events", Format: JSON, Columns: eventsColumns, rows: 600_000, row: eventsRow},
+		{
+			Name: "embeddings", Format: CSV, Columns: "id integer, title text, v vector(768)", Extension: "vector",
+			rows: 20_000, row: embeddingsRow,
+		},
 		{Name: "wide-txt", Format: Text, Columns: "v text", rows: 40_000, row: fixed(strings.Repeat("A", 4096))},
 		{Name: "wide-txt-escapes", Format: Text, Columns: "v text", rows: 40_000, row: fixed(strings.Repeat(`A\\A`, 1024))},
 		{Name: "wide-csv", Format: CSV, Columns: "v text", rows: 40_000, row: fixed(strings.Repeat("A", 4096))},
@@ -75,4 +103,12 @@ func Named(name string) (Workload, error) {
 }
 
 // Rows returns the number of rows at a scale. Scale 1 is a few seconds of COPY.
-func (w Workload) Rows(scale float64) int { return int(float64(w.rows) * scale) }
+func (w Workload) Rows(scale float64) int {
+	if w.Tiny {
+		return w.rows
+	}
+	return int(float64(w.rows) * scale)
+}
+
+// Bare reports whether the table has no index.
+func (w Workload) Bare() bool { return len(w.indexed) == 0 }

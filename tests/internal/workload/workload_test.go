@@ -10,6 +10,8 @@ import (
 
 // digests pins each workload at scale 0.01: the start of its SHA-256.
 var digests = map[string]string{
+	"embeddings":         "7163a663f5cb741d",
+	"orders-1000":        "a37443acf7eb2080",
 	"events":             "c811b0ca38905dd1",
 	"metrics":            "a3fbad7df204f237",
 	"mixed100":           "9fe85f040d46eb96",
@@ -40,7 +42,7 @@ func digest(t *testing.T, paths ...string) string {
 func TestBytesNeverChange(t *testing.T) {
 	for _, w := range All() {
 		t.Run(w.Name, func(t *testing.T) {
-			want := digests[strings.TrimSuffix(w.Name, "-indexed")]
+			want := digests[strings.TrimSuffix(strings.TrimSuffix(w.Name, "-indexed"), "-keys")]
 			whole, err := w.WriteFile(t.TempDir(), 0.01)
 			if err != nil {
 				t.Fatal(err)
