@@ -35,11 +35,17 @@ func TestExtensionTypesInEveryLoader(t *testing.T) {
 
 	db.checkEveryLoader("spellings for the server", "in.csv",
 		"id;v;h;g\n1;[1,2];[1];"+point+"\n2;[1,2];[1];"+onePointLine+"\n3;[0x10,2];[1];\n",
-		loaded{textRows: 2, rows: []string{"1|[1,2]|[1]|" + point, "2|[1,2]|[1]|" + onePointLine, "3|[16,2]|[1]|<null>"}})
+		loaded{
+			textRows: 2,
+			rows:     []string{"1|[1,2]|[1]|" + point, "2|[1,2]|[1]|" + onePointLine, "3|[16,2]|[1]|<null>"},
+		})
 
 	db.checkEveryLoader("bad values", "in.csv",
 		"id;v;h;g\n1;[1,2];[1];\n2;[1];[1];\n3;[1,NaN];[1];\n4;[1,2];[65520];\n5;[1,2];[1];0101\n",
-		loaded{rows: []string{"1|[1,2]|[1]|<null>"}, rejects: []string{"3 22000 v", "4 22000 v", "5 22003 h", "6 XX000 g"}})
+		loaded{
+			rows:    []string{"1|[1,2]|[1]|<null>"},
+			rejects: []string{"3 22000 v", "4 22000 v", "5 22003 h", "6 XX000 g"},
+		})
 }
 
 func TestExtensionArraysWithColonsGoAsText(t *testing.T) {

@@ -71,7 +71,8 @@ func TestNullElementsFollowArrayNulls(t *testing.T) {
 	db := newDatabase(t, "CREATE TABLE t (id int PRIMARY KEY, tags text[])")
 	const content = "id;tags\n1;{a}\n2;{a,NULL}\n"
 	db.checkEveryLoader("on", "in.csv", content, loaded{rows: []string{"1|{a}", "2|{a,NULL}"}})
-	db.checkEveryLoader("JSON", "in.ndjson", `{"id": 1, "tags": [null, "NULL"]}`, loaded{rows: []string{`1|{NULL,"NULL"}`}})
+	db.checkEveryLoader("JSON", "in.ndjson", `{"id": 1, "tags": [null, "NULL"]}`,
+		loaded{rows: []string{`1|{NULL,"NULL"}`}})
 	db.exec("ALTER DATABASE " + db.database + " SET array_nulls = off; SET array_nulls = off")
 	db.checkEveryLoader("off", "in.csv", content, loaded{rows: []string{"1|{a}", `2|{a,"NULL"}`}, textRows: 1})
 }

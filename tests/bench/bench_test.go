@@ -43,7 +43,8 @@ func TestFeaturesEndWithCopysRows(t *testing.T) {
 		t.Fatalf("%d entries, %v", len(entries), err)
 	}
 	chart := drawChart("a & b", [][]*entry{entries})
-	if err := xml.Unmarshal([]byte(chart), new(any)); err != nil || !strings.Contains(chart, "pgchute, 2 workers") || strings.Contains(chart, "upsert") {
+	err = xml.Unmarshal([]byte(chart), new(any))
+	if err != nil || !strings.Contains(chart, "pgchute, 2 workers") || strings.Contains(chart, "upsert") {
 		t.Errorf("%v in:\n%s", err, chart)
 	}
 }

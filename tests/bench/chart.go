@@ -66,7 +66,8 @@ func drawChart(conditions string, workloads [][]*entry) string {
 	hasIndexes := func(group barGroup) bool { return !isBare(group) }
 	c.section("Tables with indexes and keys", slices.DeleteFunc(slices.Clone(groups), isBare))
 	c.section("Bare tables", slices.DeleteFunc(groups, hasIndexes))
-	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%.0f" font-family="sans-serif" font-size="10">
+	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%.0f"
+font-family="sans-serif" font-size="10">
 <rect width="100%%" height="100%%" fill="white"/>
 %s</svg>
 `, chartLeft+chartWidth+chartRight, c.y+lineHeight, &c.body)
@@ -84,7 +85,8 @@ func (c *chart) section(heading string, groups []barGroup) {
 		c.y += lineHeight / 2
 		c.group(group)
 	}
-	fmt.Fprintf(&c.body, `<path d="M%.0f %.0fV%.0f" stroke="black" stroke-dasharray="3"/>`+"\n", chartLeft+c.scale, top, c.y)
+	fmt.Fprintf(&c.body, `<path d="M%.0f %.0fV%.0f" stroke="black" stroke-dasharray="3"/>`+"\n",
+		chartLeft+c.scale, top, c.y)
 }
 
 func (c *chart) group(group barGroup) {

@@ -42,7 +42,8 @@ func printRows(out io.Writer, entries []*entry) {
 			walls, cpus = append(walls, s.wall.Seconds()), append(cpus, s.cpu.Seconds())
 		}
 		fmt.Fprintf(out, "%.2f | %.2f-%.2f | %.3f | %.2f | %s | %s |\n",
-			median(speeds), slices.Min(speeds), slices.Max(speeds), median(walls), median(cpus), e.memoryCell(), e.notes(entries))
+			median(speeds), slices.Min(speeds), slices.Max(speeds), median(walls), median(cpus),
+			e.memoryCell(), e.notes(entries))
 	}
 }
 

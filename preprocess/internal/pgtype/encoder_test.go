@@ -152,7 +152,8 @@ func TestEncodersDoNotAllocate(t *testing.T) {
 func TestTypesWithoutAnEncoder(t *testing.T) {
 	int2, ints := ParseType("int2"), ParseType("int4[]")
 	for _, typ := range []Type{
-		{}, {Name: "public.int4"}, ParseType("money"), ParseType("xml[]"), ParseType("vector(3)"), ParseType("citext"), ParseType("int4(3)"),
+		{}, {Name: "public.int4"}, ParseType("money"), ParseType("xml[]"), ParseType("int4(3)"),
+		ParseType("vector(3)"), ParseType("citext"),
 		{Name: "_int4", Elem: &Type{Name: "int4"}},
 		{Name: "public._geometry", Elem: &Type{OID: 20000, Extension: Geometry}},
 		{Name: "int2vector", Elem: &int2},

@@ -116,7 +116,8 @@ func (g generator) appendWKB(dst []byte, kind int, style wkbStyle) []byte {
 		case polygon:
 			// A ring closes in X and Y alone.
 			first, between := points(1), g.between(2, 4)
-			dst = slices.Concat(order.AppendUint32(dst, uint32(between+2)), first, points(between), first[:16], points(1)[16:])
+			dst = order.AppendUint32(dst, uint32(between+2))
+			dst = slices.Concat(dst, first, points(between), first[:16], points(1)[16:])
 		case collection:
 			dst = g.appendWKB(dst, g.between(point, collection), style)
 		case multiPoint, multiLineString, multiPolygon:

@@ -12,7 +12,8 @@ func (w Workload) PrerequisiteSQL() (sql string) {
 		sql = "CREATE EXTENSION IF NOT EXISTS " + w.Extension + ";"
 	}
 	for _, key := range w.keys {
-		sql += fmt.Sprintf(`DROP TABLE IF EXISTS %[1]ss CASCADE; CREATE TABLE %[1]ss AS SELECT generate_series(0, %[2]d) AS id;
+		sql += fmt.Sprintf(`DROP TABLE IF EXISTS %[1]ss CASCADE;
+			CREATE TABLE %[1]ss AS SELECT generate_series(0, %[2]d) AS id;
 			ALTER TABLE %[1]ss ADD PRIMARY KEY (id); ANALYZE %[1]ss;`, key.column, key.ids-1)
 	}
 	return sql
