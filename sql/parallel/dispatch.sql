@@ -37,6 +37,11 @@ BEGIN
     RETURN job;
 END $$;
 
+-- Whether all of a queue's tasks have been dealt, but more are to come.
+CREATE OR REPLACE FUNCTION pgchute._needs_refill(queue pgchute._queue) RETURNS boolean
+LANGUAGE sql IMMUTABLE
+RETURN cardinality((queue).tasks) = 0 AND (queue).next IS NOT NULL;
+
 -- Runs every task of a queue. The job comes back running with their counts, or failed, or restarting.
 --
 -- After a task has failed, only earlier ones go on, so that the error reported is the first in the input.
@@ -51,10 +56,14 @@ DECLARE
     failed pgchute._task;
     error jsonb;
     busy text[];
+    accepted integer[] := '{}';  -- the tasks that a feeder has yet to hear of
     started timestamptz := clock_timestamp();
     watched timestamptz := started;
     brisk boolean;
 BEGIN
+    IF queue.feed IS NOT NULL THEN
+        queue := pgchute._start_feeder(job.folder, queue);
+    END IF;
     LOOP
         busy := '{}'::text[];
         FOR w IN 1 .. cardinality(links) LOOP
@@ -87,30 +96,40 @@ BEGIN
                     RETURN job;
                 END IF;
                 running[w] := NULL;
+                accepted := accepted || task.number;
             END IF;
 
             -- Give it the next.
-            CONTINUE WHEN error IS NOT NULL;
-            queue := pgchute._refill(job.folder, queue);
-            CONTINUE WHEN cardinality(queue.tasks) = 0;
+            CONTINUE WHEN error IS NOT NULL OR cardinality(queue.tasks) = 0;
             running[w] := queue.tasks[1];
             queue.tasks := queue.tasks[2:];
             busy := busy || links[w];
             PERFORM pgchute._send_query(links[w], format('SELECT pgchute._run_task_in_worker(%L, %L)',
                 to_jsonb(pgchute._settings_for_task(job)), to_jsonb(running[w])));
         END LOOP;
-        EXIT WHEN busy = '{}';
+        EXIT WHEN busy = '{}' AND (error IS NOT NULL OR NOT pgchute._needs_refill(queue));
 
         IF clock_timestamp() > watched + '100 ms' THEN
             job := pgchute._watch_locks(job);
+            -- Workers that wait for a feeder have not stalled.
+            IF busy = '{}' THEN
+                job.stall_position := NULL;
+            END IF;
             job := pgchute._watch_for_stall(job);
             job := pgchute._announce(job);
             EXIT WHEN job.phase <> 'running';
             watched := clock_timestamp();
         END IF;
         -- Cut the next tasks while the workers are busy.
-        IF error IS NULL THEN
-            queue := pgchute._refill(job.folder, queue);
+        IF error IS NULL AND pgchute._needs_refill(queue) THEN
+            IF queue.feed IS NULL THEN
+                queue := pgchute._refill(job.folder, queue);
+            ELSE
+                queue := pgchute._take_from_feeder(job.folder, queue, accepted);
+            END IF;
+            accepted := '{}';
+            -- A worker may be waiting for these tasks, or have finished meanwhile.
+            CONTINUE;
         END IF;
         -- Each poll takes time from the workers, so poll briskly only in a short load, or at its end.
         brisk := watched = started OR cardinality(busy) < cardinality(links);

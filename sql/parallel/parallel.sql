@@ -58,7 +58,7 @@ BEGIN
     IF (job.policy).keyed THEN
         job.links := job.links[1:1];
         job.xids := pgchute._begin(job.links);
-        job := pgchute._dispatch(job, ROW(ARRAY[pgchute._merge_task(job)], NULL)::pgchute._queue);
+        job := pgchute._dispatch(job, ROW(ARRAY[pgchute._merge_task(job)], NULL, NULL)::pgchute._queue);
     END IF;
     IF job.phase <> 'running' THEN
         RETURN job;
@@ -176,6 +176,9 @@ DECLARE
     detail text;
 BEGIN
     PERFORM pgchute._disconnect(pgchute._worker_links());
+    IF job.phase IN ('restarting', 'failed') THEN
+        PERFORM pgchute._stop_feeder();
+    END IF;
     IF job.has_workers THEN
         BEGIN
             IF job.phase = 'restarting' THEN

@@ -76,7 +76,8 @@ CREATE TYPE pgchute._task AS (
 -- The tasks that are cut but not yet begun.
 CREATE TYPE pgchute._queue AS (
     tasks pgchute._task[],
-    next  jsonb  -- where the binary goes on cutting, or null at the end of the input
+    next  jsonb,  -- where the binary goes on cutting, or null at the end of the input
+    feed  jsonb   -- if not null, workers take the tasks of a feeder that starts there, instead of these
 );
 
 -- As much of a job as a session needs to run one of its tasks.

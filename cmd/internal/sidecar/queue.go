@@ -11,6 +11,7 @@ import (
 type queue struct {
 	Tasks []task    `json:"tasks"`
 	Next  *position `json:"next,omitempty"`
+	Feed  *position `json:"feed,omitempty"`
 }
 
 // Cutting stays only a little ahead of the workers, so that they find the input still in the page cache.
