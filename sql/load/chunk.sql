@@ -53,6 +53,21 @@ BEGIN
     RETURN pgchute._run_copy(statement, rules.search_path);
 END $$;
 
+-- Puts the large records that a COPY has deferred in a table of this session, and returns that.
+CREATE OR REPLACE FUNCTION pgchute._copy_large(settings pgchute._task_settings, task pgchute._task) RETURNS regclass
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    command text := pgchute._shell('cat', format('base/pgsql_tmp/%s/large.%s', settings.folder, task.number));
+    large regclass;
+BEGIN
+    settings.policy.keyed := false;
+    task.columns := '{}';
+    large := pgchute._open_stage(settings, task);
+    PERFORM pgchute._run_copy_recoding(
+        pgchute._copy_large_statement(large, format('PROGRAM %L', command)), 'pg_catalog, pg_temp');
+    RETURN large;
+END $$;
+
 -- Copies a chunk at one retry level, and validates the records that the binary has deferred.
 --
 -- A chunk starts as binary COPY. At a value that only the server can convert, the rest follows as text.
@@ -66,6 +81,7 @@ DECLARE
     emitted pgchute._emit_answer;
     stored bigint;
     page jsonb;
+    large regclass;
 BEGIN
     findings.counters.chunks := 1;
     findings.counters.bytes_done := task.bytes;
@@ -88,13 +104,16 @@ BEGIN
         IF stage IS NULL AND (emitted.pages > 0 OR emitted.page IS NOT NULL) THEN
             stage := pgchute._open_stage(settings, task);
         END IF;
+        IF emitted.large THEN
+            large := pgchute._copy_large(settings, task);
+        END IF;
         FOR n IN 1 .. emitted.pages LOOP
             EXIT WHEN pgchute._over_budget(rules, findings);
             page := pgchute._read_answer(settings.folder, format('page.%s.%s', task.number, n)) -> 'page';
-            findings := pgchute._validate_rows(rules, stage, task.columns, page, findings);
+            findings := pgchute._validate_rows(rules, stage, task.columns, page, findings, large);
         END LOOP;
         IF emitted.page IS NOT NULL THEN
-            findings := pgchute._validate_rows(rules, stage, task.columns, emitted.page, findings);
+            findings := pgchute._validate_rows(rules, stage, task.columns, emitted.page, findings, large);
         END IF;
 
         outcome.notices := outcome.notices || emitted.notices;

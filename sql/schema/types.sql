@@ -136,6 +136,7 @@ CREATE TYPE pgchute._emit_answer AS (
     rest    jsonb,    -- the part of the chunk that must follow as text, or null
     pages   integer,  -- how many full pages of deferred records there are, each in a file
     page    jsonb,    -- the deferred records that follow those
+    large   boolean,  -- some of them are large, and a file has their content
     sums    jsonb,
     inputs  jsonb,
     notices text[]

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,14 +22,23 @@ const (
 	growthTarget = 12
 )
 
-// reportGrowth loads each named shape, or all, once at each of two sizes, and prints a Markdown table.
-// A load that misses the target or fails is a row of the table, and no error.
+// reportGrowth prints the growth of CPU time and of memory for the named workloads, or for all.
 func reportGrowth(ctx context.Context, out io.Writer, program string, names []string) error {
 	for _, name := range names {
-		if !slices.ContainsFunc(shapes, func(s shape) bool { return s.name == name }) {
+		isShape := slices.ContainsFunc(shapes, func(s shape) bool { return s.name == name })
+		if !isShape && !slices.ContainsFunc(largeInputs, func(in largeInput) bool { return in.name == name }) {
 			return fmt.Errorf("there is no growth workload %q", name)
 		}
 	}
+	if err := reportTime(ctx, out, program, names); err != nil {
+		return err
+	}
+	return reportMemory(ctx, out, program, names)
+}
+
+// reportTime loads each named shape, or all, once at each of two sizes, and prints a Markdown table.
+// A load that misses the target or fails is a row of the table, and no error.
+func reportTime(ctx context.Context, out io.Writer, program string, names []string) error {
 	c, err := cluster.Start(cluster.Config{Program: program, Settings: map[string]string{"autovacuum": "off"}})
 	if err != nil {
 		return err
@@ -131,7 +141,8 @@ func (s shape) load(ctx context.Context, c *cluster.Cluster, database, dir strin
 		}
 		return fmt.Errorf("%w: %.200q", err, out)
 	}
-	call := fmt.Sprintf("CALL pgchute.load('t', '%s/*.csv', workers => 2%s)", dir, s.arguments)
+	source := filepath.Join(dir, cmp.Or(s.source, "*.csv"))
+	call := fmt.Sprintf("CALL pgchute.load('t', '%s', workers => 2%s)", source, s.arguments)
 	err := execIn(ctx, c, database, call)
 	if e, ok := errors.AsType[*pgconn.PgError](err); ok && s.refusal != nil && s.refusal.MatchString(e.Message) {
 		return nil

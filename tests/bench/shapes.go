@@ -15,6 +15,7 @@ type shape struct {
 	unit   string
 	tables func(size int) []string // the statements that create table t
 	write  func(dir string, size int) error
+	source string // in the folder, if not *.csv
 	// arguments are added to CALL pgchute.load, unless client has those of "pgchute load".
 	arguments string
 	client    []string

@@ -1,10 +1,12 @@
 package client
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
 	"io"
+	"slices"
 )
 
 // backlogInMemory is about how much of a backlog stays in memory.
@@ -19,32 +21,48 @@ type backlog struct {
 	recent   bytes.Buffer
 }
 
+// heading is a line of JSON in a backlog, which the reject's raw bytes follow.
+type heading struct {
+	Reject   reject
+	RawBytes int
+}
+
 func (b *backlog) add(bad reject) error {
-	if err := json.NewEncoder(&b.recent).Encode(bad); err != nil {
+	if err := json.NewEncoder(&b.recent).Encode(heading{Reject: bad, RawBytes: len(bad.Raw)}); err != nil {
 		return err
 	}
-	if b.recent.Len() < backlogInMemory {
+	if b.recent.Len()+len(bad.Raw) < backlogInMemory {
+		b.recent.Write(bad.Raw)
 		return nil
 	}
 	start := b.overflow.size
-	size, err := b.recent.WriteTo(b.overflow)
+	size, err := io.Copy(b.overflow, io.MultiReader(&b.recent, bytes.NewReader(bad.Raw)))
 	b.onDisk = append(b.onDisk, io.NewSectionReader(b.overflow.file, start, size))
 	return err
 }
 
-// drain passes the rejects on, in the order in which they were added.
+// drain passes the rejects on, in the order in which they were added. Raw is valid only during the call.
 func (b *backlog) drain(take func(reject) error) error {
-	decoder := json.NewDecoder(io.MultiReader(append(b.onDisk, &b.recent)...))
+	in := bufio.NewReader(io.MultiReader(append(b.onDisk, &b.recent)...))
+	var raw []byte
 	for {
-		var bad reject
-		err := decoder.Decode(&bad)
+		line, err := in.ReadBytes('\n')
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
-		if err == nil {
-			err = take(bad)
-		}
 		if err != nil {
+			return err
+		}
+		var next heading
+		if err := json.Unmarshal(line, &next); err != nil {
+			return err
+		}
+		raw = slices.Grow(raw[:0], next.RawBytes)[:next.RawBytes]
+		if _, err := io.ReadFull(in, raw); err != nil {
+			return err
+		}
+		next.Reject.Raw = raw
+		if err := take(next.Reject); err != nil {
 			return err
 		}
 	}

@@ -140,7 +140,7 @@ func (l *chunkLoad) copyAndValidate(
 	ctx context.Context, c preprocess.Chunk, level policy.Level,
 ) (outcome preprocess.Outcome, stored int64, err error) {
 	t := l.task
-	pages := pages{Page: deferred.Page{Columns: l.columns, Encoding: l.table.encoding, ErrorBudget: t.errorBudget}}
+	pages := newPages(deferred.Page{Columns: l.columns, Encoding: l.table.encoding, ErrorBudget: t.errorBudget})
 	defer pages.close()
 	manner := level.Manner(t.number, l.policy.Tolerant, pages.add)
 	manner.Progress = l.progress
@@ -152,6 +152,9 @@ func (l *chunkLoad) copyAndValidate(
 		if err := l.openStage(ctx, l.columns); err != nil {
 			return outcome, 0, err
 		}
+	}
+	if err := pages.sendLarge(ctx, l.worker); err != nil {
+		return outcome, 0, err
 	}
 	rules := l.rules(t.errorBudget)
 	rules.Paths = l.paths(c.File, c.Through)

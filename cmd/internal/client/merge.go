@@ -2,9 +2,11 @@ package client
 
 import (
 	"context"
-	"encoding/hex"
 	"encoding/json"
 	"fmt"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/pgchute/pgchute/preprocess"
 	"github.com/pgchute/pgchute/sql"
@@ -136,9 +138,10 @@ func (w *worker) validate(
 	ctx context.Context, rules mergeRules, stage string, columns []string, page []byte, f *findings,
 ) error {
 	const query = "SELECT pg_catalog.to_jsonb(pg_temp._validate_rows(" +
-		rulesArgument + ", $3::text::regclass, $4::text[], $5, " + findingsArgument + "))"
+		rulesArgument + ", $3::text::regclass, $4::text[], $5, " + findingsArgument + ", pg_catalog.to_regclass($6)))"
 	storable := preprocess.Storable(string(page), w.table.encoding)
-	return w.conn.QueryRow(ctx, query, asJSON(rules), asJSON(f), "pg_temp."+stage, columns, storable).Scan(f)
+	row := w.conn.QueryRow(ctx, query, asJSON(rules), asJSON(f), "pg_temp."+stage, columns, storable, largeTable)
+	return row.Scan(f)
 }
 
 // merge stores or rejects the rows of a stage.
@@ -178,23 +181,18 @@ func (w *worker) isBadRow(ctx context.Context, code string) (bad bool, err error
 }
 
 // takeRejects moves the rejects out of the server, in the order of the input.
+// A reject's Raw is valid only during the call.
 func (w *worker) takeRejects(ctx context.Context, take func(reject) error) error {
-	// The text of a bytea would depend on bytea_output, which is the user's to set.
-	rows, err := w.conn.Query(ctx, `
-		SELECT file, line, pg_catalog.encode(raw, 'hex'), error - '{file, line}'::text[]
-		FROM pg_temp._pgchute_rejects ORDER BY ordinal`)
-	if err != nil {
-		return err
-	}
+	const query = `
+		SELECT error - '{file, line}'::text[], file, line, raw
+		FROM pg_temp._pgchute_rejects ORDER BY ordinal`
+	// The text of a bytea would be twice as long, and would depend on bytea_output.
+	formats := []int16{pgx.TextFormatCode, pgx.TextFormatCode, pgx.TextFormatCode, pgx.BinaryFormatCode}
+	rows := pgx.RowsFromResultReader(w.conn.TypeMap(), w.conn.PgConn().ExecParams(ctx, query, nil, nil, nil, formats))
 	defer rows.Close()
 	for rows.Next() {
 		var r reject
-		var raw string
-		if err := rows.Scan(&r.File, &r.Line, &raw, &r.Why); err != nil {
-			return err
-		}
-		r.Raw, err = hex.DecodeString(raw)
-		if err != nil {
+		if err := rows.Scan(&r.Why, &r.File, &r.Line, (*pgtype.DriverBytes)(&r.Raw)); err != nil {
 			return err
 		}
 		if err := take(r); err != nil {

@@ -2,6 +2,7 @@ package client
 
 import (
 	"bufio"
+	"context"
 	"encoding/json"
 	"errors"
 	"io"
@@ -14,7 +15,14 @@ import (
 // pages holds the records that an emit defers until its COPY has ended. Full pages wait in a temporary file.
 type pages struct {
 	deferred.Page
-	full scratch
+	full  scratch
+	large scratch // the page's Large
+}
+
+func newPages(page deferred.Page) *pages {
+	p := &pages{Page: page}
+	p.Large = &p.large
+	return p
 }
 
 func (p *pages) add(record *preprocess.Aside) error {
@@ -46,7 +54,36 @@ func (p *pages) each(visit func(page []byte) error) error {
 	return nil
 }
 
-func (p *pages) close() { p.full.close() }
+// largeTable is the table of large records. It is named as a stage, and so is dropped with them.
+const largeTable = "pg_temp._pgchute_stage_large"
+
+// sendLarge fills largeTable with the large records of the pages, if they have any.
+func (p *pages) sendLarge(ctx context.Context, w *worker) error {
+	written, err := p.EndLarge()
+	if err != nil || !written {
+		return err
+	}
+	const create = `
+		SELECT pg_temp._create_stage($1::text::regclass, '', $2, '{}', $3) WHERE pg_catalog.to_regclass($2) IS NULL`
+	if err := w.exec(ctx, create, w.table.name, largeTable, w.table.searchPath); err != nil {
+		return err
+	}
+	if err := w.exec(ctx, "TRUNCATE "+largeTable); err != nil {
+		return err
+	}
+	const query = "SELECT pg_temp._copy_large_statement($1::text::regclass, 'STDIN')"
+	var statement string
+	if err := w.conn.QueryRow(ctx, query, largeTable).Scan(&statement); err != nil {
+		return err
+	}
+	_, err = w.conn.PgConn().CopyFrom(ctx, p.large.reader(), statement)
+	return err
+}
+
+func (p *pages) close() {
+	p.full.close()
+	p.large.close()
+}
 
 // scratch is a temporary file that is made at the first write.
 type scratch struct {

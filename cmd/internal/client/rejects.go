@@ -14,11 +14,11 @@ import (
 	"github.com/pgchute/pgchute/preprocess"
 )
 
-// reject is a bad record. A backlog stores it as JSON.
+// reject is a bad record.
 type reject struct {
 	File int
 	Line int64
-	Raw  []byte
+	Raw  []byte `json:"-"`
 	Why  preprocess.Error
 }
 

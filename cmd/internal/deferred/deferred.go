@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -13,7 +14,7 @@ import (
 	"github.com/pgchute/pgchute/preprocess"
 )
 
-// pageBytes is about how much a page holds, unless one record is larger.
+// pageBytes is about how much a page holds. A record that has more is large.
 const pageBytes = 1 << 20
 
 // Record is one entry of a page, which travels as a JSON array.
@@ -29,6 +30,10 @@ type Record struct {
 	// Suspect is the position, from 1, of the field that failed its precheck. Hint is about that field.
 	Suspect int    `json:"doubted,omitempty"`
 	Hint    string `json:"hint,omitempty"`
+	// Large says that Raw and Fields went to Page.Large instead.
+	Large bool `json:"large,omitempty"`
+	// Ends gives the last character of each field in a large record's literal, from 1.
+	Ends []int `json:"ends,omitempty"`
 }
 
 // Page is a run of records from one chunk.
@@ -39,7 +44,10 @@ type Page struct {
 	Encoding string
 	// ErrorBudget is how many more rejects the load allows, or nil for any number.
 	ErrorBudget *int64
+	// Large gets the content of the large records of all pages, as the data of one COPY.
+	Large io.Writer
 
+	large   *copyWriter // nil until there is a large record
 	records []Record
 	bytes   int
 	errors  int64
@@ -56,18 +64,22 @@ func (p *Page) Add(record *preprocess.Aside) (full bool, err error) {
 		Ordinal: record.Ordinal,
 		File:    record.File,
 		Line:    record.Line,
-		Raw:     hex.EncodeToString(record.Raw),
 		Suspect: slices.Index(p.Columns, record.Column) + 1,
 		Hint:    record.Hint,
 	}
 	if record.Error != nil {
 		r.Error = new(*record.Error)
 	} else {
-		r.Fields, r.Error = p.fields(record.Values)
+		r.Error = p.check(record.Values)
+	}
+	if len(record.Raw) <= pageBytes {
+		p.addSmall(&r, record)
+	} else if err := p.addLarge(&r, record); err != nil {
+		return false, err
 	}
 	const perRecord, perField = 200, 8
 	p.records = append(p.records, r)
-	p.bytes += 3*len(record.Raw) + perRecord + perField*len(r.Fields)
+	p.bytes += perRecord + perField*len(record.Values)
 	if r.Error != nil {
 		p.errors++
 		if p.OverBudget() {
@@ -77,28 +89,38 @@ func (p *Page) Add(record *preprocess.Aside) (full bool, err error) {
 	return p.bytes >= pageBytes, nil
 }
 
-var quoter = strings.NewReplacer(`\`, `\\`, `"`, `""`)
-
-func (p *Page) fields(values [][]byte) ([]string, *preprocess.Error) {
-	fields := make([]string, len(values))
-	for i, value := range values {
-		if value == nil {
-			continue
-		}
-		fields[i] = `"` + quoter.Replace(string(value)) + `"`
-		if e := p.check(fields[i]); e != nil {
-			return nil, e.InColumn(p.Columns[i], value)
+// addSmall puts the content of a record in its entry.
+func (p *Page) addSmall(r *Record, record *preprocess.Aside) {
+	r.Raw = hex.EncodeToString(record.Raw)
+	p.bytes += 3 * len(record.Raw)
+	if r.Error != nil {
+		return
+	}
+	r.Fields = make([]string, len(record.Values))
+	for i, value := range record.Values {
+		for piece := range quotedPieces(value) {
+			r.Fields[i] += piece
 		}
 	}
-	return fields, nil
 }
 
 // check refuses what COPY would, and what a page could not carry unchanged.
-func (p *Page) check(field string) *preprocess.Error {
+func (p *Page) check(values [][]byte) *preprocess.Error {
+	for i, value := range values {
+		for piece := range pieces(value) {
+			if e := p.checkText(piece); e != nil {
+				return e.InColumn(p.Columns[i], value)
+			}
+		}
+	}
+	return nil
+}
+
+func (p *Page) checkText(text string) *preprocess.Error {
 	switch {
-	case !utf8.ValidString(field) || strings.Contains(field, "\x00"):
+	case !utf8.ValidString(text) || strings.Contains(text, "\x00"):
 		return &preprocess.Error{Code: "22021", Message: `invalid byte sequence for encoding "UTF8"`}
-	case preprocess.Storable(field, p.Encoding) != field:
+	case preprocess.Storable(text, p.Encoding) != text:
 		message := fmt.Sprintf("a character has no equivalent in encoding %q", p.Encoding)
 		return &preprocess.Error{Code: "22P05", Message: message}
 	}

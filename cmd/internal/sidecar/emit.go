@@ -29,6 +29,7 @@ type emitAnswer struct {
 	Rest    *preprocess.Chunk `json:"rest,omitempty"`
 	Pages   int               `json:"pages"`
 	Page    []deferred.Record `json:"page,omitempty"`
+	Large   bool              `json:"large,omitempty"`
 	Sums    []preprocess.Sum  `json:"sums,omitempty"`
 	// Inputs is set if the chunk was all of the only file, which spares a start for the step finish.
 	Inputs  []input  `json:"inputs,omitempty"`
@@ -62,10 +63,15 @@ func emit(dir folder, argument, encoding string, stdout io.Writer) error {
 		return errors.Join(err, writeNoRows(stdout, e.Chunk))
 	}
 
-	e.page = deferred.Page{Columns: p.Columns(e.Chunk), Encoding: encoding, ErrorBudget: e.ErrorBudget}
+	large := &growingFile{path: dir.path(e.file("large"))}
+	e.page = deferred.Page{Columns: p.Columns(e.Chunk), Encoding: encoding, ErrorBudget: e.ErrorBudget, Large: large}
 	manner := e.Level.Manner(e.Number, e.Tolerant, e.deferRecord)
 	manner.Progress = m.report
 	outcome := p.Emit(stdout, e.Chunk, manner)
+	hasLarge, err := e.page.EndLarge()
+	if err := errors.Join(err, large.close()); err != nil {
+		return err
+	}
 	// Past the error budget the COPY ends cleanly, and the load fails once the rejects are recorded.
 	if outcome.Error != nil && !e.page.OverBudget() {
 		return errors.Join(dir.save(e.file("refusal"), NewReport(outcome.Error)), outcome.Error)
@@ -73,7 +79,7 @@ func emit(dir folder, argument, encoding string, stdout io.Writer) error {
 
 	answer := emitAnswer{
 		Rows: outcome.Rows, Skipped: outcome.Skipped, Rest: outcome.Rest, Sums: outcome.Sums, Notices: outcome.Notices,
-		Pages: e.pages, Page: e.page.Take(),
+		Pages: e.pages, Page: e.page.Take(), Large: hasLarge,
 	}
 	files, bytes := p.Size()
 	if whole && files == 1 && outcome.Sums != nil && p.Weight(e.Chunk) == bytes {

@@ -56,6 +56,30 @@ func (f folder) write(name string, content []byte) error {
 	return unwritable(os.Rename(draft, f.path(name)))
 }
 
+// growingFile is a file in the folder that is made, or emptied, at the first write.
+type growingFile struct {
+	path string
+	file *os.File
+}
+
+func (g *growingFile) Write(p []byte) (n int, err error) {
+	if g.file == nil {
+		g.file, err = os.OpenFile(g.path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+		if err != nil {
+			return 0, unwritable(err)
+		}
+	}
+	n, err = g.file.Write(p)
+	return n, unwritable(err)
+}
+
+func (g *growingFile) close() error {
+	if g.file == nil {
+		return nil
+	}
+	return unwritable(g.file.Close())
+}
+
 func (f folder) save(name string, value any) error {
 	content, err := json.Marshal(value)
 	if err != nil {

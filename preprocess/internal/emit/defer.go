@@ -34,6 +34,10 @@ const (
 	deferredShare = 5
 )
 
+// largeRecord is the size past which a record is deferred, and not written together with its raw bytes.
+// As text, such a row would take the server more than ten times its size in memory.
+const largeRecord = 4 << 20
+
 // deferrer is what an emitter needs to defer rows.
 type deferrer struct {
 	// precheck finds the rows that break a constraint of their column.
@@ -111,6 +115,8 @@ func (e *emitter) writeOrDefer(b *batch.Batch) error {
 	takeRows := e.writeGoodRows
 	if e.options.DeferAll {
 		takeRows = e.deferAllRows
+	} else if e.options.Raw && len(b.Data) > largeRecord {
+		takeRows = e.writeSmallRows
 	}
 	rows := all
 	for _, reject := range b.Rejects {
@@ -125,6 +131,23 @@ func (e *emitter) writeOrDefer(b *batch.Batch) error {
 		}
 	}
 	return takeRows(b, rows)
+}
+
+// writeSmallRows defers the large records, and leaves the others to writeGoodRows.
+func (e *emitter) writeSmallRows(b *batch.Batch, rows []batch.Row) error {
+	for {
+		large := slices.IndexFunc(rows, func(row batch.Row) bool { return row.End-row.Start > largeRecord })
+		if large < 0 {
+			return e.writeGoodRows(b, rows)
+		}
+		if err := e.writeGoodRows(b, rows[:large]); err != nil {
+			return err
+		}
+		if err := e.deferAllRows(b, rows[large:large+1]); err != nil {
+			return err
+		}
+		rows = rows[large+1:]
+	}
 }
 
 // writeGoodRows defers the rows that fail the precheck or that the writer declines, and writes the others.
