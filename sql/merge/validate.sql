@@ -1,8 +1,7 @@
 -- Validating the records that the binary has deferred, a page of package cmd/internal/deferred at a time.
 -- A stage's row type parses values just as COPY does, and can fail on one row at little cost.
 --
--- The content of a large record is not in its page, but in a table. From there it is passed on as a TOAST pointer,
--- which can be copied for nothing.
+-- The content of a large record is not in its page, but in a table. Variables hold it as a TOAST pointer.
 
 -- The COPY that fills the table of large records, which is a stage with no columns of the target.
 --
@@ -88,19 +87,22 @@ BEGIN
     RETURN low;
 END $$;
 
--- Stages a large record, whose literal lacks the raw bytes.
+-- Stages a large record. Its content is read from the table, since a plan would hold copies of a parameter.
 CREATE OR REPLACE FUNCTION pgchute._stage_large(
-    caller_path text, stage regclass, columns text[], literal text, raw bytea)
+    caller_path text, stage regclass, columns text[], large regclass, ordinal bigint)
 RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     parsed text[] := columns || '{_pgchute_row, _pgchute_file, _pgchute_line}'::text[];
-    -- OFFSET has the literal parsed only once, and the innermost SELECT keeps it out of the plan.
-    statement text := format(
-        'INSERT INTO %1$s (%2$s) SELECT %3$s, $2 FROM (SELECT (SELECT $1)::%1$s AS r OFFSET 0) AS parsed',
-        stage, pgchute._stage_columns(columns), pgchute._join_names(parsed, '(r).%I'));
+    -- With OFFSET, the literal is parsed once and not for each column.
+    statement text := format('
+        INSERT INTO %1$s (%2$s)
+        SELECT %3$s, (SELECT _pgchute_raw FROM %4$s WHERE %5$s AND _pgchute_raw IS NOT NULL)
+        FROM (SELECT _pgchute_mark::%1$s AS r FROM %4$s WHERE %5$s AND _pgchute_mark IS NOT NULL OFFSET 0) AS parsed',
+        stage, pgchute._stage_columns(columns), pgchute._join_names(parsed, '(r).%I'), large,
+        '_pgchute_row OPERATOR(pg_catalog.=) $1');
 BEGIN
     PERFORM set_config('search_path', caller_path, true);
-    EXECUTE statement USING literal, raw;
+    EXECUTE statement USING ordinal;
 END $$;
 
 -- Rejects or stages each record of a page. large is the table of large records, if the page may have any.
@@ -115,6 +117,7 @@ DECLARE
     r record;
     raw bytea;
     literal text;
+    ends integer[];
     error jsonb;
     bad_field integer;
     valid_rows text[];
@@ -144,14 +147,14 @@ BEGIN
             IF error IS NULL THEN
                 findings.staged := true;
                 IF r.large THEN
-                    PERFORM pgchute._stage_large(rules.search_path, stage, columns, literal, raw);
+                    PERFORM pgchute._stage_large(rules.search_path, stage, columns, large, r.ordinal);
                 ELSE
                     valid_rows := valid_rows || literal;
                 END IF;
                 CONTINUE;
             END IF;
-            bad_field := pgchute._find_bad_field(
-                rules.search_path, row_type, literal, coalesce(r.ends, pgchute._field_ends(r.fields)), error, r.doubted);
+            ends := coalesce(r.ends, pgchute._field_ends(r.fields));
+            bad_field := pgchute._find_bad_field(rules.search_path, row_type, literal, ends, error, r.doubted);
             error := error || jsonb_strip_nulls(jsonb_build_object(
                 'column', columns[bad_field],
                 'hint', CASE WHEN bad_field = r.doubted THEN r.hint END));

@@ -21,10 +21,10 @@ import (
 // smallRecord is the smaller of the two sizes of a large record.
 const smallRecord = 10 << 20
 
-// largeInput is a file with large records, for table t (id int PRIMARY KEY, note text, at point, day date).
+// largeInput is a file with large records, for a table t whose columns are largeTable.
 type largeInput struct {
 	name string
-	// content has @ in place of the large text. The file has the text repeats times, or once.
+	// content has @ in place of a large text. A gzip file has it repeats times, or once.
 	file, content string
 	repeats       int
 	table         string // if t differs
@@ -36,13 +36,13 @@ type largeInput struct {
 }
 
 const (
-	largeTable = "id int PRIMARY KEY, note text CHECK (id > 0), at point"
+	largeTable = "id int PRIMARY KEY, note text, at point, CHECK (id > 0)"
 	csvStart   = "id,note,at\n1,a,\n"
 )
 
 var largeInputs = []largeInput{
 	{name: "record", file: "in.csv", content: csvStart + "2,@,\n", rows: 2},
-	{name: "record-beside-bad", file: "in.csv", content: csvStart + "2,@,\n3,b,bad\n", maxErrors: 1, rows: 2},
+	{name: "record-beside-bad", file: "in.csv", content: csvStart + "2,b,bad\n3,@,\n", maxErrors: 1, rows: 2},
 	{name: "record-upsert", file: "in.csv", content: csvStart + "2,@,\n", mode: "upsert", maxErrors: 1, rows: 2},
 	{
 		name: "record-json", file: "in.json", maxErrors: 1, rows: 1,
@@ -51,7 +51,7 @@ var largeInputs = []largeInput{
 	{name: "record-rejected", file: "in.csv", content: csvStart + "2,@,bad\n", maxErrors: 1, rows: 1},
 	{name: "record-bad-value", file: "in.csv", content: csvStart + "2,b,@\n", maxErrors: 1, rows: 1},
 	{name: "record-refused", file: "in.csv", content: csvStart + "-2,@,\n", maxErrors: 1, rows: 1},
-	{name: "records-gzip", file: "in.csv.gz", content: "@\n", repeats: 12, table: "note text", rows: 12},
+	{name: "records-gzip", file: "in.json.gz", content: `{"note":"@"}` + "\n", repeats: 12, table: "note text", rows: 12},
 	{name: "open-quote", file: "in.csv.gz", content: csvStart + "2,\"@@@@", refusal: "max_record"},
 }
 
@@ -123,19 +123,12 @@ func (in largeInput) measure(ctx context.Context, c *cluster.Cluster, size int) 
 func (in largeInput) shape(path string, size int, client bool) shape {
 	mode := cmp.Or(in.mode, "append")
 	limit := size + 1000
-	header := in.table == ""
 	s := shape{source: filepath.Base(path), rowsPerUnit: 1}
 	options := fmt.Sprintf(`{"max_record": %d}`, limit)
-	if !header {
-		options = fmt.Sprintf(`{"max_record": %d, "header": false}`, limit)
-	}
 	s.arguments = fmt.Sprintf(", options => '%s', mode => '%s', max_errors => %d", options, mode, in.maxErrors)
 	if client {
 		s.client = strings.Fields(fmt.Sprintf(
 			"--table t --workers 2 --max-record %d --mode %s --max-errors %d --rejects rejects", limit, mode, in.maxErrors))
-		if !header {
-			s.client = append(s.client, "--header=false")
-		}
 		s.client = append(s.client, path)
 	}
 	return s

@@ -22,27 +22,27 @@ const maxLiteral = 1020 << 20
 // addLarge writes the content of a record to p.Large, and completes its entry.
 func (p *Page) addLarge(r *Record, record *preprocess.Aside) error {
 	r.Large = true
+	origin := fmt.Sprintf("%d,%d,%d,,)", r.Ordinal, r.File, r.Line)
+	var bytes int
+	if r.Error == nil {
+		r.Ends, bytes = p.measure(record.Values)
+	}
+	if bytes > maxLiteral {
+		return &preprocess.Error{
+			Code:    "54000",
+			Line:    r.Line,
+			Message: "record is too large for a load that allows bad rows",
+			Detail:  fmt.Sprintf("With quotes and backslashes doubled, its values take more than %d bytes.", maxLiteral),
+			Hint:    "Load it without allowing bad rows.",
+		}
+	}
 	if p.large == nil {
 		p.large = newCopyWriter(p.Large)
 	}
 	p.large.rawRow(r.Ordinal, record.Raw)
-	if r.Error != nil {
-		return p.large.Flush()
+	if r.Error == nil {
+		p.large.literalRow(r.Ordinal, bytes+len(origin), record.Values, origin)
 	}
-	origin := fmt.Sprintf("%d,%d,%d,,)", r.Ordinal, r.File, r.Line)
-	var bytes int
-	r.Ends, bytes = p.measure(record.Values)
-	bytes += len(origin)
-	if bytes > maxLiteral {
-		return &preprocess.Error{
-			Code:    "54000",
-			Message: fmt.Sprintf("the record on line %d is too large for the server to validate alone", r.Line),
-			Detail: fmt.Sprintf("Its values take %d bytes with quotes and backslashes doubled, and the limit is %d.",
-				bytes, maxLiteral),
-			Hint: "Load it without max_errors and max_error_percent.",
-		}
-	}
-	p.large.literalRow(r.Ordinal, bytes, record.Values, origin)
 	return p.large.Flush()
 }
 

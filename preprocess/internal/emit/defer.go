@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"errors"
 	"slices"
 	"sort"
 
@@ -224,6 +225,9 @@ func (e *emitter) deferRecord(b *batch.Batch, start, end uint32, record Deferred
 	e.deferrer.record = record
 	e.outcome.Aside++
 	e.deferErr = e.options.Defer(&e.deferrer.record)
+	if located, ok := errors.AsType[*fault.Error](e.deferErr); ok && located.Line > 0 {
+		e.deferErr = fault.InFile(e.file.Source.Path, located)
+	}
 	if e.deferErr != nil {
 		return read.ErrStop
 	}

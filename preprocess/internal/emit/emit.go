@@ -47,6 +47,7 @@ type Outcome struct {
 func Chunk(w io.Writer, p *plan.Plan, c split.Chunk, o Options) Outcome {
 	e := emitter{plan: p, out: w, columnsOf: plan.File.CopyColumns, options: o, metered: true}
 	if !c.Text {
+		e.held = new(heldRows)
 		e.buf = append(e.buf, copyout.BinaryHeader...)
 	}
 	err := e.emit(c)
@@ -78,6 +79,8 @@ type emitter struct {
 	metered   bool // as in chunkPass
 	// filter, if set, may drop or change rows before they are written.
 	filter func(*batch.Batch)
+	// held, if set, ends a binary COPY whose rows are too large for the server's memory.
+	held *heldRows
 
 	// These are for the file being written.
 	chunk    split.Chunk
@@ -133,6 +136,12 @@ func (e *emitter) take(f plan.File, b *batch.Batch) error {
 	}
 	if e.filter != nil {
 		e.filter(b)
+	}
+	if e.held != nil {
+		if e.held.tooLarge() {
+			return read.ErrStop
+		}
+		defer e.countHeld(b, e.outcome.Rows)
 	}
 	if e.options.Defer != nil {
 		return e.writeOrDefer(b)

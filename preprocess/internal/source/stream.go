@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"sync"
 	"sync/atomic"
+	"syscall"
 
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
 )
@@ -114,7 +115,7 @@ func (r *recording) record(p []byte) error {
 }
 
 func tempError(err error) *fault.Error {
-	return fault.New(fault.IOError, "could not keep the stream in a temporary file: %v", err).
+	return fault.New(writeCode(err), "could not keep the stream in a temporary file: %v", err).
 		WithHint("Set TMPDIR to a directory with enough space, or save the input to a file first.")
 }
 
@@ -217,5 +218,15 @@ func spoolError(err error) *fault.Error {
 	if e := asFault(err); e != nil {
 		return e
 	}
-	return fault.New(fault.IOError, "could not copy the stream to a file: %v", err)
+	return fault.New(writeCode(err), "could not copy the stream to a file: %v", err).
+		WithHint("The folder must be writable, and have room for the whole stream. Or save the input to a file first.")
+}
+
+// writeCode returns the SQLSTATE of a failed write.
+func writeCode(err error) string {
+	const diskFull = "53100"
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		return diskFull
+	}
+	return fault.IOError
 }
