@@ -51,7 +51,10 @@ var largeInputs = []largeInput{
 	{name: "record-rejected", file: "in.csv", content: csvStart + "2,@,bad\n", maxErrors: 1, rows: 1},
 	{name: "record-bad-value", file: "in.csv", content: csvStart + "2,b,@\n", maxErrors: 1, rows: 1},
 	{name: "record-refused", file: "in.csv", content: csvStart + "-2,@,\n", maxErrors: 1, rows: 1},
-	{name: "records-gzip", file: "in.json.gz", content: `{"note":"@"}` + "\n", repeats: 12, table: "note text", rows: 12},
+	{
+		name: "records-gzip", file: "in.json.gz", table: "note text", rows: 12,
+		content: `{"note":"@"}` + "\n", repeats: 12,
+	},
 	{name: "open-quote", file: "in.csv.gz", content: csvStart + "2,\"@@@@", refusal: "max_record"},
 }
 
@@ -127,9 +130,8 @@ func (in largeInput) shape(path string, size int, client bool) shape {
 	options := fmt.Sprintf(`{"max_record": %d}`, limit)
 	s.arguments = fmt.Sprintf(", options => '%s', mode => '%s', max_errors => %d", options, mode, in.maxErrors)
 	if client {
-		s.client = strings.Fields(fmt.Sprintf(
-			"--table t --workers 2 --max-record %d --mode %s --max-errors %d --rejects rejects", limit, mode, in.maxErrors))
-		s.client = append(s.client, path)
+		flags := fmt.Sprintf("--max-record %d --mode %s --max-errors %d", limit, mode, in.maxErrors)
+		s.client = append(strings.Fields(flags), "--table", "t", "--workers", "2", "--rejects", "rejects", path)
 	}
 	return s
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"runtime/debug"
 	"slices"
 
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
@@ -19,6 +20,8 @@ const (
 	recordSlack = 3
 	// smallInput is read before a whole batch is allocated, which for a tiny file costs more than reading it.
 	smallInput = 4 << 10
+	// Before a buffer grows past largeBuffer, garbage is collected. Earlier buffers would otherwise double the peak.
+	largeBuffer = 32 << 20
 )
 
 // Feed moves a stream through a Batch. A reader calls Fill, takes the whole
@@ -69,6 +72,9 @@ func (f *Feed) Fill(b *Batch) error {
 		want = len(front)
 	}
 	if cap(data) < want {
+		if want > largeBuffer {
+			debug.FreeOSMemory()
+		}
 		data = make([]byte, 0, want+2*Size)
 	}
 	data = f.readUpTo(append(data, front...), want)
