@@ -88,3 +88,13 @@ func TestLargeJSONRecordsKeepTheirOrderInAnUpsert(t *testing.T) {
 	}
 	wantNotes()
 }
+
+func TestClientStopsAtAnUnclosedQuoteInAGzipFile(t *testing.T) {
+	s := newDatabase(t, itemsTable)
+	content := "id,note\n1,a\n2,\"open\n" + strings.Repeat("3,some words\n", 1_000_000)
+	path := writeFile(t, "open.csv.gz", compressAs(t, ".gz", "open.csv", content))
+	for _, a := range []args{{"workers": "1"}, {"workers": "2", "max_errors": "1"}} {
+		wantError(t, loadByClient(s, path, map[string]any{"max_record": "1MB"}, a).err, "54000", "line 3", "max-record")
+		s.want("TABLE t")
+	}
+}
