@@ -24,8 +24,11 @@ import (
 // Version is that of the binary and of the helpers, which must match.
 const Version = "0.2.0"
 
-// schemaVersion is that of the stored tables. A release that changes one raises it.
+// schemaVersion is that of the stored tables. schema/tables.sql says when to raise it.
 const schemaVersion = 1
+
+// historyTables are the tables in which a role reaches only its own rows, as an SQL array.
+const historyTables = "'{_history, _plans, _ledger, _rejects, _files}'::text[]"
 
 //go:embed */*.sql
 var files embed.FS
@@ -35,7 +38,7 @@ var files embed.FS
 func Script(program string) string {
 	// The files of a folder come in alphabetical order. A function in LANGUAGE sql must follow those that it calls.
 	source := read(
-		"schema/merge_types", "schema/types", "schema/tables", "schema/live", "schema/views",
+		"schema/merge_types", "schema/types", "schema/tables", "schema/carriers", "schema/live", "schema/views",
 		"merge/*", "load/*", "parallel/*", "attach/*", "api/*")
 	defined := definitions(source)
 	script := read("schema/before") + source + comments(defined) + read("schema/privileges", "schema/after")
@@ -46,6 +49,7 @@ func Script(program string) string {
 		"@source_hash@", fmt.Sprintf("%s %x", Version, sha256.Sum256([]byte(read("*/*")))),
 		"@version@", "'"+Version+"'",
 		"@schema_version@", strconv.Itoa(schemaVersion),
+		"@history_tables@", historyTables,
 		"@target@", TargetQuery(),
 		"@zone@", ZoneQuery(),
 		"@serial@", SerialQuery(),

@@ -73,14 +73,14 @@ var logLine = regexp.MustCompile(`(?m)^.*?:\d+: file ".*?", line (\d+)(?:, colum
 func loadByClient(s *session, source string, options map[string]any, a args) (r report) {
 	s.t.Helper()
 	rejects := writeFile(s.t, "rejects", "")
-	words := []string{"load", "--json", "--table", "t", "--rejects", rejects, source}
+	words := []string{"pgchute", "load", "--json", "--table", "t", "--rejects", rejects, source}
 	for name, value := range options {
 		words = append(words, fmt.Sprintf("--%s=%v", strings.ReplaceAll(name, "_", "-"), value))
 	}
 	for name, value := range a {
 		words = append(words, fmt.Sprintf("--%s=%s", strings.ReplaceAll(name, "_", "-"), value))
 	}
-	out, errs, status := runPgchute(s.t, s.database, "", words...)
+	out, errs, status := s.runHere("", words...)
 	var code struct{ Error struct{ Code string } }
 	if json.Unmarshal([]byte(out), &r) != nil || json.Unmarshal([]byte(out), &code) != nil {
 		s.t.Fatalf("status %d, output %q, errors %q", status, out, errs)

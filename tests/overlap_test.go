@@ -92,3 +92,109 @@ func TestLoadThatWaitedForATruncateIsNotSuperseded(t *testing.T) {
 	s.exec("CALL pgchute.resume(2, max_errors => 1)")
 	s.want("SELECT count(*), count(DISTINCT id) FROM t", "1000|1000")
 }
+
+func TestSkipLoadedRefusesASnapshotThatLacksALoad(t *testing.T) {
+	t.Parallel()
+	s, path := newDatabase(t, itemsTable+"; CREATE TABLE u (LIKE t); GRANT ALL ON t TO PUBLIC"), itemsFile(t)
+	other := s.another()
+	// This role has no way to open a second session.
+	s.exec("SET ROLE " + newRole(s, "IN ROLE pg_execute_server_program"))
+	const skipping = "SELECT pgchute.copy('t', $1, skip_loaded => true)"
+	for _, level := range []string{"REPEATABLE READ", "SERIALIZABLE"} {
+		for _, arguments := range []string{nightly, "workers => 1"} {
+			other.exec("TRUNCATE t; SELECT pgchute.forget(id) FROM pgchute.loads")
+			s.exec("BEGIN ISOLATION LEVEL " + level + "; SELECT")
+			other.mustLoadWith(path, arguments)
+			wantError(t, s.try(skipping, path), "40001", "another load has written to table public.t")
+			s.exec("ROLLBACK")
+
+			// Nothing else that happens after the snapshot matters.
+			s.exec("BEGIN ISOLATION LEVEL " + level + "; SELECT")
+			other.mustLoad("u", path, smallChunks, 2)
+			other.exec("BEGIN")
+			other.mustLoadWith(path, "workers => 1")
+			other.exec("ROLLBACK")
+			s.exec(skipping, path)
+			s.exec(skipping, path)
+			s.exec("COMMIT")
+			other.wantAsCopy("t", path)
+		}
+	}
+}
+
+func TestSerializableSkipLoadedThatWaitedItsTurn(t *testing.T) {
+	t.Parallel()
+	s, path := newDatabase(t, gatedTable), itemsFile(t)
+	first, second := s.another(), s.another()
+	for _, each := range []*session{first, second} {
+		each.exec("SET default_transaction_isolation = serializable")
+	}
+	secondPID := second.pid()
+	s.exec("SELECT pg_advisory_lock(7)")
+	running := first.startLoadWith(path, nightly)
+	s.await("SELECT count(*) > 0 " + atGate)
+	waiting := second.startLoadWith(path, nightly)
+	s.await(waitsForALock + secondPID)
+	s.openGate()
+	if err := <-running; err != nil {
+		t.Fatal(cluster.Explain(err))
+	}
+	wantError(t, <-waiting, "40001", "Run the transaction again")
+	second.mustLoadWith(path, nightly)
+	s.want("SELECT state, workers, files_skipped FROM pgchute.loads WHERE state = 'done' ORDER BY id",
+		"done|2|0", "done|1|1")
+	s.wantAsCopy("t", path)
+}
+
+func TestSkipLoadedRefusesASnapshotThatLacksALostLoadsChunks(t *testing.T) {
+	t.Parallel()
+	s := newDatabase(t, gatedTable+"; ALTER TABLE t ADD CHECK (id <> 999 OR pg_advisory_xact_lock_shared(8) IS NOT NULL)")
+	path := writeFile(t, "late.csv", plainItems(777, 1000))
+	caller, old := s.another(), s.another()
+	pid := caller.pid()
+	s.exec("SELECT pg_advisory_lock(7), pg_advisory_lock(8)")
+	lost := caller.startLoadWith(path, "workers => 1, atomic => false")
+	s.await("SELECT count(*) > 0 " + atGate)
+	old.exec("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT")
+	s.exec("SELECT pg_advisory_unlock(7)")
+	s.await("SELECT rows_loaded > 0 FROM pgchute.loads")
+	s.exec("SELECT pg_terminate_backend(" + pid + ", 60000), pg_advisory_unlock(8)")
+	wantLost(t, <-lost)
+	wantError(t, old.loadWith(path, nightly), "55000", "load 1 was lost")
+}
+
+func TestResumeRefusesATableWithNewFiles(t *testing.T) {
+	t.Parallel()
+	const partitioned = `CREATE TABLE t (id int, note text) PARTITION BY RANGE (id);
+		CREATE TABLE low PARTITION OF t FOR VALUES FROM (0) TO (100); CREATE TABLE high PARTITION OF t DEFAULT`
+	s, path := newDatabase(t), itemsWith(t, map[int]string{905: "x,"})
+	interrupt := func(table string) (resume string) {
+		s.exec("DROP TABLE IF EXISTS t; " + table)
+		wantError(t, s.loadWith(path, "atomic => false"), "22P02")
+		return "CALL pgchute.resume(" + s.rows("SELECT id FROM pgchute.last_load()")[0] + ", max_errors => 1)"
+	}
+	for _, c := range []struct{ table, change string }{
+		{itemsTable, ""},
+		{itemsTable, "TRUNCATE t; INSERT INTO t VALUES (0, 'other')"},
+		{itemsTable, "VACUUM FULL t"},
+		{partitioned, ""},
+		{partitioned, "TRUNCATE low"},
+		{partitioned, "DROP TABLE low"},
+	} {
+		resume := interrupt(c.table)
+		if c.change == "" {
+			s.mustRun("", "pgchute", "load", "--table=t", "--mode=truncate", itemsFile(t))
+		}
+		s.exec(c.change)
+		before := s.rows("SELECT count(*) FROM t")
+		wantError(t, s.try(resume), "55000", "truncated or rewritten", "remove any of their rows")
+		s.want("SELECT count(*) FROM t", before...)
+		s.wantNothingLeft()
+	}
+
+	resume := interrupt(partitioned)
+	s.exec("CREATE TABLE later PARTITION OF t FOR VALUES FROM (5000) TO (6000); CREATE INDEX ON t (id)")
+	s.exec("VACUUM t")
+	s.exec(resume)
+	s.want("SELECT count(*), count(DISTINCT id) FROM t", "999|999")
+}

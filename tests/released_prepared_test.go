@@ -1,6 +1,12 @@
 package tests
 
-import "testing"
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/pgchute/pgchute/tests/internal/cluster"
+)
 
 // haltAtDecision makes the session that records the decision to commit wait for advisory lock 9,
 // and go on even if the caller is lost meanwhile.
@@ -48,6 +54,7 @@ func TestUpgradeWithPreparedTransactionsOfALostLoad(t *testing.T) {
 		for i, way := range upgradeWays {
 			t.Run(way.name, func(t *testing.T) {
 				s := databases[i].in(t)
+				s.wantRefusedWithoutDblink(way.command)
 				s.mustRun("", way.command...)
 				s.exec("CALL pgchute.resume(1)")
 				s.want("SELECT state, rows_loaded FROM pgchute.loads", "done|1000")
@@ -56,4 +63,18 @@ func TestUpgradeWithPreparedTransactionsOfALostLoad(t *testing.T) {
 			})
 		}
 	})
+}
+
+// wantRefusedWithoutDblink runs an upgrade that has no way to end the prepared transactions.
+func (s *session) wantRefusedWithoutDblink(upgrade []string) {
+	s.t.Helper()
+	s.exec(fmt.Sprintf(`CREATE SERVER pgchute FOREIGN DATA WRAPPER dblink_fdw OPTIONS (host %s, port '%d', dbname 'none');
+		CREATE USER MAPPING FOR PUBLIC SERVER pgchute`, cluster.Literal(s.server.SocketDir), cluster.Port))
+	before := s.rows(definitionsQuery)
+	_, stderr, status := s.runHere("", upgrade...)
+	if status != 1 || !strings.Contains(stderr, "load 1 has prepared transactions") {
+		s.t.Fatalf("got status %d: %s", status, stderr)
+	}
+	wantSameLines(s.t, "after a refusal", s.rows(definitionsQuery), before)
+	s.exec("DROP SERVER pgchute CASCADE")
 }

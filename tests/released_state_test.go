@@ -163,11 +163,11 @@ func (s *session) records() []string {
 func (state *storedState) wantUnchanged(s *session) {
 	s.t.Helper()
 	wantSameLines(s.t, "records", s.records(), state.records)
-	// Objects that the release did not have are not compared.
+	// Objects that the release did not have are not compared, nor what the database's owner needs for a dump.
 	isNew := func(line string) bool {
 		object, _, _ := strings.Cut(line, " ")
 		isOnObject := func(old string) bool { return strings.HasPrefix(old, object+" ") }
-		return !slices.ContainsFunc(state.privileges, isOnObject)
+		return !slices.ContainsFunc(state.privileges, isOnObject) || line == "pgchute_stage USAGE to pg_database_owner"
 	}
 	wantSameLines(s.t, "privileges", slices.DeleteFunc(s.publicPrivileges(), isNew), state.privileges)
 	state.wantAttachedRows(s)

@@ -93,7 +93,7 @@ func (state *storedState) wantPrivilegesDumped(s *session) {
 
 func TestDumpOfAReleaseRestores(t *testing.T) {
 	forEachUpgradable(t, func(t *testing.T, r builtRelease) {
-		for name, install := range map[string]installKind{"extension": asExtension, "plain install": asPlainInstall} {
+		for name, install := range installKinds {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
 				old := r.startServer(t).sibling("shop")

@@ -249,3 +249,22 @@ func TestFileReplacedAfterItsLastChunkIsRead(t *testing.T) {
 	wantError(t, <-result, "55000", path)
 	s.wantFailedCleanly()
 }
+
+func TestParallelLoadSurvivesACrashWithAsynchronousCommits(t *testing.T) {
+	t.Parallel()
+	s := newServer(t, map[string]string{"synchronous_commit": "off", "wal_writer_delay": "10s"}, itemsTable)
+	path := itemsFile(t)
+	s.mustLoadWith(path, "workers => 2")
+	s = s.crash()
+	s.want("SELECT state FROM pgchute.loads", "done")
+	s.wantAsCopy("t", path)
+
+	// Whichever chunks the crash takes, it takes their rows of the ledger too, whatever ids later transactions get.
+	s.exec("DROP TABLE t; " + gatedTable + "; SELECT pg_advisory_lock(7)")
+	result := s.another().startLoadWith(path, "workers => 2, atomic => false")
+	s.await("SELECT rows_loaded >= 500 FROM pgchute.loads WHERE state = 'running'")
+	s = s.crash()
+	wantLost(t, <-result)
+	s.exec("DO $$ BEGIN FOR n IN 1 .. 100 LOOP PERFORM pg_current_xact_id(); COMMIT; END LOOP; END $$")
+	s.wantResumed(path)
+}

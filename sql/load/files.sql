@@ -53,6 +53,9 @@ CREATE OR REPLACE FUNCTION pgchute._loaded_files(job pgchute._job) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 BEGIN
     PERFORM pgchute._check_unfinished(job);
+    IF NOT pgchute._sees_new_commits() THEN
+        PERFORM pgchute._check_snapshot(job);
+    END IF;
     RETURN (
         WITH known AS MATERIALIZED (SELECT * FROM pgchute._loaded WHERE target_id = job.target_id)
         SELECT jsonb_agg(DISTINCT jsonb_build_object('bytes', bytes, 'checksum', checksum))

@@ -33,10 +33,11 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     entry pgchute._history := pgchute._add_history(job);
 BEGIN
-    IF job.phase = 'running' AND job.plan IS NOT NULL THEN
-        DELETE FROM pgchute._plans WHERE load_id = entry.id;
-        INSERT INTO pgchute._plans (load_id, plan, shape, settings, search_path)
-        VALUES (entry.id, job.plan, job.shape, pgchute._stored_settings(job.settings), job.search_path);
+    IF job.phase <> 'failed' OR job.has_workers THEN
+        PERFORM pgchute._record_change(entry);
+    END IF;
+    IF job.phase = 'running' THEN
+        PERFORM pgchute._record_plan(entry.id, job);
     ELSIF job.phase = 'done' THEN
         PERFORM pgchute._record_files(entry, job.inputs, (job.policy).truncates);
     ELSIF job.phase = 'failed' AND (job.policy).tolerant AND job.id IS NOT NULL THEN
@@ -49,6 +50,25 @@ BEGIN
             DELETE FROM pgchute._plans WHERE load_id = entry.id;
             DELETE FROM pgchute._ledger WHERE load_id = entry.id;
         END IF;
+    END IF;
+END $$;
+
+-- Keeps what resume needs of a job whose workers are about to start. A job with no plan keeps the one that it had.
+CREATE OR REPLACE FUNCTION pgchute._record_plan(load bigint, job pgchute._job) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    kept pgchute._plans;
+BEGIN
+    DELETE FROM pgchute._plans WHERE load_id = load RETURNING * INTO kept;
+    IF job.plan IS NOT NULL THEN
+        kept.plan := job.plan;
+        kept.shape := job.shape;
+        kept.settings := pgchute._stored_settings(job.settings);
+        kept.search_path := job.search_path;
+    END IF;
+    IF kept.plan IS NOT NULL THEN
+        INSERT INTO pgchute._plans (load_id, plan, shape, settings, search_path, storage)
+        VALUES (load, kept.plan, kept.shape, kept.settings, kept.search_path, pgchute._storage(job.target_id));
     END IF;
 END $$;
 
@@ -75,12 +95,17 @@ END $$;
 
 -- Removes all record of loads but that of their files. Row-level security keeps a role to its own.
 CREATE OR REPLACE FUNCTION pgchute._erase(loads bigint[]) RETURNS void
-LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    -- A role that was given the tables of 0.1.0 may prune, though it lacks this one.
+    IF has_table_privilege('pgchute._changes', 'DELETE') THEN
+        DELETE FROM pgchute._changes WHERE load_id = ANY (loads);
+    END IF;
     DELETE FROM pgchute._rejects WHERE load_id = ANY (loads);
     DELETE FROM pgchute._ledger WHERE load_id = ANY (loads);
     DELETE FROM pgchute._plans WHERE load_id = ANY (loads);
     DELETE FROM pgchute._history WHERE id = ANY (loads);
-$$;
+END $$;
 
 -- Raises the error for an id that this role's history lacks.
 CREATE OR REPLACE FUNCTION pgchute._raise_unknown_load(load bigint) RETURNS void

@@ -177,12 +177,10 @@ BEGIN
         RAISE NOTICE 'pgchute: load % is already done', load;
         RETURN NULL;
     END IF;
+    -- The lock keeps a TRUNCATE from following these checks.
+    PERFORM pgchute._lock_target(reopened.target, NULL);
     PERFORM pgchute._check_not_superseded(load);
-    IF (checkpoint.counters).rows_loaded > 0 AND pgchute._tree_size(reopened.target) = 0 THEN
-        RAISE object_not_in_prerequisite_state USING
-            MESSAGE = format('load %s cannot be resumed: table %s has been emptied since', load, reopened.target),
-            HINT = format('SELECT pgchute.forget(%s), and call pgchute.load again.', load);
-    END IF;
+    PERFORM pgchute._check_storage(entry, reopened.target, checkpoint);
 
     arguments := pgchute._override(arguments, entry.arguments);
     arguments := pgchute._override(arguments, to_jsonb(changes));

@@ -1,5 +1,8 @@
 -- Committing the workers. Their transactions' status in the server says what
 -- happened, since a connection can be lost on either side of a commit.
+--
+-- A crash or a failover can give a transaction id out again, so ids are never stored. Only the caller's session
+-- knows them, which runs in the same server as its workers and ends with it. After that, the ledger says what is in.
 
 -- How many of the transactions have a status.
 CREATE OR REPLACE FUNCTION pgchute._count_status(xids xid8[], status text) RETURNS bigint

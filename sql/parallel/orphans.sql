@@ -36,7 +36,9 @@ DECLARE
 BEGIN
     -- This spares most calls the planning of the view.
     IF NOT EXISTS (SELECT FROM pg_prepared_xact()) AND NOT EXISTS (
-        SELECT FROM pg_depend WHERE refclassid = 'pg_namespace'::regclass AND refobjid = 'pgchute_stage'::regnamespace
+        SELECT FROM pg_depend
+        WHERE refclassid = 'pg_namespace'::regclass AND refobjid = 'pgchute_stage'::regnamespace
+          AND classid = 'pg_class'::regclass
     ) THEN
         RETURN;
     END IF;

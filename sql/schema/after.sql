@@ -54,7 +54,7 @@ BEGIN
     IF publications IS NOT NULL THEN
         RAISE WARNING 'pgchute: publication % includes the history of loads, so install pgchute on its subscribers too',
             publications
-        USING DETAIL = 'A subscriber that lacks these tables stops at the first load, until it has them.';
+        USING DETAIL = 'A subscriber that lacks this release''s tables stops at the first load, until it has them.';
     END IF;
 END $$;
 

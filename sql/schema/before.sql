@@ -16,7 +16,8 @@ SELECT pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true);
 -- Wait until no load is running and nobody reads the views, and lock both out.
 --
 -- A running load holds a lock on table _reply. Waiting for that in LOCK would make its workers queue behind us.
--- The prepared transactions of a lost load hold it too, but have no pid, run no routine and can stay.
+-- The prepared transactions of a lost load hold it too, but have no pid, run no routine and can stay,
+-- unless tables.sql has to alter the tables that they have written.
 -- The views are locked all or none, with a short timeout, so that no reader deadlocks with us or waits long.
 DO $$
 DECLARE
@@ -24,7 +25,9 @@ DECLARE
     deadline constant timestamptz := clock_timestamp() + nullif(patience, '0')::interval;
     notice_due timestamptz := clock_timestamp() + '2 s';
     here constant oid := (SELECT oid FROM pg_database WHERE datname = current_database());
+    alters_tables constant boolean := to_regclass('pgchute._all_history') IS NULL;
     load_pids integer[];
+    lost bigint[];
     blocker integer;
     locking text;
 BEGIN
@@ -35,12 +38,26 @@ BEGIN
     -- LOCK on a view would lock the catalogs that it reads too. This changes nothing, and locks the view alone.
     SELECT string_agg(format('ALTER VIEW %s OWNER TO %s', oid::regclass, relowner::regrole), '; ') INTO locking
     FROM pg_class WHERE relnamespace = 'pgchute'::regnamespace AND relkind = 'v';
+    IF alters_tables THEN
+        locking := locking || '; LOCK pgchute.' || array_to_string(@history_tables@, ', pgchute.');
+    END IF;
     LOOP
         load_pids := ARRAY(
             SELECT pid FROM pg_locks
             WHERE database = here AND relation = 'pgchute._reply'::regclass AND mode <> 'AccessShareLock'
               AND pid IS DISTINCT FROM pg_backend_pid());
         blocker := (SELECT min(pid) FROM unnest(load_pids) AS pid);
+        IF blocker IS NULL AND load_pids <> '{}' AND alters_tables THEN
+            lost := ARRAY(SELECT load_id FROM pgchute._prepared EXCEPT SELECT load_id FROM pgchute._live);
+            -- No load is that old, so this only ends the prepared transactions, as their loads had decided.
+            PERFORM pgchute.prune('1000 years');
+            lost := ARRAY(SELECT DISTINCT load_id FROM pgchute._prepared WHERE load_id = ANY (lost));
+            IF lost <> '{}' THEN
+                RAISE object_in_use USING
+                    MESSAGE = format('load %s has prepared transactions that this session could not end', lost[1]),
+                    HINT = 'As the role of that load, SELECT pgchute.prune(''1000 years''). Then run this again.';
+            END IF;
+        END IF;
         IF blocker IS NULL THEN
             BEGIN
                 SET LOCAL lock_timeout = '50ms';
@@ -52,8 +69,8 @@ BEGIN
                 RETURN;
             EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
                 SELECT min(pid) INTO blocker FROM pg_locks JOIN pg_class c ON c.oid = relation
-                WHERE database = here AND relnamespace = 'pgchute'::regnamespace AND relkind = 'v'
-                  AND pid <> pg_backend_pid();
+                WHERE database = here AND relnamespace = 'pgchute'::regnamespace
+                  AND (relkind = 'v' OR alters_tables) AND pid <> pg_backend_pid();
             END;
         END IF;
         IF clock_timestamp() > deadline THEN

@@ -1,5 +1,6 @@
--- What the helpers store. Users' databases and dumps hold these tables, so a release that changes one
--- raises schemaVersion in sql.go, and adds a migration that can be repeated at the end of this file.
+-- What the helpers store. Users' databases and dumps hold these tables, so a release that changes one adds
+-- a migration that can be repeated at the end of this file. It raises schemaVersion in sql.go, unless the rows of
+-- the release before still fit as they are. A new column is also added to the table's carrier; see carriers.sql.
 
 -- Numbers the loads. An id is also half of an advisory lock key, hence 32 bits.
 CREATE SEQUENCE IF NOT EXISTS pgchute._load_id AS integer;
@@ -89,12 +90,25 @@ CREATE TABLE IF NOT EXISTS pgchute._files (
     PRIMARY KEY (load_id, position)
 );
 
+-- A row for each revision of the history that may change what a table holds.
+--
+-- Its constraint sees rows that a snapshot does not, which _check_snapshot relies on. It has the table's oid and
+-- the revision as ranges of one number, since GiST compares no plain numbers without an extension.
+CREATE TABLE IF NOT EXISTS pgchute._changes (
+    load_id   bigint,
+    revision  bigint,
+    targets   int8range NOT NULL,
+    revisions int8multirange NOT NULL,
+    PRIMARY KEY (load_id, revision),
+    EXCLUDE USING gist (targets WITH &&, revisions WITH &&)
+);
+
 -- Changes when history is restored elsewhere. Then a stored oid means nothing, and a table is known by its name.
 CREATE OR REPLACE FUNCTION pgchute._incarnation() RETURNS text
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN concat_ws('.', (pg_control_system()).system_identifier,
-        (SELECT oid FROM pg_database WHERE datname = current_database()), 'pgchute._files'::regclass::oid);
+        (SELECT oid FROM pg_database WHERE datname = current_database()), 'pgchute._all_files'::regclass::oid);
 END $$;
 
 CREATE SCHEMA IF NOT EXISTS pgchute_stage;
@@ -104,3 +118,35 @@ COMMENT ON SCHEMA pgchute IS 'Fast, parallel loading of CSV, text and JSON files
 
 -- Gives COPY a shape for the binary's answers. It never holds a row.
 CREATE TABLE IF NOT EXISTS pgchute._reply (line text, CONSTRAINT stays_empty CHECK (false));
+
+-- Each table of history is a partitioned table with row-level security, over one partition that has none.
+--
+-- pg_dump fails on a table whose row-level security applies to it, but reads only partitions. Loads, users' grants
+-- and the dumps of 0.1.0 name the partitioned table, and so reach only a role's own rows.
+DO $$
+DECLARE
+    name text;
+    key name;
+BEGIN
+    FOREACH name IN ARRAY @history_tables@ LOOP
+        CONTINUE WHEN to_regclass('pgchute._all' || name) IS NOT NULL;
+        key := (SELECT attname FROM pg_attribute WHERE attrelid = ('pgchute.' || name)::regclass AND attnum = 1);
+        EXECUTE format($ddl$
+            DROP POLICY IF EXISTS own_loads ON pgchute.%1$s;
+            ALTER TABLE pgchute.%1$s DISABLE ROW LEVEL SECURITY;
+            ALTER TABLE pgchute.%1$s RENAME TO _all%1$s;
+            ALTER INDEX pgchute.%1$s_pkey RENAME TO _all%1$s_pkey;
+            CREATE TABLE pgchute.%1$s (LIKE pgchute._all%1$s INCLUDING ALL) PARTITION BY RANGE (%2$I);
+            ALTER TABLE pgchute.%1$s ATTACH PARTITION pgchute._all%1$s DEFAULT;
+            COMMENT ON TABLE pgchute._all%1$s IS 'Internal: the rows of %1$s, of every role.'$ddl$, name, key);
+    END LOOP;
+END $$;
+
+-- _plans.storage says in which files the table lay when the load last started. See _storage. 0.1.0 left it null.
+DO $$
+BEGIN
+    -- IF NOT EXISTS would lock the table even if it has the column.
+    IF NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = 'pgchute._plans'::regclass AND attname = 'storage') THEN
+        ALTER TABLE pgchute._plans ADD storage jsonb;
+    END IF;
+END $$;

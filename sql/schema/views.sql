@@ -89,10 +89,12 @@ WHERE has_any_column_privilege(c.oid, 'INSERT');
 -- The loads, of any role, that have not ended and that no caller is running, by the table that they load.
 --
 -- partial says that part of one may be in the table. Like _loaded, it shows only the tables that the role may load.
+-- commits_unrecorded says that it may have committed chunks since its latest row of history.
 CREATE OR REPLACE VIEW pgchute._unfinished WITH (security_barrier) AS
 SELECT c.oid AS target_id, h.id AS load_id, h.role,
        h.state IN ('committing', 'interrupted') OR EXISTS (SELECT FROM pgchute._ledger WHERE load_id = h.id) AS partial,
-       h.state = 'running' AND h.id IN (SELECT load_id FROM pgchute._live) AS has_sessions
+       h.state = 'running' AND h.id IN (SELECT load_id FROM pgchute._live) AS has_sessions,
+       h.state = 'running' AND NOT (h.arguments -> 'atomic')::boolean AS commits_unrecorded
 FROM pg_class c
 JOIN pg_namespace n ON n.oid = c.relnamespace
 JOIN pgchute._history h ON CASE WHEN h.incarnation = (SELECT pgchute._incarnation()) THEN h.target_id = c.oid

@@ -16,7 +16,20 @@ import (
 // DSN returns a keyword/value connection string for the superuser. Keywords
 // appended to it, such as " user=alice", override its own.
 func (c *Cluster) DSN(db string) string {
-	return fmt.Sprintf("host=%s port=%d user=%s dbname=%s sslmode=disable", quote(c.SocketDir), Port, quote(c.User), quote(db))
+	dsn := fmt.Sprintf("host=%s port=%d user=%s dbname=%s sslmode=disable",
+		quote(c.SocketDir), Port, quote(c.User), quote(db))
+	if c.password != "" {
+		dsn += " password=" + quote(c.password)
+	}
+	return dsn
+}
+
+// As returns the cluster with another role in the superuser's place, for DSN, Connect, Env and Command.
+// Stop and Restart belong to the original.
+func (c *Cluster) As(role, password string) *Cluster {
+	other := *c
+	other.User, other.password = role, password
+	return &other
 }
 
 // Connect opens a superuser's session. A new cluster has the database "postgres".
@@ -27,7 +40,11 @@ func (c *Cluster) Connect(ctx context.Context, db string) (*pgx.Conn, error) {
 // Env returns a whole environment in which libpq programs connect to db as the
 // superuser, with pgchute and the server's own programs first on PATH.
 func (c *Cluster) Env(db string) []string {
-	return append(c.serverEnv(),
+	env := c.serverEnv()
+	if c.password != "" {
+		env = append(env, "PGPASSWORD="+c.password)
+	}
+	return append(env,
 		"PATH="+strings.Join(append(c.programDirs(), os.Getenv("PATH")), string(os.PathListSeparator)),
 		"PGHOST="+c.SocketDir, "PGPORT="+strconv.Itoa(Port), "PGUSER="+c.User, "PGDATABASE="+db)
 }

@@ -31,6 +31,10 @@ type Config struct {
 	PeerAuth bool
 	// HBA, if set, is the whole of pg_hba.conf.
 	HBA string
+	// Password, if set, is the superuser's. Every role must then give its own, by SCRAM.
+	Password string
+	// Language, if set, is that of the server's messages, such as "de_DE".
+	Language string
 	// Bare leaves pgchute out: it is neither built nor installed.
 	Bare bool
 	// Program, if set, is a pgchute to install in place of a fresh build.
@@ -56,6 +60,8 @@ type Cluster struct {
 	Version int
 
 	root     string
+	password string // of User
+	locales  string // the folder of the server's own locales, if it has any
 	install  installation
 	account  account
 	postgres string // the relocated server binary
@@ -86,6 +92,7 @@ func Start(config Config) (*Cluster, error) {
 		return nil, err
 	}
 	c := &Cluster{User: account.name, Version: install.major, install: install, account: account}
+	c.password = config.Password
 	if err := c.create(config); err != nil {
 		c.Stop()
 		return nil, err
@@ -108,6 +115,9 @@ func (c *Cluster) create(config Config) error {
 		err = c.installProduct()
 	}
 	if err != nil {
+		return err
+	}
+	if err := c.compileLocale(config.Language); err != nil {
 		return err
 	}
 	if err := c.initdb(config); err != nil {

@@ -31,5 +31,11 @@ func isolateEnvironment() error {
 // serverEnv says nothing of how to connect, so that dblink sessions must work
 // that out as they would in production. HOME hides the user's .psqlrc and .pgpass.
 func (c *Cluster) serverEnv() []string {
-	return append(os.Environ(), "HOME="+c.root, "USER="+c.User, "LOGNAME="+c.User, "LC_ALL=C", "TZ=UTC")
+	name := c.account.name
+	env := append(os.Environ(), "HOME="+c.root, "USER="+name, "LOGNAME="+name, "LC_ALL=C", "TZ=UTC")
+	if c.locales != "" {
+		// gettext prefers LANGUAGE to the locale.
+		env = append(env, "LOCPATH="+c.locales, "LANGUAGE=")
+	}
+	return env
 }

@@ -15,6 +15,13 @@ func (c *Cluster) initdb(config Config) error {
 	cmd := c.asServerUser(filepath.Join(c.install.binDir, "initdb"),
 		"--pgdata", c.DataDir, "--username", c.User, "--encoding=UTF8", "--locale=C", "--auth=trust", "--no-sync")
 	cmd.Env = c.serverEnv()
+	if config.Password != "" {
+		path, err := c.WriteFile("superuser-password", []byte(config.Password))
+		if err != nil {
+			return err
+		}
+		cmd.Args = append(cmd.Args, "--pwfile", path)
+	}
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("initdb as %s, who must be able to reach %s and %s (set by PG_CONFIG and TMPDIR): %w\n%s",
 			c.User, c.install.binDir, c.root, err, out)
@@ -35,6 +42,8 @@ func (config Config) hba() string {
 	switch {
 	case config.HBA != "":
 		return config.HBA + "\n"
+	case config.Password != "":
+		return "local all all scram-sha-256\n"
 	case config.PeerAuth:
 		return "local all all peer\n"
 	}
@@ -51,6 +60,9 @@ func (config Config) settings(socketDir string) map[string]string {
 	}
 	if !config.Durable {
 		settings["fsync"], settings["full_page_writes"] = "off", "off"
+	}
+	if config.Language != "" {
+		settings["lc_messages"] = config.Language + ".UTF-8"
 	}
 	for name, value := range config.Settings {
 		settings[strings.ToLower(name)] = value
