@@ -66,6 +66,10 @@ SELECT pg_catalog.jsonb_build_object(
     'demands', (
         SELECT pg_catalog.jsonb_object_agg(attname, pg_catalog.jsonb_build_object('not_null', not_null, 'labels', labels))
         FROM demands WHERE not_null OR labels IS NOT NULL),
+    'checks', (
+        SELECT pg_catalog.array_agg(pg_catalog.pg_get_expr(conbin, conrelid)) FROM pg_catalog.pg_constraint
+        WHERE conrelid = $1::pg_catalog.regclass AND contype = 'c'
+          AND NOT EXISTS (SELECT FROM pg_catalog.pg_trigger WHERE tgrelid IN (TABLE tree) AND NOT tgisinternal)),
     -- In tgtype, 1 is FOR EACH ROW, 2 is BEFORE, 4 is INSERT and 64 is INSTEAD OF.
     'one_statement', EXISTS (
         SELECT FROM pg_catalog.pg_trigger

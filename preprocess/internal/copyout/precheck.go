@@ -27,7 +27,9 @@ type columnCheck struct {
 	safe    int
 	notNull bool
 	fits    func(value []byte) bool
-	column  *batch.Column
+	// passes, if set, takes the place of fits for a test that needs another column too.
+	passes rowTest
+	column *batch.Column
 }
 
 // typmodOffset is what the server adds to a length or a precision to make a type modifier.
@@ -70,6 +72,10 @@ func (checks Precheck) First(b *batch.Batch) (row int, column *batch.Column) {
 			d := &checks[j]
 			if f := &fields[d.field]; f.Kind == batch.Null {
 				if d.notNull {
+					return i, d.column
+				}
+			} else if d.passes != nil {
+				if !d.passes(b, fields) {
 					return i, d.column
 				}
 			} else if int(f.Len) > d.safe && !d.fits(b.Value(*f)) {

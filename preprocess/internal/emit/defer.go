@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"sort"
@@ -55,11 +56,12 @@ type deferrer struct {
 
 // prepareBinary readies d for a file that goes out as binary COPY.
 func (d *deferrer) prepareBinary(p *plan.Plan, columns []batch.Column) {
-	var demands map[string]copyout.Demands
-	if p.Target != nil {
-		demands = p.Target.Demands
+	target := cmp.Or(p.Target, &plan.Target{})
+	d.precheck = copyout.NewPrecheck(columns, target.Demands)
+	// A keyed load stages every row before the table sees any.
+	if !p.Options.Keyed {
+		d.precheck = d.precheck.WithConstraints(columns, target.Checks)
 	}
-	d.precheck = copyout.NewPrecheck(columns, demands)
 	if zone := p.Options.TimeZone; zone != "" {
 		filled := slices.DeleteFunc(slices.Clone(columns), func(c batch.Column) bool { return c.Field == copyout.NoField })
 		d.zoneWriter = normalize.New(normalize.Rules{Strict: true, TimeZone: zone}, filled)

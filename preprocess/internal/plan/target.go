@@ -17,6 +17,8 @@ type Target struct {
 	Columns []detect.Column `json:"columns"`
 	// Demands are by column name.
 	Demands map[string]copyout.Demands `json:"demands,omitempty"`
+	// Checks are the expressions of the table's CHECK constraints, unless a trigger might mend a row.
+	Checks []string `json:"checks,omitempty"`
 	// OneStatement says that triggers or keys could tell several COPYs from one.
 	OneStatement  bool   `json:"one_statement,omitempty"`
 	TimeZone      string `json:"time_zone,omitempty"`
