@@ -37,6 +37,13 @@ var syncScenarios = []scenario{
 		want: oldRows, code: "42703", words: []string{"lacks a column of the key"},
 	},
 	{
+		name: "a rejected row keeps its old row", args: tolerantSync,
+		setup: `CREATE DOMAIN amount AS int NOT NULL; CREATE TABLE t (id int PRIMARY KEY, n amount CHECK (n > 0));
+			INSERT INTO t SELECT generate_series(1, 5), 1`,
+		files: []string{"id,n\n1,x\n2,-1\n3,\n4,2\n6,x\n"}, want: "1|1 2|1 3|1 4|2", counts: [4]int{1, 1, 0, 4},
+		rejects: []string{"2 22P02 n", "3 23514 n", "4 23502", "6 22P02 n"},
+	},
+	{
 		name: "a bad key fails a sync", setup: keyedTable, args: tolerantSync, files: []string{"id,v\n1,a\nx,b\n"},
 		want: oldRows, code: "55000", words: []string{`1.csv", line 3`, "which stored row to keep"},
 	},

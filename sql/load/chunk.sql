@@ -40,6 +40,10 @@ DECLARE
 BEGIN
     IF level = 'direct' THEN
         destination := format('%s (%s)', rules.target, pgchute._join_names(task.columns));
+    ELSIF pgchute._packed_table(stage) IS NOT NULL THEN
+        -- COPY cannot fill this stage, so every record is deferred.
+        request := request || '{"level": "row_by_row"}';
+        destination := format('%s (%s)', stage, pgchute._stage_columns('{}'));
     ELSE
         destination := format('%s (%s)', stage, pgchute._stage_columns(task.columns));
     END IF;

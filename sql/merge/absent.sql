@@ -119,3 +119,35 @@ BEGIN
         DETAIL = 'The key of this row cannot be read, so there is no telling which stored row to keep.',
         HINT = 'Mend the line, or remove it.';
 END $$;
+
+-- Stages the key of a record whose values do not all parse, so that its stored row stays. No merge takes the row.
+-- literal has the record's fields, which end at the positions in ends. It is null if the record could not be read.
+CREATE OR REPLACE FUNCTION pgchute._stage_key_of_reject(
+    rules pgchute._merge_rules, stage regclass, columns text[], literal text, ends integer[],
+    file integer, line bigint, error jsonb)
+RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    row_type oid := (SELECT reltype FROM pg_class WHERE oid = stage);
+    inserting text := format('INSERT INTO %1$s SELECT * FROM pg_catalog.unnest($1::%1$s[])', stage);
+    fields text[] := array_fill(''::text, ARRAY[cardinality(columns)]);
+    readable boolean := literal IS NOT NULL;
+    n integer;
+    start integer;
+    key_only text;
+BEGIN
+    FOR n IN SELECT array_position(columns, name) FROM unnest((rules.key).columns) AS name LOOP
+        EXIT WHEN NOT readable;
+        start := coalesce(ends[n - 1], 0) + 2;
+        -- An empty field is NULL.
+        readable := n IS NOT NULL AND (ends[n] >= start OR (rules.key).nulls_equal);
+        IF readable THEN
+            fields[n] := substr(literal, start, ends[n] - start + 1);
+        END IF;
+    END LOOP;
+    key_only := pgchute._stage_literal(stage, '(' || array_to_string(fields, ','), format(',%s,%s,,invalid', file, line));
+    IF NOT readable OR pgchute._parse_error(rules.search_path, row_type, key_only) IS NOT NULL THEN
+        PERFORM pgchute._raise_keyless_reject(rules, file, line, error);
+    END IF;
+    PERFORM set_config('search_path', rules.search_path, true);
+    EXECUTE inserting USING ARRAY[key_only];
+END $$;

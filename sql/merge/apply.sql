@@ -74,6 +74,7 @@ BEGIN
 END $$;
 
 -- Stores some staged rows, or with null all unmarked ones. If one is bad, it stores none and returns the error.
+-- That also names the "schema" and "table" at fault.
 CREATE OR REPLACE FUNCTION pgchute._store_rows(
     plan pgchute._merge_plan, tids tid[], expected bigint, OUT stored pgchute._counters, OUT error jsonb)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -95,12 +96,9 @@ EXCEPTION WHEN OTHERS THEN
     GET STACKED DIAGNOSTICS
         detail = PG_EXCEPTION_DETAIL, hint = PG_EXCEPTION_HINT, schema_at_fault = SCHEMA_NAME,
         table_at_fault = TABLE_NAME, column_at_fault = COLUMN_NAME, constraint_at_fault = CONSTRAINT_NAME;
-    IF column_at_fault = '' AND cardinality(tids) = 1 THEN
-        column_at_fault := pgchute._constraint_column(
-            (plan.rules).target::regclass, schema_at_fault, table_at_fault, constraint_at_fault);
-    END IF;
     error := pgchute._error(SQLSTATE, SQLERRM, detail, hint) || jsonb_strip_nulls(jsonb_build_object(
-        'column', nullif(column_at_fault, ''), 'constraint', nullif(constraint_at_fault, '')));
+        'column', nullif(column_at_fault, ''), 'constraint', nullif(constraint_at_fault, ''),
+        'schema', schema_at_fault, 'table', table_at_fault));
 END $$;
 
 -- Fails as ON CONFLICT does if a staged row's key belongs to a row that this transaction's snapshot cannot see.

@@ -45,9 +45,7 @@ CREATE OR REPLACE FUNCTION pgchute._reject_row(
     ordinal bigint, file integer, line bigint, raw bytea, error jsonb)
 RETURNS pgchute._findings LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    IF rules.tolerant AND rules.deletes THEN
-        PERFORM pgchute._raise_keyless_reject(rules, file, line, error);
-    ELSIF rules.tolerant THEN
+    IF rules.tolerant THEN
         PERFORM pgchute._keep_reject(rules, ordinal, file, line, raw, error);
     END IF;
     findings.counters.rows_rejected := (findings.counters).rows_rejected + 1;

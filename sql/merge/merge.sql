@@ -1,5 +1,20 @@
 -- Moving a stage to the target, and finding the rows that the target refuses.
 
+-- The column to name in an error of _store_rows, or null. latest is the error of the reject before it.
+CREATE OR REPLACE FUNCTION pgchute._column_at_fault(plan pgchute._merge_plan, error jsonb, latest jsonb) RETURNS text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF error ? 'column' OR NOT error ? 'constraint' THEN
+        RETURN error ->> 'column';
+    END IF;
+    -- Bad rows tend to break the same constraint, and this spares them the catalog.
+    IF error -> 'constraint' = latest -> 'constraint' AND error -> 'message' = latest -> 'message' THEN
+        RETURN latest ->> 'column';
+    END IF;
+    RETURN pgchute._constraint_column(
+        (plan.rules).target::regclass, error ->> 'schema', error ->> 'table', error ->> 'constraint');
+END $$;
+
 -- Marks one staged row that the target has refused, and rejects it unless its parent may still come.
 CREATE OR REPLACE FUNCTION pgchute._refuse_row(
     plan pgchute._merge_plan, tid tid, error jsonb, findings pgchute._findings)
@@ -7,7 +22,7 @@ RETURNS pgchute._findings
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET jit = off AS $$
 DECLARE
     code text := error ->> 'code';
-    column_name text := error ->> 'column';
+    column_name text := pgchute._column_at_fault(plan, error, (findings.counters).last_reject);
     postpone boolean := plan.postpone_as IS NOT NULL AND code = '23503';  -- foreign_key_violation
     ordinal bigint;
     file integer;
@@ -17,12 +32,16 @@ DECLARE
     has_key boolean;
 BEGIN
     EXECUTE format('
-        WITH marked AS (UPDATE %s SET _pgchute_mark = $1 WHERE ctid = $2)
-        SELECT _pgchute_row, _pgchute_file, _pgchute_line, _pgchute_raw, %s::text, %s FROM %s AS s WHERE ctid = $2',
-        plan.stage, CASE WHEN column_name = ANY (plan.columns) THEN quote_ident(column_name) ELSE 'NULL' END,
+        SELECT _pgchute_row, _pgchute_file, _pgchute_line, _pgchute_raw, %s::text, %s FROM %s AS s WHERE ctid = $1',
+        CASE WHEN column_name = ANY (plan.columns) THEN quote_ident(column_name) ELSE 'NULL' END,
         CASE WHEN (plan.rules).deletes THEN pgchute._can_repeat((plan.rules).key) ELSE 'true' END, plan.source)
     INTO STRICT ordinal, file, line, raw, value, has_key
-    USING CASE WHEN postpone THEN plan.postpone_as ELSE 'rejected' END, tid;
+    USING tid;
+    -- Only these merges look at the stage again.
+    IF plan.keyed OR plan.self_referencing THEN
+        EXECUTE format('UPDATE %s SET _pgchute_mark = $1 WHERE ctid = $2', plan.stage)
+        USING CASE WHEN postpone THEN plan.postpone_as ELSE 'rejected' END, tid;
+    END IF;
     IF postpone THEN
         findings.postponed := findings.postponed + 1;
         RETURN findings;
@@ -30,7 +49,8 @@ BEGIN
         PERFORM pgchute._raise_keyless_reject(plan.rules, file, line, error);
     END IF;
     findings.clashed := findings.clashed OR code IN ('23505', '23P01');  -- unique_violation, exclusion_violation
-    error := error || jsonb_strip_nulls(jsonb_build_object('value', to_json(left(value, 100))::text));
+    error := (error - 'schema' - 'table')
+        || jsonb_strip_nulls(jsonb_build_object('column', column_name, 'value', to_json(left(value, 100))::text));
     RETURN pgchute._reject_row(plan.rules, findings, ordinal, file, line, raw, error);
 END $$;
 

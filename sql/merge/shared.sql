@@ -1,11 +1,20 @@
 -- A table that a load commits for its sessions to share. A dump that begins meanwhile takes it for one of the user's.
 
--- Lets those who may read a target read a table of its rows, so that their dumps do not fail on it.
+-- Lets those who may read a target read a table of its rows, so that their dumps do not fail on it, and nobody else.
 CREATE OR REPLACE FUNCTION pgchute._grant_as_target(shared regclass, target regclass, caller_path text) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     readers text;
 BEGIN
+    -- The schema's default privileges may have given it to others.
+    SELECT string_agg(DISTINCT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END, ', ')
+    INTO readers
+    FROM pg_class, aclexplode(relacl)
+    WHERE oid = shared AND grantee <> relowner;
+    IF readers IS NOT NULL THEN
+        PERFORM pgchute._execute_ddl(format('REVOKE ALL ON %s FROM %s', shared, readers), caller_path);
+    END IF;
+
     SELECT string_agg(DISTINCT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END, ', ')
     INTO readers
     FROM pg_class, aclexplode(coalesce(relacl, acldefault('r', relowner)))

@@ -126,3 +126,13 @@ BEGIN
         EXECUTE format('ANALYZE %s', stage);
     END IF;
 END $$;
+
+-- The literal of a stage's row. fields is a record literal up to the end of the file's columns, and rest has the others.
+CREATE OR REPLACE FUNCTION pgchute._stage_literal(stage regclass, fields text, rest text) RETURNS text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF pgchute._packed_table(stage) IS NOT NULL THEN
+        fields := '("' || replace(replace(fields, E'\\', E'\\\\'), '"', '""') || ')"';
+    END IF;
+    RETURN fields || ',' || rest || ')';
+END $$;

@@ -111,7 +111,8 @@ CREATE OR REPLACE FUNCTION pgchute._validate_rows(
     large regclass DEFAULT NULL)
 RETURNS pgchute._findings LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    row_type oid := (SELECT reltype FROM pg_class WHERE oid = stage);
+    packed regclass := pgchute._packed_table(stage);
+    row_type oid := (SELECT reltype FROM pg_class WHERE oid = coalesce(packed, stage));
     inserting text := format('INSERT INTO %1$s SELECT * FROM pg_catalog.unnest($1::%1$s[])', stage);
     fetching text := 'SELECT %1$I FROM %2$s WHERE _pgchute_row = $1 AND %1$I IS NOT NULL';
     r record;
@@ -134,6 +135,7 @@ BEGIN
             raw := decode(r.raw, 'hex');
         END IF;
         error := r.error;
+        literal := NULL;
         -- A record that the binary could not read comes with its error. The server judges the others.
         -- doubted is the position of the field that failed its precheck, if any did.
         IF error IS NULL THEN
@@ -143,10 +145,17 @@ BEGIN
                 literal := '(' || array_to_string(
                     r.fields || ARRAY[r.ordinal::text, r.file::text, r.line::text, E'\\\\x' || r.raw, ''], ',') || ')';
             END IF;
+            IF packed IS NOT NULL THEN
+                ends := coalesce(r.ends, pgchute._field_ends(r.fields));
+                literal := left(literal, ends[cardinality(ends)]) || ')';
+            END IF;
             error := pgchute._parse_error(rules.search_path, row_type, literal);
             IF error IS NULL THEN
                 findings.staged := true;
-                IF r.large THEN
+                IF packed IS NOT NULL THEN
+                    valid_rows := valid_rows || pgchute._stage_literal(stage, left(literal, -1),
+                        concat_ws(',', r.ordinal, r.file, r.line, E'\\\\x' || encode(raw, 'hex'), ''));
+                ELSIF r.large THEN
                     PERFORM pgchute._stage_large(rules.search_path, stage, columns, large, r.ordinal);
                 ELSE
                     valid_rows := valid_rows || literal;
@@ -159,6 +168,9 @@ BEGIN
                 'column', columns[bad_field],
                 'hint', CASE WHEN bad_field = r.doubted THEN r.hint END));
             findings.unforeseen := findings.unforeseen OR r.doubted IS NULL;
+        END IF;
+        IF rules.deletes AND rules.tolerant THEN
+            PERFORM pgchute._stage_key_of_reject(rules, stage, columns, literal, ends, r.file, r.line, error);
         END IF;
         findings := pgchute._reject_row(rules, findings, r.ordinal, r.file, r.line, raw, error);
     END LOOP;

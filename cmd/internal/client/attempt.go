@@ -29,21 +29,27 @@ type attempt struct {
 	table   table
 	plan    *preprocess.Plan
 	inputs  []preprocess.Input
-	runs    []preprocess.Run // only in a keyed mode
-	key     json.RawMessage  // likewise
 	workers []*worker
 	watcher *pgx.Conn // only with several workers
 	rejects *rejects
 	total   policy.Counters
 	busy    atomic.Int32   // workers that have a task
 	readers sync.WaitGroup // goroutines that read the input, and outlast the attempt if a pipe keeps them waiting
+
+	// These are for a keyed mode.
+	runs          []preprocess.Run
+	key           json.RawMessage
+	sharedStage   *stage // nil unless several workers fill it
+	mayLeaveStage bool   // a shared stage may have been committed
 }
 
 func (a *attempt) run(ctx context.Context, result *Result) error {
+	defer a.dropSharedStages(ctx)
 	defer a.disconnect(ctx)
 	if err := a.prepare(ctx); err != nil {
 		return err
 	}
+	workers := len(a.workers)
 	err := a.work(ctx)
 	if _, again := errors.AsType[restart](err); again {
 		return err
@@ -59,7 +65,7 @@ func (a *attempt) run(ctx context.Context, result *Result) error {
 		return err
 	}
 	result.Files, result.Bytes = a.plan.Size()
-	result.Workers = len(a.workers)
+	result.Workers = workers
 	result.RowsRead = a.total.Read()
 	result.RowsLoaded = a.total.Loaded
 	result.RowsUpdated = a.total.Updated
@@ -86,7 +92,11 @@ func (a *attempt) prepare(ctx context.Context) error {
 	if workers := a.chooseWorkers(); workers > 1 {
 		a.connectMore(ctx, workers)
 	}
-	return a.each(func(w *worker) error { return w.prepare(ctx) })
+	err = a.each(func(w *worker) error { return w.prepare(ctx) })
+	if err != nil || !a.policy.Keyed {
+		return err
+	}
+	return a.prepareKeyed(ctx)
 }
 
 func (a *attempt) makePlan(ctx context.Context, conn *pgx.Conn) (err error) {
@@ -131,11 +141,11 @@ func (a *attempt) chooseWorkers() int {
 		Work:       a.plan.Work(),
 		IgnoreSize: a.FixedChunks || hasPipe,
 	})
-	var ownStage string
-	if a.policy.Keyed {
-		ownStage = "mode " + a.Arguments.Mode + " merges from a temporary table"
+	obstacle := a.policy.SerialReason
+	// In a keyed mode, only the first worker writes to the table.
+	if !a.policy.Keyed {
+		obstacle = cmp.Or(obstacle, a.table.serialReason)
 	}
-	obstacle := cmp.Or(a.policy.SerialReason, ownStage, a.table.serialReason)
 	if workers > 1 && obstacle != "" {
 		a.Notify("loading over one connection, because " + obstacle)
 		return 1
@@ -188,6 +198,9 @@ func (a *attempt) work(ctx context.Context) error {
 	err := a.loadRows(ctx)
 	if a.policy.Keyed && a.policy.Tolerant {
 		// Only now can the rejects of staging and of merging be put in order. After an error they may be out of reach.
+		for _, w := range a.workers[1:] {
+			err = cmp.Or(err, w.handOverRejects(ctx))
+		}
 		fetchErr := a.workers[0].takeRejects(ctx, a.rejects.add)
 		err = cmp.Or(err, fetchErr)
 	}
@@ -209,6 +222,9 @@ func (a *attempt) loadRows(ctx context.Context) error {
 		return err
 	}
 	if a.policy.Keyed {
+		if err := a.gatherStaged(ctx); err != nil {
+			return err
+		}
 		merged, err := first.mergeRuns(ctx, a.policy.ErrorBudget(a.total))
 		if err != nil {
 			return err

@@ -20,7 +20,7 @@ type chunkLoad struct {
 	*worker
 	task     *task
 	columns  []string
-	stage    string
+	stage    *stage
 	progress func(rows, bytes int64)
 }
 
@@ -69,7 +69,7 @@ func (l *chunkLoad) try(ctx context.Context, rule policy.RetryRule) error {
 	}
 	rejectedBefore := found.Counters.Rejected
 	if l.mergesNow(rule.Level) {
-		if err := l.merge(ctx, l.rules(l.task.errorBudget), l.stage, l.columns, found); err != nil {
+		if err := l.merge(ctx, l.rules(l.task.errorBudget), l.stage.name(), l.columns, found); err != nil {
 			return err
 		}
 	}
@@ -97,7 +97,7 @@ func (l *chunkLoad) keep(ctx context.Context, level policy.Level) error {
 		return err
 	}
 	if l.mergesNow(level) {
-		if err := l.exec(ctx, "TRUNCATE pg_temp."+l.stage); err != nil {
+		if err := l.exec(ctx, "TRUNCATE "+l.stage.name()); err != nil {
 			return err
 		}
 	}
@@ -116,6 +116,9 @@ func (l *chunkLoad) copyChunk(ctx context.Context, level policy.Level) error {
 	if level != policy.Direct {
 		if err := l.openStage(ctx, l.columns); err != nil {
 			return err
+		}
+		if l.stage.packed {
+			level = policy.RowByRow
 		}
 	}
 	for rest := &t.chunk; rest != nil && !t.overBudget(); {
@@ -162,7 +165,7 @@ func (l *chunkLoad) copyAndValidate(
 		if t.overBudget() {
 			return nil
 		}
-		return l.validate(ctx, rules, l.stage, l.columns, page, &t.findings)
+		return l.validate(ctx, rules, l.stage.name(), l.columns, page, &t.findings)
 	})
 	return outcome, stored, err
 }
@@ -212,6 +215,9 @@ func (l *chunkLoad) copyOnce(
 	return outcome, 0, e
 }
 
+// originColumns are those of a stage that preprocess.Manner.Origin fills.
+const originColumns = "_pgchute_row, _pgchute_file, _pgchute_line, _pgchute_raw"
+
 // copyStatement also returns the bare name of the table that it copies into.
 func (l *chunkLoad) copyStatement(c preprocess.Chunk, intoStage bool) (statement, table string) {
 	options := "FORMAT binary"
@@ -220,8 +226,12 @@ func (l *chunkLoad) copyStatement(c preprocess.Chunk, intoStage bool) (statement
 	}
 	columns := quoted(l.columns...)
 	if intoStage {
-		columns += ", _pgchute_row, _pgchute_file, _pgchute_line, _pgchute_raw"
-		return fmt.Sprintf("COPY pg_temp.%s (%s) FROM STDIN (%s)", l.stage, columns, options), l.stage
+		if l.stage.packed {
+			columns = originColumns // every record is deferred
+		} else {
+			columns += ", " + originColumns
+		}
+		return fmt.Sprintf("COPY %s (%s) FROM STDIN (%s)", l.stage.name(), columns, options), l.stage.bare
 	}
 	// FREEZE needs the subtransaction of the TRUNCATE, which a tolerant chunk leaves.
 	if l.policy.Truncates && l.table.kind == "r" && !l.policy.Tolerant {

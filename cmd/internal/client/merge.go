@@ -3,7 +3,6 @@ package client
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
@@ -42,17 +41,17 @@ type mergeRules struct {
 	WorkPrefix     string          `json:"work_prefix"`
 }
 
-func (w *worker) rules(errorBudget *int64) mergeRules {
+func (a *attempt) rules(errorBudget *int64) mergeRules {
 	return mergeRules{
-		Target:         w.table.name,
-		SearchPath:     w.table.searchPath,
-		Tolerant:       w.policy.Tolerant,
+		Target:         a.table.name,
+		SearchPath:     a.table.searchPath,
+		Tolerant:       a.policy.Tolerant,
 		ErrorBudget:    errorBudget,
-		Key:            w.key,
-		Updates:        w.policy.Updates,
-		Deletes:        w.policy.Deletes,
-		SkipsUnchanged: w.policy.SkipsUnchanged,
-		Newer:          w.Arguments.Newer,
+		Key:            a.key,
+		Updates:        a.policy.Updates,
+		Deletes:        a.policy.Deletes,
+		SkipsUnchanged: a.policy.SkipsUnchanged,
+		Newer:          a.Arguments.Newer,
 		WorkPrefix:     "pg_temp._pgchute_work_",
 	}
 }
@@ -69,68 +68,32 @@ func asJSON(value any) string {
 	return string(text)
 }
 
-// prepareMerge creates the routines. In a keyed mode, which has one worker, it also finds the key and creates the stage.
+// prepareMerge creates the routines, and in a keyed mode the table of rejects.
 func (w *worker) prepareMerge(ctx context.Context) error {
-	if err := w.exec(ctx, sql.MergeScript()+keepRejects); err != nil {
+	script := sql.MergeScript() + keepRejects
+	if w.policy.Keyed {
+		script += ";" + createRejects
+	}
+	if err := w.exec(ctx, script); err != nil {
 		return err
 	}
-	if err := w.exec(ctx, "SELECT pg_temp._check_mergeable($1::text::regclass)", w.table.name); err != nil {
-		return err
-	}
-	if !w.policy.Keyed {
-		return nil
-	}
+	return w.exec(ctx, "SELECT pg_temp._check_mergeable($1::text::regclass)", w.table.name)
+}
+
+// prepareKeyed finds the key, and creates the stage.
+func (a *attempt) prepareKeyed(ctx context.Context) error {
+	first := a.workers[0]
 	const findKey = `
 		SELECT pg_catalog.to_jsonb(key), pg_temp._check_newer($1::text::regclass, key, $3)
 		FROM pg_temp._unique_key($1::text::regclass, $2::text[]) AS key`
-	err := w.conn.QueryRow(ctx, findKey, w.table.name, w.Arguments.Key, w.Arguments.Newer).Scan(&w.key, nil)
-	if err != nil {
+	err := first.conn.QueryRow(ctx, findKey, a.table.name, a.Arguments.Key, a.Arguments.Newer).Scan(&a.key, nil)
+	if err == nil && len(a.workers) > 1 {
+		err = a.openSharedStage(ctx)
+	}
+	if err != nil || a.sharedStage != nil {
 		return err
 	}
-	if err := w.exec(ctx, createRejects); err != nil {
-		return err
-	}
-	const create = "SELECT pg_temp._create_keyed_stage(" + rulesArgument + ", '', $3, $4::text[], " + runsArgument + ")"
-	columns := w.plan.Columns(preprocess.Chunk{})
-	return w.exec(ctx, create, asJSON(w.rules(nil)), asJSON(w.runs), "pg_temp."+w.stageFor(columns), columns)
-}
-
-// stageFor returns the bare name of the stage for some columns.
-func (w *worker) stageFor(columns []string) string {
-	list := asJSON(columns)
-	if w.stages[list] == "" {
-		w.stages[list] = fmt.Sprintf("_pgchute_stage_%d", len(w.stages))
-	}
-	return w.stages[list]
-}
-
-// openStage creates the stage of an append, and the table of rejects, unless they exist. A clean load needs neither.
-func (w *worker) openStage(ctx context.Context, columns []string) error {
-	if w.policy.Keyed {
-		return nil
-	}
-	if err := w.exec(ctx, createRejects); err != nil {
-		return err
-	}
-	const create = `
-		SELECT pg_temp._create_stage($1::text::regclass, '', $2, $3::text[], $4)
-		WHERE pg_catalog.to_regclass($2) IS NULL`
-	return w.exec(ctx, create, w.table.name, "pg_temp."+w.stageFor(columns), columns, w.table.searchPath)
-}
-
-// dropStages leaves no table in a pooled connection. A packed stage has a second one.
-func (w *worker) dropStages(ctx context.Context) error {
-	const find = `
-		SELECT pg_catalog.string_agg(oid::pg_catalog.regclass::text, ', ') FROM pg_catalog.pg_class
-		WHERE relnamespace = pg_catalog.pg_my_temp_schema() AND relkind = 'r' AND relname ^@ '_pgchute_stage_'`
-	if len(w.stages) == 0 {
-		return nil
-	}
-	var tables *string
-	if err := w.conn.QueryRow(ctx, find).Scan(&tables); err != nil || tables == nil {
-		return err
-	}
-	return w.exec(ctx, "DROP TABLE "+*tables)
+	return first.openKeyedStage(ctx)
 }
 
 // validate rejects or stages each record of a page.
@@ -140,7 +103,7 @@ func (w *worker) validate(
 	const query = "SELECT pg_catalog.to_jsonb(pg_temp._validate_rows(" +
 		rulesArgument + ", $3::text::regclass, $4::text[], $5, " + findingsArgument + ", pg_catalog.to_regclass($6)))"
 	storable := preprocess.Storable(string(page), w.table.encoding)
-	row := w.conn.QueryRow(ctx, query, asJSON(rules), asJSON(f), "pg_temp."+stage, columns, storable, largeTable)
+	row := w.conn.QueryRow(ctx, query, asJSON(rules), asJSON(f), stage, columns, storable, largeTable)
 	return row.Scan(f)
 }
 
@@ -148,7 +111,7 @@ func (w *worker) validate(
 func (w *worker) merge(ctx context.Context, rules mergeRules, stage string, columns []string, f *findings) error {
 	const query = "SELECT pg_catalog.to_jsonb(pg_temp._merge_stage(" +
 		rulesArgument + ", $3::text::regclass, $4::text[], " + findingsArgument + "))"
-	return w.conn.QueryRow(ctx, query, asJSON(rules), asJSON(f), "pg_temp."+stage, columns).Scan(f)
+	return w.conn.QueryRow(ctx, query, asJSON(rules), asJSON(f), stage, columns).Scan(f)
 }
 
 // mergeRuns ends a keyed load.
@@ -158,7 +121,7 @@ func (w *worker) mergeRuns(ctx context.Context, errorBudget *int64) (f findings,
 	}
 	rules := w.rules(errorBudget)
 	rules.Paths = w.paths(0, len(w.inputs)-1)
-	stage := "pg_temp." + w.stageFor(w.plan.Columns(preprocess.Chunk{}))
+	stage := w.stageFor(w.keyedColumns()).name()
 	const query = "SELECT pg_catalog.to_jsonb(pg_temp._merge_runs(" +
 		rulesArgument + ", $3::text::regclass, " + runsArgument + "))"
 	err = w.conn.QueryRow(ctx, query, asJSON(rules), asJSON(w.runs), stage).Scan(&f)

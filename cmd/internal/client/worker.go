@@ -17,7 +17,7 @@ type worker struct {
 	*attempt
 	conn     *pgx.Conn
 	ownPlan  *preprocess.Plan  // a plan serves one goroutine at a time
-	stages   map[string]string // by list of columns
+	stages   map[string]*stage // by list of columns
 	loaded   []preprocess.Chunk
 	overflow scratch // for the backlogs of its tasks
 
@@ -44,7 +44,7 @@ func (a *attempt) newWorker(ctx context.Context) (*worker, error) {
 		return nil, errors.Join(err, conn.Close(ctx))
 	}
 	xid := string(results[len(results)-1].Rows[0][0])
-	return &worker{attempt: a, conn: conn, xid: xid, stages: map[string]string{}}, nil
+	return &worker{attempt: a, conn: conn, xid: xid, stages: map[string]*stage{}}, nil
 }
 
 func (w *worker) exec(ctx context.Context, statement string, args ...any) error {
@@ -56,7 +56,7 @@ func (w *worker) exec(ctx context.Context, statement string, args ...any) error 
 func (w *worker) prepare(ctx context.Context) error {
 	w.ownPlan = w.plan.Clone()
 	// A deferred check could fail one COMMIT after another has succeeded, and would name no row.
-	if len(w.workers) > 1 || w.policy.Tolerant {
+	if len(w.workers) > 1 && !w.policy.Keyed || w.policy.Tolerant {
 		if err := w.exec(ctx, "SET CONSTRAINTS ALL IMMEDIATE"); err != nil {
 			return err
 		}

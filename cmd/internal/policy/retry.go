@@ -62,10 +62,11 @@ func retryRules() []RetryRule {
 // ordinalBits is how much of a record's ordinal counts within its chunk. The rest is the chunk's number.
 const ordinalBits = 40
 
-// Manner returns how to emit a chunk at this level. Only a tolerant load defers records.
+// Manner returns how to emit a chunk at this level. A load that is not tolerant defers records only at
+// RowByRow, which it needs for a stage that COPY cannot fill.
 func (l Level) Manner(chunkNumber int, tolerant bool, deferRecord func(*preprocess.Aside) error) preprocess.Manner {
 	m := preprocess.Manner{Origin: l > Direct, Base: int64(chunkNumber) << ordinalBits}
-	if tolerant {
+	if tolerant || l == RowByRow {
 		m.Aside = deferRecord
 		m.Raw = l > Direct
 		m.AllAside = l == RowByRow

@@ -1,0 +1,218 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/pgchute/pgchute/preprocess"
+	"github.com/pgchute/pgchute/sql"
+)
+
+// This file has the life of stages. Its twin in the SQL helpers is sql/load/stages.sql.
+//
+// A stage is a temporary table, unless several workers of a keyed load fill it. Then it is an unlogged table
+// beside the target, which is committed before they begin and dropped once the load has ended.
+
+const (
+	stagePrefix = "_pgchute_stage_"
+	// dumpPatience is how long a load waits for a running pg_dump before it leaves its shared stage to a later one.
+	dumpPatience = "2 s"
+)
+
+type stage struct {
+	schema, bare string // schema is quoted
+	// packed says that COPY cannot fill it: see sql/merge/stage.sql.
+	packed bool
+}
+
+func (s *stage) name() string { return s.schema + "." + s.bare }
+
+// stageFor returns the stage for some columns, which may not exist yet.
+func (w *worker) stageFor(columns []string) *stage {
+	if w.sharedStage != nil {
+		return w.sharedStage
+	}
+	list := asJSON(columns)
+	if w.stages[list] == nil {
+		w.stages[list] = &stage{schema: "pg_temp", bare: fmt.Sprint(stagePrefix, len(w.stages))}
+	}
+	return w.stages[list]
+}
+
+// keyedColumns are those of every chunk of a keyed load.
+func (a *attempt) keyedColumns() []string { return a.plan.Columns(preprocess.Chunk{}) }
+
+const isPacked = "SELECT pg_temp._packed_table($1::text::regclass) IS NOT NULL"
+
+// openStage creates the stage of an append, and the table of rejects, unless they exist. A clean load needs neither.
+func (w *worker) openStage(ctx context.Context, columns []string) error {
+	if w.policy.Keyed {
+		return nil
+	}
+	if err := w.exec(ctx, createRejects); err != nil {
+		return err
+	}
+	s := w.stageFor(columns)
+	const create = `
+		SELECT pg_temp._create_stage($1::text::regclass, '', $2, $3::text[], $4)
+		WHERE pg_catalog.to_regclass($2) IS NULL`
+	if err := w.exec(ctx, create, w.table.name, s.name(), columns, w.table.searchPath); err != nil {
+		return err
+	}
+	return w.conn.QueryRow(ctx, isPacked, s.name()).Scan(&s.packed)
+}
+
+// openKeyedStage creates the stage of a keyed load that has only this worker.
+func (w *worker) openKeyedStage(ctx context.Context) error {
+	s := w.stageFor(w.keyedColumns())
+	const create = "SELECT pg_temp._create_keyed_stage(" + rulesArgument + ", '', $3, $4::text[], " + runsArgument + ")"
+	if err := w.exec(ctx, create, asJSON(w.rules(nil)), asJSON(w.runs), s.name(), w.keyedColumns()); err != nil {
+		return err
+	}
+	return w.conn.QueryRow(ctx, isPacked, s.name()).Scan(&s.packed)
+}
+
+// dropStages leaves no temporary table in a pooled connection.
+func (w *worker) dropStages(ctx context.Context) error {
+	if !w.policy.Keyed && !w.policy.Tolerant {
+		return nil
+	}
+	const find = `
+		SELECT pg_catalog.string_agg(oid::pg_catalog.regclass::text, ', ') FROM pg_catalog.pg_class
+		WHERE relnamespace = pg_catalog.pg_my_temp_schema() AND relkind = 'r' AND relname ^@ $1`
+	var tables *string
+	if err := w.conn.QueryRow(ctx, find, stagePrefix).Scan(&tables); err != nil || tables == nil {
+		return err
+	}
+	return w.exec(ctx, "DROP TABLE "+*tables)
+}
+
+// withRoutines runs do in a short transaction that has the routines of sql/merge.
+func withRoutines(ctx context.Context, conn *pgx.Conn, do func(pgx.Tx) error) error {
+	return pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
+		// No watchdog runs meanwhile, hence the timeout.
+		if _, err := tx.Exec(ctx, "SET LOCAL lock_timeout = '5s';"+sql.MergeScript()); err != nil {
+			return err
+		}
+		return do(tx)
+	})
+}
+
+// findStageSchema prefers the target's schema to those on the search_path.
+const findStageSchema = `
+	SELECT pg_catalog.quote_ident(nspname)
+	FROM pg_catalog.pg_namespace n, pg_catalog.pg_class c
+	WHERE c.oid = $1 AND (n.oid = relnamespace OR nspname = ANY (pg_catalog.current_schemas(false)))
+		AND pg_catalog.has_schema_privilege(n.oid, 'CREATE') AND NOT nspname ^@ 'pg_'
+	ORDER BY n.oid = relnamespace DESC, pg_catalog.array_position(pg_catalog.current_schemas(false), nspname)
+	LIMIT 1`
+
+// createSharedStage has the watchdog's connection commit the stage of a keyed load with several workers.
+func (a *attempt) createSharedStage(ctx context.Context) error {
+	return withRoutines(ctx, a.watcher, func(tx pgx.Tx) error {
+		s := &stage{bare: fmt.Sprint(stagePrefix, a.unsignedID())}
+		err := tx.QueryRow(ctx, findStageSchema, a.table.oid).Scan(&s.schema)
+		if errors.Is(err, pgx.ErrNoRows) {
+			return errors.New("this role may create a table neither beside the target nor on its search_path")
+		} else if err != nil {
+			return err
+		}
+		const create = "SELECT pg_temp._create_shared_stage(" + rulesArgument + ", $3, $4::text[], " + runsArgument + ")"
+		if _, err := tx.Exec(ctx, create, asJSON(a.rules(nil)), asJSON(a.runs), s.name(), a.keyedColumns()); err != nil {
+			return err
+		}
+		a.sharedStage = s
+		a.mayLeaveStage = true
+		return tx.QueryRow(ctx, isPacked, s.name()).Scan(&s.packed)
+	})
+}
+
+// openSharedStage falls back to one worker if it cannot create the stage.
+func (a *attempt) openSharedStage(ctx context.Context) error {
+	err := a.createSharedStage(ctx)
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	a.Notify("loading over one connection, because several need a stage to share: " + fromServer(err).Message)
+	a.sharedStage = nil
+	a.dismissOthers(ctx)
+	return nil
+}
+
+// dismissOthers closes the connections of all workers but the first.
+func (a *attempt) dismissOthers(ctx context.Context) {
+	for _, w := range a.workers[1:] {
+		_ = w.conn.Close(ctx) // nothing of theirs is left to lose
+		w.overflow.close()
+	}
+	a.workers = a.workers[:1]
+}
+
+// gatherStaged commits what the other workers have staged, for the first to merge. Only that one goes on.
+func (a *attempt) gatherStaged(ctx context.Context) error {
+	for _, w := range a.workers[1:] {
+		if err := w.dropStages(ctx); err != nil {
+			return err
+		}
+		if err := w.handOverRejects(ctx); err != nil {
+			return err
+		}
+		if err := w.commitTransaction(ctx); err != nil {
+			return err
+		}
+	}
+	a.dismissOthers(ctx)
+	return nil
+}
+
+// handOverRejects moves the rejects of a keyed load's worker to the first one, which puts them all in order.
+func (w *worker) handOverRejects(ctx context.Context) error {
+	if !w.policy.Tolerant {
+		return nil
+	}
+	var rejects scratch
+	defer rejects.close()
+	const moveOut = "COPY (DELETE FROM pg_temp._pgchute_rejects RETURNING *) TO STDOUT (FORMAT binary)"
+	if _, err := w.conn.PgConn().CopyTo(ctx, &rejects, moveOut); err != nil {
+		return err
+	}
+	const moveIn = "COPY pg_temp._pgchute_rejects FROM STDIN (FORMAT binary)"
+	_, err := w.workers[0].conn.PgConn().CopyFrom(ctx, rejects.reader(), moveIn)
+	return err
+}
+
+// dropUnusedStages drops this role's shared stages whose loads have no session left but that of load $3.
+const dropUnusedStages = `
+	SELECT pg_temp._drop_shared(names, pg_catalog.clock_timestamp() + $4::interval, NULL)
+	FROM (
+		SELECT pg_catalog.array_agg(pg_catalog.format('%s.%I', relnamespace::pg_catalog.regnamespace, relname))
+		FROM pg_catalog.pg_class, pg_catalog.substring(relname, '^' || $1 || '([0-9]{10})(?:_values)?$') AS load
+		WHERE relkind = 'r' AND relpersistence = 'u' AND load IS NOT NULL AND pg_catalog.pg_has_role(relowner, 'USAGE')
+			AND (load = $3 OR load NOT IN (
+				SELECT objid::text FROM pg_catalog.pg_locks WHERE locktype = 'advisory' AND classid = $2::integer::oid))
+	) AS unused (names)
+	WHERE names IS NOT NULL`
+
+// dropSharedStages runs once the workers have disconnected. It also drops the stages that killed loads have left.
+func (a *attempt) dropSharedStages(ctx context.Context) {
+	if !a.mayLeaveStage {
+		return
+	}
+	ctx, stop := linger(ctx, dropGrace)
+	defer stop()
+	conn, err := connect(ctx, a.DSN)
+	if err == nil {
+		defer conn.Close(ctx)
+		err = withRoutines(ctx, conn, func(tx pgx.Tx) error {
+			_, err := tx.Exec(ctx, dropUnusedStages, stagePrefix, sql.LockClass, fmt.Sprint(a.unsignedID()), dumpPatience)
+			return err
+		})
+	}
+	if err != nil {
+		a.Notify(fmt.Sprintf("could not drop the stage %s%d, which a later load will: %s",
+			stagePrefix, a.unsignedID(), fromServer(err).Message))
+	}
+}
