@@ -25,7 +25,6 @@ BEGIN
         EXECUTE format($ddl$
             CREATE TABLE pgchute._dump%1$s (LIKE pgchute.%1$s, CONSTRAINT needs_its_trigger CHECK (false));
             COMMENT ON TABLE pgchute._dump%1$s IS 'Internal: carries the rows of %1$s through a dump.';
-            GRANT SELECT ON pgchute._dump%1$s TO PUBLIC;
             CREATE TRIGGER pass_on BEFORE INSERT ON pgchute._dump%1$s
             FOR EACH ROW EXECUTE FUNCTION pgchute_stage._pass_on(%1$L);
             ALTER TABLE pgchute._dump%1$s ENABLE ALWAYS TRIGGER pass_on$ddl$, name);

@@ -51,6 +51,9 @@ BEGIN
             ('SELECT', 'pg_database_owner', @history_tables@ || '{_changes}'),
             ('USAGE', 'pg_execute_server_program', '{_load_id, _revision}')
         ) AS grants (privileges, grantee, names), unnest(names) AS name
+        UNION ALL
+        -- The carriers are always empty.
+        SELECT 'SELECT', 'PUBLIC', tgrelid::regclass FROM pg_trigger WHERE tgfoid = 'pgchute_stage._pass_on'::regproc
     LOOP
         CONTINUE WHEN wanted.relation::oid = ANY (existing);
         EXECUTE format('GRANT %s ON %s TO %s', wanted.privileges, wanted.relation, wanted.grantee);
