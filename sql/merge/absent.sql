@@ -72,8 +72,10 @@ RETURNS pgchute._findings LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 DECLARE
     statement text := format('DELETE FROM %s AS t USING %s AS s WHERE %s', pgchute._only(rules.target::regclass),
         keys, array_to_string(pgchute._key_matches(rules.key, keys::text), ' OR '));
+    deleted bigint;
 BEGIN
-    findings.counters.rows_deleted := (findings.counters).rows_deleted + pgchute._run_delete(statement, rules.search_path);
+    deleted := pgchute._run_delete(statement, rules.search_path);
+    findings.counters.rows_deleted := (findings.counters).rows_deleted + deleted;
     RETURN findings;
 END $$;
 
@@ -87,7 +89,8 @@ BEGIN
     EXECUTE format('SELECT count(*) FROM %s', stage) INTO total;
     IF total > 0 THEN
         EXECUTE format('SELECT count(*) FROM %s AS s WHERE EXISTS (SELECT FROM %s AS t WHERE %s)',
-            source, pgchute._only(rules.target::regclass), array_to_string(pgchute._key_matches(rules.key, source), ' OR '))
+            source, pgchute._only(rules.target::regclass),
+            array_to_string(pgchute._key_matches(rules.key, source), ' OR '))
         INTO total;
     END IF;
     RETURN total;
@@ -103,7 +106,8 @@ BEGIN
     findings := pgchute._delete_keys(rules, keys, findings);
     IF pgchute._count_stored_keys(rules, stage) < before THEN
         RAISE foreign_key_violation USING
-            MESSAGE = format('deleting the rows that the input lacks from table %s would delete others too', rules.target),
+            MESSAGE = format('deleting the rows that the input lacks from table %s would delete others too',
+                rules.target),
             DETAIL = 'A row of the input refers to a row that the input lacks, under ON DELETE CASCADE.';
     END IF;
     RETURN findings;
@@ -144,7 +148,8 @@ BEGIN
             fields[n] := substr(literal, start, ends[n] - start + 1);
         END IF;
     END LOOP;
-    key_only := pgchute._stage_literal(stage, '(' || array_to_string(fields, ','), format(',%s,%s,,invalid', file, line));
+    key_only := pgchute._stage_literal(
+        stage, '(' || array_to_string(fields, ','), format(',%s,%s,,invalid', file, line));
     IF NOT readable OR pgchute._parse_error(rules.search_path, row_type, key_only) IS NOT NULL THEN
         PERFORM pgchute._raise_keyless_reject(rules, file, line, error);
     END IF;

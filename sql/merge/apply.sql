@@ -2,7 +2,8 @@
 
 -- Runs the statements for some staged rows, or with null for all unmarked ones.
 --
--- Of the rows whose key was in the target, kept counts those that were not to replace their row, and present the others.
+-- Of the rows whose key was in the target, kept counts those that were not to replace their row, and present
+-- the others.
 -- enable_seqscan is off since a target that is empty at first would be scanned anew for each row, as it grows.
 CREATE OR REPLACE FUNCTION pgchute._run_statements(
     plan pgchute._merge_plan, tids tid[], expected bigint,

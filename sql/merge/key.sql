@@ -106,7 +106,8 @@ BEGIN
             MESSAGE = format('file "%s" lacks a column of the key (%s)', path, pgchute._join_names(key.columns)),
             HINT = 'Give a key whose columns the file supplies.';
     ELSIF rules.newer <> ALL (columns) THEN
-        RAISE undefined_column USING MESSAGE = format('file "%s" lacks column "%s", which newer names', path, rules.newer);
+        RAISE undefined_column USING
+            MESSAGE = format('file "%s" lacks column "%s", which newer names', path, rules.newer);
     END IF;
 END $$;
 

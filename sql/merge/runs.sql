@@ -23,20 +23,33 @@ END $$;
 CREATE OR REPLACE FUNCTION pgchute._staged_runs(stage regclass, runs pgchute._file_run[])
 RETURNS TABLE (columns text[], file integer, condition text)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+DECLARE
+    -- A subscript of this copy takes constant time, unlike one of an argument.
+    by_number pgchute._file_run[] := runs;
+    run pgchute._file_run;
+    n integer;
+    low tid;
+    high tid;
 BEGIN
     IF cardinality(runs) = 1 THEN
-        RETURN QUERY EXECUTE format('SELECT $1, _pgchute_file, NULL::text FROM %s LIMIT 1', stage) USING (runs[1]).columns;
+        columns := (runs[1]).columns;
+        EXECUTE format('SELECT _pgchute_file FROM %s LIMIT 1', stage) INTO file;
+        IF file IS NOT NULL THEN
+            RETURN NEXT;
+        END IF;
         RETURN;
     END IF;
-    -- Rows are staged roughly in the order of the input, so the range of a run's ctids holds few others.
-    RETURN QUERY EXECUTE format($q$
-        SELECT run.columns, file,
-               format('ctid BETWEEN %%L AND %%L AND _pgchute_file BETWEEN %%s AND %%s', low, high, run.first, run.last)
-        FROM (SELECT width_bucket(_pgchute_file, $1), min(_pgchute_file), min(ctid), max(ctid) FROM %s GROUP BY 1)
-            AS found (n, file, low, high)
-        JOIN unnest($2) WITH ORDINALITY AS run ON run.ordinality = n
-        ORDER BY n$q$, stage)
-    USING ARRAY(SELECT first FROM unnest(runs)), runs;
+    FOR n, file, low, high IN EXECUTE format('
+        SELECT width_bucket(_pgchute_file, $1), min(_pgchute_file), min(ctid), max(ctid) FROM %s GROUP BY 1 ORDER BY 1',
+        stage) USING ARRAY(SELECT first FROM unnest(runs))
+    LOOP
+        run := by_number[n];
+        columns := run.columns;
+        -- Rows are staged roughly in the order of the input, so the range of a run's ctids holds few others.
+        condition := format('ctid BETWEEN %L AND %L AND _pgchute_file BETWEEN %s AND %s',
+            low, high, run.first, run.last);
+        RETURN NEXT;
+    END LOOP;
 END $$;
 
 -- Merges the stage of a keyed load, in the order of the input.
@@ -48,6 +61,7 @@ DECLARE
     deletes_last boolean := pgchute._refers_to_itself(rules.target::regclass);
     absent regclass;
     run record;
+    query text;
     part regclass;
     suffix text;
 BEGIN
@@ -67,7 +81,8 @@ BEGIN
         EXIT WHEN pgchute._over_budget(rules, findings);
         part := stage;
         IF run.condition IS NOT NULL THEN
-            part := (pgchute._fill_work_table(rules, 'run', format('SELECT * FROM %s WHERE %s', stage, run.condition))).work;
+            query := format('SELECT * FROM %s WHERE %s', stage, run.condition);
+            part := (pgchute._fill_work_table(rules, 'run', query)).work;
         END IF;
         findings := pgchute._merge_stage(rules, part, run.columns, findings);
     END LOOP;

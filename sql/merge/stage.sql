@@ -31,8 +31,8 @@ BEGIN
 END $$;
 
 -- A column's type and collation for a stage. If it must take NULL and is a domain that does not, it is the base type.
-CREATE OR REPLACE FUNCTION pgchute._stage_column_type(attribute pg_catalog.pg_attribute, takes_null boolean) RETURNS text
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+CREATE OR REPLACE FUNCTION pgchute._stage_column_type(attribute pg_catalog.pg_attribute, takes_null boolean)
+RETURNS text LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     type_id oid := attribute.atttypid;
     typmod integer := attribute.atttypmod;
@@ -62,7 +62,8 @@ DECLARE
     definitions text;
     least_bytes bigint;
 BEGIN
-    SELECT string_agg(format('%I %s', attname, pgchute._stage_column_type(a, supplied = ANY (optional))), ', ' ORDER BY n),
+    SELECT string_agg(
+               format('%I %s', attname, pgchute._stage_column_type(a, supplied = ANY (optional))), ', ' ORDER BY n),
            sum(greatest(attlen, CASE attalign WHEN 'd' THEN 8 ELSE 4 END))
     INTO definitions, least_bytes
     FROM unnest(columns) WITH ORDINALITY AS c (supplied, n)
@@ -127,7 +128,8 @@ BEGIN
     END IF;
 END $$;
 
--- The literal of a stage's row. fields is a record literal up to the end of the file's columns, and rest has the others.
+-- The literal of a stage's row. fields is a record literal up to the end of the file's columns.
+-- rest has the other five.
 CREATE OR REPLACE FUNCTION pgchute._stage_literal(stage regclass, fields text, rest text) RETURNS text
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN

@@ -60,7 +60,8 @@ func (a *attempt) rules(errorBudget *int64) mergeRules {
 const (
 	rulesArgument    = "pg_catalog.jsonb_populate_record(NULL::pg_temp._pgchute_merge_rules, $1)"
 	findingsArgument = "pg_catalog.jsonb_populate_record(pg_temp._no_findings(), $2)"
-	runsArgument     = "ARRAY(SELECT r FROM pg_catalog.jsonb_populate_recordset(NULL::pg_temp._pgchute_file_run, $2) AS r)"
+	runsArgument     = "ARRAY(SELECT r FROM " +
+		"pg_catalog.jsonb_populate_recordset(NULL::pg_temp._pgchute_file_run, $2) AS r)"
 )
 
 func asJSON(value any) string {

@@ -120,8 +120,10 @@ func (a *attempt) createSharedStage(ctx context.Context) error {
 		} else if err != nil {
 			return err
 		}
-		const create = "SELECT pg_temp._create_shared_stage(" + rulesArgument + ", $3, $4::text[], " + runsArgument + ")"
-		if _, err := tx.Exec(ctx, create, asJSON(a.rules(nil)), asJSON(a.runs), s.name(), a.keyedColumns()); err != nil {
+		const create = "SELECT pg_temp._create_shared_stage(" +
+			rulesArgument + ", $3, $4::text[], " + runsArgument + ")"
+		_, err = tx.Exec(ctx, create, asJSON(a.rules(nil)), asJSON(a.runs), s.name(), a.keyedColumns())
+		if err != nil {
 			return err
 		}
 		a.sharedStage = s
@@ -207,7 +209,8 @@ func (a *attempt) dropSharedStages(ctx context.Context) {
 	if err == nil {
 		defer conn.Close(ctx)
 		err = withRoutines(ctx, conn, func(tx pgx.Tx) error {
-			_, err := tx.Exec(ctx, dropUnusedStages, stagePrefix, sql.LockClass, fmt.Sprint(a.unsignedID()), dumpPatience)
+			load := fmt.Sprint(a.unsignedID())
+			_, err := tx.Exec(ctx, dropUnusedStages, stagePrefix, sql.LockClass, load, dumpPatience)
 			return err
 		})
 	}
