@@ -23,6 +23,7 @@ type report struct {
 	Updated  int `json:"rows_updated"`
 	Skipped  int `json:"rows_skipped"`
 	Rejected int `json:"rows_rejected"`
+	Deleted  int `json:"rows_deleted"`
 	Read     int `json:"rows_read"`
 	Workers  int `json:"workers"`
 	// rejects are spelled "line SQLSTATE column", in the order of the input.

@@ -20,17 +20,21 @@ var syncScenarios = []scenario{
 	{
 		name: "sync", setup: keyedTable + "; INSERT INTO t VALUES (5, 'old', 'old')", args: syncing,
 		files: []string{"id,v\n1,x\n1,old\n2,a\n3,b\n"}, want: "1|old|old 2|a|old 3|b|new", counts: [4]int{2, 1, 2, 0},
+		deleted: 1,
 	},
 	{
 		name: "sync from files with different columns", setup: keyedTable + "; INSERT INTO t VALUES (5)", args: syncing,
 		files: []string{"id,v\n1,a\n", "", "id,w\n2,b\n1,old\n", "id\n7\n"},
-		want:  "1|a|old 2|old|b 7|<null>|new", counts: [4]int{3, 2, 1, 0},
+		want:  "1|a|old 2|old|b 7|<null>|new", counts: [4]int{3, 2, 1, 0}, deleted: 1,
 	},
 	{
 		name: "sync refuses an empty input", setup: keyedTable, args: syncing, files: []string{"id,v\n"},
 		want: oldRows, code: "22000", words: []string{"fewer than 1"},
 	},
-	{name: "sync from nothing", setup: keyedTable, args: args{"mode": "sync", "min_rows": "0"}, files: []string{"a.ndjson:"}},
+	{
+		name: "sync from nothing", setup: keyedTable, args: args{"mode": "sync", "min_rows": "0"},
+		files: []string{"a.ndjson:"}, deleted: 2,
+	},
 	{name: "sync with no file", setup: keyedTable, args: args{"mode": "sync", "allow_empty": "true"}, want: oldRows},
 	{
 		name: "sync from a file that lacks the key", setup: keyedTable, args: syncing, files: []string{"v,w\na,b\n"},
@@ -41,7 +45,7 @@ var syncScenarios = []scenario{
 		setup: `CREATE DOMAIN amount AS int NOT NULL; CREATE TABLE t (id int PRIMARY KEY, n amount CHECK (n > 0));
 			INSERT INTO t SELECT generate_series(1, 5), 1`,
 		files: []string{"id,n\n1,x\n2,-1\n3,\n4,2\n6,x\n"}, want: "1|1 2|1 3|1 4|2", counts: [4]int{1, 1, 0, 4},
-		rejects: []string{"2 22P02 n", "3 23514 n", "4 23502", "6 22P02 n"},
+		rejects: []string{"2 22P02 n", "3 23514 n", "4 23502", "6 22P02 n"}, deleted: 1,
 	},
 	{
 		name: "a bad key fails a sync", setup: keyedTable, args: tolerantSync, files: []string{"id,v\n1,a\nx,b\n"},
@@ -58,21 +62,21 @@ var syncScenarios = []scenario{
 	{
 		name: "sync replaces rows with NULL keys", args: args{"mode": "sync", "key": "id"},
 		setup: "CREATE TABLE t (id int UNIQUE, v text); INSERT INTO t VALUES (NULL, 'old'), (1, 'old')",
-		files: []string{"id,v\n,a\n1,old\n"}, want: "1|old <null>|a", counts: [4]int{1, 0, 1, 0},
+		files: []string{"id,v\n,a\n1,old\n"}, want: "1|old <null>|a", counts: [4]int{1, 0, 1, 0}, deleted: 1,
 	},
 	{
 		name: "sync frees the unique values of deleted rows", args: syncing,
 		setup: "CREATE TABLE t (id int PRIMARY KEY, v text UNIQUE); INSERT INTO t VALUES (1, 'a')",
-		files: []string{"id,v\n2,a\n"}, want: "2|a", counts: [4]int{1},
+		files: []string{"id,v\n2,a\n"}, want: "2|a", counts: [4]int{1}, deleted: 1,
 	},
 	{
 		name: "sync keeps a row whose key a trigger has changed", args: syncing,
 		setup: family + fmt.Sprintf(trigger, "INSERT", "new.id := new.id + 10"),
-		files: []string{"id,up\n3,\n"}, want: "13|<null>", counts: [4]int{1},
+		files: []string{"id,up\n3,\n"}, want: "13|<null>", counts: [4]int{1}, deleted: 2,
 	},
 	{
 		name: "sync moves children before it deletes their parent", setup: family, args: syncing,
-		files: []string{"id,up\n2,3\n3,\n"}, want: "2|3 3|<null>", counts: [4]int{2, 1},
+		files: []string{"id,up\n2,3\n3,\n"}, want: "2|3 3|<null>", counts: [4]int{2, 1}, deleted: 1,
 	},
 	{
 		name: "sync never cascades to a row of the input", setup: family, args: syncing,
@@ -86,7 +90,7 @@ var syncScenarios = []scenario{
 	{
 		name: "sync spares the tables that inherit", args: syncing,
 		setup: keyedTable + "; CREATE TABLE heir () INHERITS (t); INSERT INTO heir VALUES (9)",
-		files: []string{"id\n1\n"}, want: "1|old|old 9|<null>|new", counts: [4]int{0, 0, 1, 0},
+		files: []string{"id\n1\n"}, want: "1|old|old 9|<null>|new", counts: [4]int{0, 0, 1, 0}, deleted: 1,
 	},
 	{
 		name: "skip_unchanged compares any type exactly", args: args{"mode": "upsert", "skip_unchanged": "true"},

@@ -20,6 +20,7 @@ type scenario struct {
 	query, want string
 	// counts are loaded, updated, skipped and rejected.
 	counts  [4]int
+	deleted int
 	rejects []string
 	// code and words are those of the error.
 	code  string
@@ -151,7 +152,7 @@ func (c scenario) run(s *session, load loader, chunkSize int) {
 		wantError(s.t, r.err, c.code, c.words...)
 		return
 	}
-	if got := [4]int{r.Loaded, r.Updated, r.Skipped, r.Rejected}; r.err != nil || got != c.counts || r.Read != r.Loaded+r.Skipped+r.Rejected {
+	if got := [4]int{r.Loaded, r.Updated, r.Skipped, r.Rejected}; r.err != nil || got != c.counts || r.Deleted != c.deleted || r.Read != r.Loaded+r.Skipped+r.Rejected {
 		s.t.Fatalf("got %+v, want counts %v", r, c.counts)
 	}
 	if !slices.EqualFunc(r.rejects, c.rejects, strings.HasPrefix) {

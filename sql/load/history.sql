@@ -14,7 +14,7 @@ BEGIN
         state, error, started_at, resumed_at,
         finished_at,
         workers, serial_reason, files, files_skipped, bytes, chunks,
-        rows_loaded, rows_updated, rows_skipped, rows_rejected, text_rows)
+        rows_loaded, rows_updated, rows_skipped, rows_rejected, text_rows, rows_deleted)
     VALUES (
         coalesce(job.id, nextval('pgchute._load_id')), nextval('pgchute._revision'), job.role, job.pid,
         job.target, job.target_id, pgchute._incarnation(),
@@ -22,7 +22,8 @@ BEGIN
         job.phase::text, job.error, job.started_at, job.resumed_at,
         CASE WHEN job.phase NOT IN ('running', 'committing') THEN clock_timestamp() END,
         job.workers, job.serial_reason, job.files, job.files_skipped, job.bytes, counters.chunks,
-        counters.rows_loaded, counters.rows_updated, counters.rows_skipped, counters.rows_rejected, counters.text_rows)
+        counters.rows_loaded, counters.rows_updated, counters.rows_skipped, counters.rows_rejected, counters.text_rows,
+        counters.rows_deleted)
     RETURNING * INTO entry;
     RETURN entry;
 END $$;

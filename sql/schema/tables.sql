@@ -150,3 +150,13 @@ BEGIN
         ALTER TABLE pgchute._plans ADD storage jsonb;
     END IF;
 END $$;
+
+-- _history.rows_deleted counts the stored rows that the input lacked. 0.1.0 left it null.
+DO $$
+BEGIN
+    IF NOT EXISTS (
+        SELECT FROM pg_attribute WHERE attrelid = 'pgchute._history'::regclass AND attname = 'rows_deleted'
+    ) THEN
+        ALTER TABLE pgchute._history ADD rows_deleted bigint;
+    END IF;
+END $$;

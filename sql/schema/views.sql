@@ -24,9 +24,10 @@ SELECT id, target, source, options, arguments ->> 'mode' AS mode, (arguments -> 
        loaded + rejected + skipped AS rows_read, loaded AS rows_loaded, updated AS rows_updated,
        rejected AS rows_rejected, skipped AS rows_skipped, counts.text_rows,
        error ->> 'code' AS error_code, error ->> 'message' AS error_message,
-       error ->> 'detail' AS error_detail, error ->> 'hint' AS error_hint, arguments ->> 'label' AS label
+       error ->> 'detail' AS error_detail, error ->> 'hint' AS error_hint, arguments ->> 'label' AS label,
+       coalesce(deleted, 0) AS rows_deleted
 FROM pgchute._history h, LATERAL (
-    SELECT chunks, rows_loaded, rows_updated, rows_rejected, rows_skipped, text_rows WHERE state = 'done'
+    SELECT chunks, rows_loaded, rows_updated, rows_rejected, rows_skipped, text_rows, rows_deleted WHERE state = 'done'
     UNION ALL
     -- Until then, only the ledger knows what is in the table.
     SELECT coalesce(sum(t.chunks), 0)::integer,
@@ -34,11 +35,13 @@ FROM pgchute._history h, LATERAL (
            coalesce(sum(t.rows_updated), 0)::bigint,
            (SELECT count(*) FROM pgchute._rejects WHERE load_id = h.id),
            coalesce(sum(t.rows_skipped), 0)::bigint,
-           coalesce(sum(t.text_rows), 0)::bigint
+           coalesce(sum(t.text_rows), 0)::bigint,
+           sum(t.rows_deleted)::bigint
     FROM pgchute._ledger, jsonb_to_record(tally)
-        AS t (chunks integer, rows_loaded bigint, rows_updated bigint, rows_skipped bigint, text_rows bigint)
+        AS t (chunks integer, rows_loaded bigint, rows_updated bigint, rows_skipped bigint, text_rows bigint,
+              rows_deleted bigint)
     WHERE load_id = h.id HAVING state <> 'done'
-) AS counts (chunks, loaded, updated, rejected, skipped, text_rows)
+) AS counts (chunks, loaded, updated, rejected, skipped, text_rows, deleted)
 WHERE NOT EXISTS (SELECT FROM pgchute._history later WHERE later.id = h.id AND later.revision > h.revision)
   AND (role = current_user OR (SELECT rolsuper FROM pg_roles WHERE rolname = current_user));
 
