@@ -1,140 +1,343 @@
 package tests
 
+// The random-fault test. A seed gives a round:
+//
+//	a mode and its input      chaos_modes_test.go, which also says what the table must hold afterwards
+//	a moment and a fault      chaos_faults_test.go
+//	a loader                  chaos_sql_test.go and chaos_client_test.go, each with the promises that it must keep
+//
+// Each round is a subtest, named after its seed. Timing still varies, so replay one several times:
+//
+//	make chaos SEED=123 ROUNDS=1 REPEAT=20
+
 import (
 	"context"
 	"flag"
 	"fmt"
+	"maps"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
-
-	"github.com/pgchute/pgchute/tests/internal/cluster"
 )
 
 var (
-	chaosRounds = flag.Int("chaos.rounds", 16, "rounds of TestRandomFaults")
-	chaosSeed   = flag.Int("chaos.seed", 0, "seed of its first round")
+	chaosRounds  = flag.Int("chaos.rounds", 48, "rounds of TestRandomFaults")
+	chaosSeed    = flag.Int("chaos.seed", 0, "seed of its first round")
+	chaosRepeat  = flag.Int("chaos.repeat", 1, "how often it plays each round")
+	chaosDumpers = flag.String("chaos.dumpers", "admin,owner,backup", "its roles that run pg_dump, of admin, owner and backup")
 )
 
-// A blow is dealt by session s to the load of caller, and returns a session that works afterwards.
-type blow func(s, caller *session, random *rand.Rand) *session
+const chaosRoles = `
+	CREATE ROLE admin LOGIN SUPERUSER;
+	CREATE ROLE owner LOGIN;
+	CREATE ROLE backup LOGIN IN ROLE pg_read_all_data;
+	ALTER DATABASE postgres OWNER TO owner`
 
-func signalBy(function, whom string) blow {
-	return func(s, caller *session, random *rand.Rand) *session {
-		s.exec(fmt.Sprintf("SELECT %s(pid) FROM (SELECT pid FROM pg_stat_activity WHERE %s ORDER BY (pid + %d) %% 4 LIMIT 1) AS one",
-			function, strings.ReplaceAll(whom, "$caller", caller.pid()), random.IntN(4)))
-		return s
+// chaosRound is one load of table t, and what happens to it. The seed fixes all of this.
+type chaosRound struct {
+	mode chaosMode
+	// rival adds a second load of the same files. Both have skip_loaded.
+	byClient, twoPhase, parallel, nonAtomic, tolerant, indexed, rival bool
+	input                                                             chaosInput
+	fault                                                             chaosFault
+	moment                                                            chaosMoment
+	// dumper is the role that runs pg_dump beside the load, if any does.
+	dumper string
+}
+
+func pickFrom[T any](random *rand.Rand, choices []T) T { return choices[random.IntN(len(choices))] }
+
+// pickFitting returns a random one of the choices that fit.
+func pickFitting[T any](random *rand.Rand, choices []T, fits func(T) bool) T {
+	for {
+		if choice := pickFrom(random, choices); fits(choice) {
+			return choice
+		}
 	}
 }
 
-var blows = []struct {
-	name string
-	deal blow
-}{
-	{"caller cancelled", signalBy("pg_cancel_backend", "pid = $caller")},
-	{"caller terminated", signalBy("pg_terminate_backend", "pid = $caller")},
-	{"worker cancelled", signalBy("pg_cancel_backend", "application_name = 'pgchute'")},
-	{"worker terminated", signalBy("pg_terminate_backend", "application_name = 'pgchute'")},
-	{"statement_timeout", nil},
-	{"crash", func(s, _ *session, _ *rand.Rand) *session { return s.crash() }},
-	{"sidecar killed", func(s, caller *session, _ *rand.Rand) *session {
-		for tries := 0; tries < 20; tries++ {
-			for _, pid := range caller.sidecars() {
-				if process, err := os.FindProcess(pid); err == nil && process.Kill() == nil {
-					return s
-				}
-			}
-		}
-		return s
-	}},
-	{"ALTER TABLE", func(s, _ *session, _ *rand.Rand) *session {
-		// It may be chosen as a deadlock's victim.
-		_ = s.try("ALTER TABLE t ALTER note SET STORAGE MAIN")
-		return s
-	}},
+func newChaosRound(random *rand.Rand, twoPhase bool) chaosRound {
+	oneIn := func(n int) bool { return random.IntN(n) == 0 }
+	r := chaosRound{mode: pickFrom(random, chaosModes), twoPhase: twoPhase}
+	r.byClient = oneIn(3)
+	r.parallel = !oneIn(5)
+	r.nonAtomic = r.mode.commitsInParts && !r.byClient && oneIn(3)
+	r.tolerant = oneIn(2)
+	r.indexed = r.mode.keyed || oneIn(2)
+	r.rival = !r.mode.replaces && !r.byClient && oneIn(3)
+	r.input = newChaosInput(random, r)
+	r.fault = pickFitting(random, chaosFaults, func(f chaosFault) bool { return f.fits(r) })
+	r.moment = atRandomTime
+	if r.fault.strike != nil && !oneIn(3) {
+		r.moment = pickFitting(random, chaosGates, func(m chaosMoment) bool { return m.fits(r) })
+	}
+	dumper := pickFrom(random, strings.Split(*chaosDumpers, ","))
+	if oneIn(8) && !r.fault.endsDumps || r.fault.harmless {
+		r.dumper = dumper
+	}
+	return r
 }
 
-// The seed fixes each round's load and blow. Where the blow lands also depends on the machine, but the result must not.
+// arguments are those of the load, for either loader.
+func (r chaosRound) arguments() args {
+	a := maps.Clone(r.mode.args)
+	a["workers"] = "1"
+	if r.parallel {
+		a["workers"] = "2"
+	}
+	if r.nonAtomic {
+		a["atomic"] = "false"
+	}
+	if r.tolerant {
+		// With none to spare, a reject that is counted twice fails the load.
+		a["max_errors"] = strconv.Itoa(len(r.input.bad()))
+	}
+	if r.rival {
+		a["skip_loaded"] = "true"
+	}
+	return a
+}
+
+func (r chaosRound) loaderName() string {
+	if r.byClient {
+		return "client"
+	}
+	return "SQL"
+}
+
+// chaosLoader runs the load of one round.
+type chaosLoader interface {
+	// start returns a function that waits for the load to end.
+	start() (wait func())
+	// verify checks what the load has left and reported, completes it, and names its outcome.
+	verify() (outcome string)
+}
+
+// chaosRun is a round being played. Its session watches, and deals the fault.
+type chaosRun struct {
+	chaosRound
+	*session
+	random *rand.Rand
+	source string
+	expect chaosResult
+	// usual is about how long the load takes undisturbed.
+	usual time.Duration
+	// ended is closed when the load has ended.
+	ended chan struct{}
+	// beside holds whatever runs beside the load.
+	beside sync.WaitGroup
+	sql    *chaosSQL
+	client *chaosClient
+}
+
+// chaosSchema describes all that a load could leave behind in the catalogs, or lose from them.
+// What a crash leaves in the temporary schemas of other sessions is for the server to clear.
+const chaosSchema = `
+	SELECT concat_ws(' ', relname, relpersistence, pg_get_indexdef(oid)) FROM pg_class
+	WHERE oid >= 16384 AND relnamespace NOT IN ('pgchute'::regnamespace, 'pg_toast'::regnamespace)
+		AND (relpersistence <> 't' OR relnamespace = pg_my_temp_schema() AND relkind = 'r')
+	UNION ALL SELECT pg_get_constraintdef(oid) FROM pg_constraint WHERE conrelid = 't'::regclass
+	UNION ALL SELECT gid FROM pg_prepared_xacts
+	ORDER BY 1`
+
+// play returns when the fault came, and the load's outcome.
+func (r *chaosRun) play() (when, outcome string) {
+	r.t.Logf("%v, %d files, indexed: %t, fault: %s %s, dumper: %q",
+		r.arguments(), r.input.files, r.indexed, r.fault.name, r.moment.name, r.dumper)
+	r.createTable()
+	r.createGate()
+	r.source = r.input.write(r.t)
+	r.expect = r.mode.expect(r.input.old, r.input.good())
+	schema := r.rows(chaosSchema)
+
+	var loader chaosLoader
+	if r.byClient {
+		r.client = newChaosClient(r)
+		loader = r.client
+	} else {
+		r.sql = newChaosSQL(r)
+		loader = r.sql
+	}
+	when = r.disturb(loader)
+	r.await(noWorkers)
+	outcome = loader.verify()
+	r.await(noWorkers)
+	r.want(chaosSchema, schema...)
+	return when, outcome
+}
+
+// disturb runs the load to its end, and deals the fault. It returns when that came.
+func (r *chaosRun) disturb(loader chaosLoader) (when string) {
+	if r.fault.arm != nil {
+		r.fault.arm(r)
+	}
+	if r.dumper != "" && !r.fault.harmless {
+		r.startDump(r.randomDelay())
+	}
+	started, wait := time.Now(), loader.start()
+	var took time.Duration
+	go func() {
+		wait()
+		took = time.Since(started)
+		close(r.ended)
+	}()
+	when = r.dealFault()
+	r.awaitThat("the load has ended", r.hasEnded)
+	r.beside.Wait()
+
+	// Only a load that nothing has held up tells its time. Any other stretches the guess, until a fault comes too late.
+	if when == tooLate && r.moment.gate == "" {
+		r.usual = took
+	} else if r.moment.gate == "" {
+		r.usual += r.usual / 20
+	}
+	return when
+}
+
+func (r *chaosRun) hasEnded() bool {
+	select {
+	case <-r.ended:
+		return true
+	default:
+		return false
+	}
+}
+
+// randomDelay returns a time within the load.
+func (r *chaosRun) randomDelay() time.Duration {
+	return time.Duration(r.random.Float64() * float64(r.usual))
+}
+
+// chaosServer plays rounds on a server of its own.
+type chaosServer struct {
+	t        *testing.T
+	twoPhase bool
+	watcher  *session
+	usual    map[string]time.Duration
+	tally    *chaosTally
+}
+
+// connect gives the server a watcher, and first starts a server if there is none.
+func (c *chaosServer) connect() {
+	if c.watcher == nil {
+		// These make restarts and the oracle's queries cheap.
+		settings := map[string]string{"shared_buffers": "16MB", "max_connections": "30", "jit": "off"}
+		if c.twoPhase {
+			maps.Copy(settings, twoPhase)
+		}
+		c.watcher = newServer(c.t, settings, chaosRoles, chaosGateRoutines)
+	}
+	if c.watcher.try("SELECT") != nil {
+		c.watcher = c.watcher.another()
+	}
+}
+
+func (c *chaosServer) play(seed int) {
+	random := rand.New(rand.NewPCG(uint64(seed), 1))
+	round := newChaosRound(random, c.twoPhase)
+	kind := fmt.Sprint(round.byClient, round.hasWorkers(), round.mode.keyed || round.tolerant)
+	c.connect()
+	passed := c.t.Run(fmt.Sprint(round.loaderName(), " seed ", seed), func(t *testing.T) {
+		r := &chaosRun{chaosRound: round, session: c.watcher.in(t), random: random, ended: make(chan struct{})}
+		r.usual = c.usual[kind]
+		if r.usual == 0 {
+			r.usual = 100 * time.Millisecond
+		}
+		logged := len(r.server.Log())
+		defer func() {
+			if t.Failed() {
+				t.Logf("replay with make chaos SEED=%d ROUNDS=1 REPEAT=20\nserver log:\n%s", seed, r.server.Log()[logged:])
+				r.server.Stop()
+				r.beside.Wait()
+			}
+		}()
+		when, outcome := r.play()
+		c.usual[kind] = r.usual
+		c.tally.add(round, when, outcome)
+	})
+	if !passed {
+		c.watcher.conn.Close(context.Background())
+		c.watcher = nil
+	}
+}
+
+// chaosTally counts outcomes by each trait of their rounds.
+type chaosTally struct {
+	sync.Mutex
+	counts map[string]map[string]int
+}
+
+func (c *chaosTally) add(r chaosRound, when, outcome string) {
+	traits := []string{"moment: " + r.loaderName() + " " + when}
+	if when != tooLate {
+		traits = append(traits, "fault: "+r.fault.name, "mode: "+r.mode.name)
+		for trait, holds := range map[string]bool{
+			"bad rows": r.tolerant, "a rival": r.rival, "a dump": r.dumper != "",
+			"atomic off": r.nonAtomic, "prepared transactions": r.twoPhase && !r.byClient,
+		} {
+			if holds {
+				traits = append(traits, "with: "+trait)
+			}
+		}
+	}
+	c.Lock()
+	defer c.Unlock()
+	for _, trait := range traits {
+		if c.counts[trait] == nil {
+			c.counts[trait] = map[string]int{}
+		}
+		c.counts[trait][outcome]++
+	}
+}
+
+func (c *chaosTally) String() string {
+	var text strings.Builder
+	for _, trait := range slices.Sorted(maps.Keys(c.counts)) {
+		fmt.Fprintf(&text, "\n%-42s", trait)
+		for _, outcome := range slices.Sorted(maps.Keys(c.counts[trait])) {
+			fmt.Fprintf(&text, " %3d %s", c.counts[trait][outcome], outcome)
+		}
+	}
+	return text.String()
+}
+
+// wantAllLanded checks that a long run has tried all that it claims to.
+func (c *chaosTally) wantAllLanded(t *testing.T) {
+	t.Helper()
+	landed := c.String()
+	for _, fault := range chaosFaults {
+		if !strings.Contains(landed, fault.name) {
+			t.Errorf("fault %q never met a load", fault.name)
+		}
+	}
+	for _, gate := range chaosGates {
+		if !strings.Contains(landed, gate.name) {
+			t.Errorf("no fault came %s", gate.name)
+		}
+	}
+}
+
 func TestRandomFaults(t *testing.T) {
-	for half, settings := range []map[string]string{nil, twoPhase} {
-		t.Run(fmt.Sprint("prepared transactions: ", settings != nil), func(t *testing.T) {
+	tally := &chaosTally{counts: map[string]map[string]int{}}
+	t.Cleanup(func() {
+		t.Log("outcomes:", tally)
+		if *chaosRounds >= 500 {
+			tally.wantAllLanded(t)
+		}
+	})
+	for half, name := range []string{"one-phase", "two-phase"} {
+		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s, took := newServer(t, settings), map[string]time.Duration{}
+			c := &chaosServer{t: t, twoPhase: half == 1, usual: map[string]time.Duration{}, tally: tally}
 			for seed := *chaosSeed; seed < *chaosSeed+*chaosRounds; seed++ {
-				if seed%2 == half {
-					s = chaosRound(s, seed, took)
+				for i := 0; i < *chaosRepeat && seed%2 == half; i++ {
+					c.play(seed)
 				}
 			}
 		})
 	}
-}
-
-// chaosRound deals its blow at a random share of the time that the same kind of load took undisturbed.
-func chaosRound(s *session, seed int, took map[string]time.Duration) *session {
-	t, random := s.t, rand.New(rand.NewPCG(uint64(seed), 1))
-	// The date sends one chunk through both lanes.
-	csv, wantRejects := strings.ReplaceAll(plainItems(1, 3000), "\n", ",2020-01-01\n"), 0
-	csv = strings.Replace(strings.Replace(csv, "note,2020-01-01", "note,day", 1), "2020-01-01\n1500,", "epoch\n1500,", 1)
-	arguments := []string{"mode => 'append'", "mode => 'append'", "atomic => false", "mode => 'upsert'", "workers => 1"}[random.IntN(5)]
-	if arguments != "workers => 1" {
-		arguments += ", workers => 3"
-	}
-	if random.IntN(2) == 0 {
-		csv = strings.Replace(csv, "\n200,", "\n200,short\n200,", 1) + "x,bad,\n-1,bad,\n"
-		wantRejects, arguments = 3, arguments+", max_errors => 3"
-	}
-	call := fmt.Sprintf(`CALL pgchute.load('t', '%s', '{"chunk_size": 12000}', %s)`, writeFile(t, "chaos.csv", csv), arguments)
-	const reset = "DROP TABLE IF EXISTS t; CREATE TABLE t (id int PRIMARY KEY CHECK (id > 0), note text, day date); SELECT pgchute.prune('0', true)"
-	if took[arguments] == 0 {
-		s.exec(reset)
-		fresh, start := s.another(), time.Now()
-		fresh.exec(call)
-		took[arguments] = time.Since(start)
-		fresh.conn.Close(context.Background())
-	}
-	s.exec(reset)
-	b, caller := blows[random.IntN(len(blows))], s.another()
-	delay := time.Duration(random.Float64() * 1.1 * float64(took[arguments]))
-	t.Logf("seed %d: %s, %s after %v", seed, arguments, b.name, delay)
-	if b.deal == nil {
-		caller.exec("SET statement_timeout = " + strconv.Itoa(int(delay.Milliseconds())+1))
-	}
-	result := make(chan error, 1)
-	go func() { result <- caller.try(call) }()
-	if time.Sleep(delay); b.deal != nil {
-		s = b.deal(s, caller, random)
-	}
-	err := <-result
-	s.await(noWorkers)
-	caller.conn.Close(context.Background())
-	s.await("SELECT count(*) = 0 FROM pg_stat_activity WHERE pid = " + caller.pid())
-
-	state := strings.Join(s.rows("SELECT state FROM pgchute.loads"), " ")
-	t.Logf("  %q: %v", state, err)
-	if err == nil && state != "done" || state == "interrupted" && strings.Contains(arguments, "workers => 1") {
-		t.Fatalf("the state is %q after %s", state, cluster.Explain(err))
-	}
-	if state != "done" && state != "interrupted" {
-		s.want("SELECT count(*) FROM t", "0")
-	}
-	if state == "" {
-		s.exec(call)
-	} else {
-		s.exec("CALL pgchute.resume(" + s.rows("SELECT id FROM pgchute.loads")[0] + ", workers => 2)")
-	}
-	s.want("SELECT count(*), max(id), min(day) FROM t", "3000|3000|1970-01-01")
-	s.want("SELECT state, rows_loaded, rows_skipped, rows_rejected, (SELECT count(*) FROM pgchute.rejects), (SELECT count(*) FROM pgchute.files) FROM pgchute.loads",
-		fmt.Sprintf("done|3000|0|%d|%[1]d|1", wantRejects))
-	s.wantNothingLeft()
-	// This load finds the file's checksum right, and sweeps the folder of a terminated caller.
-	s.exec(strings.Replace(call, "}', ", "}', skip_loaded => true, ", 1))
-	s.want("SELECT files_skipped FROM pgchute.last_load()", "1")
-	if left, _ := filepath.Glob(filepath.Join(s.server.DataDir, "base/pgsql_tmp/*")); left != nil || caller.sidecars() != nil {
-		t.Fatalf("left behind: %v", left)
-	}
-	return s
 }

@@ -27,11 +27,16 @@ func (s *session) pid() string { return strconv.Itoa(int(s.conn.PgConn().PID()))
 
 // sidecars returns the processes that work for this session.
 func (s *session) sidecars() (pids []int) {
-	commands, _ := filepath.Glob("/proc/[0-9]*/cmdline")
-	for _, path := range commands {
-		command, _ := os.ReadFile(path)
-		if strings.HasPrefix(string(command), s.server.Binary+"\x00") && strings.Contains(string(command), "pgsql_tmp_pgchute."+s.pid()+".") {
-			pid, _ := strconv.Atoi(filepath.Base(filepath.Dir(path)))
+	program, folder := s.server.Binary+"\x00", "pgsql_tmp_pgchute."+s.pid()+"."
+	// A glob would list the folder of every process, after every load of every test.
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		pid, err := strconv.Atoi(entry.Name())
+		if err != nil {
+			continue
+		}
+		command, _ := os.ReadFile("/proc/" + entry.Name() + "/cmdline")
+		if strings.HasPrefix(string(command), program) && strings.Contains(string(command), folder) {
 			pids = append(pids, pid)
 		}
 	}
