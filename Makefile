@@ -1,12 +1,14 @@
 # make            build build/pgchute, its man page, and the licence notices of what it links
 # make demo       race plain COPY; or load your own: FILE=my.csv [OPTIONS='{"delimiter": ";"}']
-# make test       run every test as built, then without assembly and under the race detector: [RUN=TestName]
+# make test       run every test as built; then the unit tests without assembly, and they and the client's
+#                 under the race detector: [RUN=TestName]
 # make test-arm64 run the scanner's and encoders' tests for arm64, emulated on other CPUs
 # make matrix     run the server tests on several servers: [VERSIONS=14,15,18] [RUN=TestName]
 # make bench      [SCALE=1] [ROUNDS=3] [WORKERS=2,4] [WORKLOADS=orders,events] [CONTENDERS=pgchute,ceiling]
 #                 [CHART=x.svg]
 # make growth     compare the CPU time of awkward inputs with that of ten times as much: [WORKLOADS=files,chain]
-# make chaos      deal random faults to loads, and resume them: [ROUNDS=500] [SEED=0]
+# make chaos      deal random faults to loads, and resume them: [ROUNDS=500] [SEED=0] [REPEAT=1]
+#                 [DUMPERS=admin,owner,backup]
 # make lint       check formatting, vet and lint, the SQL too
 # make dist       write archives and Debian packages for amd64 and arm64 to [DIST=build/dist]
 # make install    [PREFIX=/usr/local] [DESTDIR=]; also install-client (no extension), uninstall and clean
@@ -32,7 +34,10 @@ SOURCES = Makefile go.mod go.sum \
 TEST_FLAGS = -count=1 -timeout=30m -run "$$TEST_PATTERN"
 GO_TEST = go test $(TEST_FLAGS)
 UNIT_TESTS = $$(go list ./... | grep -v -E '/tests(/|$$)')
-SERVER_TESTS = $$(go list ./tests/... | grep -v -E '/tests/(bench|demo|dist|lint)$$')
+# Only pgchute load and the emitter of whole files run goroutines side by side. The SQL helpers' sidecar starts none
+# that shares data. These server tests drive the two; so does any new one with Client in its name.
+CONCURRENT_TESTS = Client TestEmit TestFailedEmit TestVersionNamesTheScanner TestAttachedCommand TestAttachGives \
+	TestShards TestManyRejects TestTolerantLoads Scenarios/client TestKeyedModes/client TestRandomFaults//client
 # This leaves out the man page's Markdown parser, which compiles regular expressions at every start, so for every chunk.
 TAGS = -tags urfave_cli_no_docs
 GO_BUILD = go build $(TAGS)
@@ -79,13 +84,14 @@ demo:
 	@.ci/need postgresql
 	@go run ./tests/demo -file "$$DEMO_FILE" -options "$$DEMO_OPTIONS"
 
-# The server tests are slow, and the race detector cannot see into assembly, so one pass serves for both.
+# The race detector cannot see into assembly, so the last pass is without. It takes RUN in place of its own choice.
 test:
 	@.ci/need postgresql gcc git dpkg
 	$(GO_TEST) ./...
 	$(GO_TEST) -tags purego $(UNIT_TESTS)
 	CGO_ENABLED=1 $(GO_TEST) -race $(UNIT_TESTS)
-	CGO_ENABLED=1 $(GO_TEST) -race -tags purego $(SERVER_TESTS)
+	export TEST_PATTERN="$${TEST_PATTERN:-$$(echo $(CONCURRENT_TESTS) | tr ' ' '|')}" && \
+		CGO_ENABLED=1 $(GO_TEST) -race -tags purego ./tests
 
 test-arm64: build/linux-arm64/pgchute
 	@.ci/need $(EMULATOR)
@@ -107,8 +113,9 @@ growth:
 
 chaos:
 	@.ci/need postgresql
-	go test ./tests -count=1 -timeout=0 -run TestRandomFaults \
-		-chaos.rounds '$(or $(ROUNDS),500)' -chaos.seed '$(or $(SEED),0)'
+	go test ./tests -v -count=1 -timeout=0 -run TestRandomFaults \
+		-chaos.rounds '$(or $(ROUNDS),500)' -chaos.seed '$(or $(SEED),0)' -chaos.repeat '$(or $(REPEAT),1)' \
+		$(if $(DUMPERS),-chaos.dumpers '$(DUMPERS)')
 
 lint: build
 	@.ci/lint
