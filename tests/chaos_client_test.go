@@ -33,7 +33,8 @@ func newChaosClient(r *chaosRun) *chaosClient {
 }
 
 func (l *chaosClient) start() (wait func()) {
-	words := []string{"load", "--json", "--table=t", "--rejects=" + l.rejects, fmt.Sprint("--chunk-size=", chaosChunkSize)}
+	words := []string{"load", "--json", "--table=t", "--rejects=" + l.rejects}
+	words = append(words, fmt.Sprint("--chunk-size=", chaosChunkSize))
 	for name, value := range l.arguments() {
 		words = append(words, "--"+strings.ReplaceAll(name, "_", "-")+"="+value)
 	}
@@ -46,6 +47,8 @@ func (l *chaosClient) start() (wait func()) {
 	return func() { _ = cmd.Wait() } // verify looks at the status
 }
 
+const clientStages = "SELECT FROM pg_class WHERE relname ^@ '_pgchute_stage_' AND relpersistence <> 't'"
+
 func (l *chaosClient) verify() (outcome string) {
 	outcome = l.verifyTry()
 	switch {
@@ -56,6 +59,13 @@ func (l *chaosClient) verify() (outcome string) {
 		if again := l.verifyTry(); again != "done" {
 			l.t.Fatalf("the next load has %s", again)
 		}
+	case !l.mode.commitsInParts && (outcome != "done" || l.rows(clientStages) != nil):
+		// Such a load can be repeated whatever it has done, and then drops any stage that the last one has left.
+		l.start()()
+		if status := l.cmd.ProcessState.ExitCode(); status != 0 && status != 2 {
+			l.t.Fatalf("the next load has failed: %s", &l.stderr)
+		}
+		l.wantNewRows("the load was repeated")
 	}
 	if left, _ := filepath.Glob(filepath.Join(l.temp, "*")); left != nil {
 		l.t.Fatalf("left behind: %v", left)

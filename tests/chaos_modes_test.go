@@ -33,7 +33,10 @@ type chaosMode struct {
 var chaosModes = []chaosMode{
 	{name: "append", args: args{}, commitsInParts: true, expect: appended},
 	{name: "append", args: args{}, commitsInParts: true, expect: appended},
-	{name: "truncate", args: args{"mode": "truncate"}, replaces: true, refusesResume: true, serial: true, expect: replaced},
+	{
+		name: "truncate", args: args{"mode": "truncate"},
+		replaces: true, refusesResume: true, serial: true, expect: replaced,
+	},
 	{name: "upsert", args: args{"mode": "upsert"}, keyed: true, expect: merged(true)},
 	{name: "insert_new", args: args{"mode": "insert_new"}, keyed: true, expect: merged(false)},
 	{name: "sync", args: args{"mode": "sync"}, keyed: true, replaces: true, needsKeys: true, expect: synced},

@@ -75,7 +75,8 @@ func (l *chaosSQL) verifyCall(call *chaosCall) (outcome string) {
 	call.conn.Close(context.Background())
 	l.await("SELECT count(*) = 0 FROM pg_stat_activity WHERE pid = " + call.pid())
 	l.await(noWorkers)
-	state := l.rows("SELECT coalesce(max(state), 'unrecorded') FROM pgchute.loads WHERE label = '" + call.label + "'")[0]
+	const stateOf = "SELECT coalesce(max(state), 'unrecorded') FROM pgchute.loads WHERE label = "
+	state := l.rows(stateOf + cluster.Literal(call.label))[0]
 	if call.err == nil {
 		if state != "done" {
 			l.t.Fatalf("the %s's load has succeeded, but is %s", call.label, state)

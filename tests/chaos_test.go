@@ -28,7 +28,7 @@ var (
 	chaosRounds  = flag.Int("chaos.rounds", 48, "rounds of TestRandomFaults")
 	chaosSeed    = flag.Int("chaos.seed", 0, "seed of its first round")
 	chaosRepeat  = flag.Int("chaos.repeat", 1, "how often it plays each round")
-	chaosDumpers = flag.String("chaos.dumpers", "admin,owner,backup", "its roles that run pg_dump, of admin, owner and backup")
+	chaosDumpers = flag.String("chaos.dumpers", "admin,owner,backup", "the roles that run its dumps")
 )
 
 const chaosRoles = `
@@ -250,7 +250,8 @@ func (c *chaosServer) play(seed int) {
 		logged := len(r.server.Log())
 		defer func() {
 			if t.Failed() {
-				t.Logf("replay with make chaos SEED=%d ROUNDS=1 REPEAT=20\nserver log:\n%s", seed, r.server.Log()[logged:])
+				t.Logf("replay with make chaos SEED=%d ROUNDS=1 REPEAT=20", seed)
+				t.Logf("server log:\n%s", r.server.Log()[logged:])
 				r.server.Stop()
 				r.beside.Wait()
 			}
