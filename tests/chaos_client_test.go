@@ -86,7 +86,7 @@ func (l *chaosClient) verifyTry() (outcome string) {
 		return "failed"
 	}
 	var said struct {
-		report
+		chaosReport
 		State string
 		Error struct{ Detail string }
 	}
@@ -97,7 +97,7 @@ func (l *chaosClient) verifyTry() (outcome string) {
 		wantStatus = 2 * min(said.Rejected, 1)
 		said.rejects = l.readRejects()
 		l.wantNewRows("the load is done")
-		l.wantCounts(said.report)
+		l.wantCounts(said.chaosReport)
 	case "interrupted":
 		l.verifyAccount(said.Error.Detail)
 	default:

@@ -44,8 +44,8 @@ var chaosModes = []chaosMode{
 
 // chaosResult is the table and the counts after a load that has succeeded.
 type chaosResult struct {
-	rows                     []chaosRecord
-	loaded, updated, skipped int
+	rows                              []chaosRecord
+	loaded, updated, skipped, deleted int
 }
 
 func appended(old, good []chaosRecord) chaosResult {
@@ -84,7 +84,9 @@ func merged(updates bool) func(old, good []chaosRecord) chaosResult {
 // synced relies on the input, which has no row as it is stored, and no bad row with a stored key.
 func synced(old, good []chaosRecord) chaosResult {
 	result := merged(true)(old, good)
-	result.rows = merged(true)(nil, good).rows
+	kept := merged(true)(nil, good).rows
+	result.deleted = len(result.rows) - len(kept)
+	result.rows = kept
 	return result
 }
 
@@ -272,14 +274,20 @@ func (r *chaosRun) wantEachRowOnceAtMost(why string) {
 	}
 }
 
+// chaosReport is what a loader says of a load.
+type chaosReport struct {
+	report
+	Deleted int `json:"rows_deleted"`
+}
+
 // wantCounts checks what a load that has succeeded reports.
-func (r *chaosRun) wantCounts(got report) {
+func (r *chaosRun) wantCounts(got chaosReport) {
 	r.t.Helper()
-	counts := []int{got.Read, got.Loaded, got.Updated, got.Skipped, got.Rejected}
+	counts := []int{got.Read, got.Loaded, got.Updated, got.Skipped, got.Deleted, got.Rejected}
 	e := r.expect
-	want := []int{len(r.input.records), e.loaded, e.updated, e.skipped, len(r.input.bad())}
+	want := []int{len(r.input.records), e.loaded, e.updated, e.skipped, e.deleted, len(r.input.bad())}
 	if !slices.Equal(counts, want) {
-		r.t.Fatalf("rows read, loaded, updated, skipped and rejected are %v, want %v", counts, want)
+		r.t.Fatalf("rows read, loaded, updated, skipped, deleted and rejected are %v, want %v", counts, want)
 	}
 	if !slices.Equal(got.rejects, r.input.rejects()) {
 		r.t.Fatalf("the rejects are %q, want %q", got.rejects, r.input.rejects())

@@ -134,10 +134,10 @@ func (l *chaosSQL) complete() {
 }
 
 // total adds up the loads that are done.
-func (l *chaosSQL) total() (total report) {
+func (l *chaosSQL) total() (total chaosReport) {
 	sums := l.rows(`SELECT to_json(sums) FROM (
 		SELECT sum(rows_read) AS rows_read, sum(rows_loaded) AS rows_loaded, sum(rows_updated) AS rows_updated,
-			sum(rows_skipped) AS rows_skipped, sum(rows_rejected) AS rows_rejected
+			sum(rows_skipped) AS rows_skipped, sum(rows_deleted) AS rows_deleted, sum(rows_rejected) AS rows_rejected
 		FROM pgchute.loads WHERE state = 'done') AS sums`)
 	wantNil(l.t, json.Unmarshal([]byte(sums[0]), &total))
 	total.rejects = l.rows(`
