@@ -51,6 +51,7 @@ func Script(program string) string {
 		"@schema_version@", strconv.Itoa(schemaVersion),
 		"@history_tables@", historyTables,
 		"@target@", TargetQuery(),
+		"@plain_target@", read("queries/plain_target"),
 		"@zone@", ZoneQuery(),
 		"@serial@", SerialQuery(),
 		"@settings@", read("queries/settings"),

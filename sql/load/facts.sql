@@ -4,7 +4,14 @@
 CREATE OR REPLACE FUNCTION pgchute._target_facts(regclass) RETURNS jsonb
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
 SET jit = off SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    facts jsonb := (
+@plain_target@
+    );
 BEGIN
+    IF facts IS NOT NULL THEN
+        RETURN facts;
+    END IF;
     RETURN (
 @target@
     );

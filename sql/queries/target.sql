@@ -1,4 +1,4 @@
--- The facts about table $1 and this session from which a plan is made.
+-- The facts about table $1 and this session from which a plan is made. Keep plain_target.sql in step.
 WITH RECURSIVE
 columns AS (
     SELECT a.*, t.typdefaultbin IS NOT NULL AS domain_default

@@ -75,6 +75,9 @@ type detector struct {
 
 	sample   []byte // the front of the file, after the preamble as known when it was read
 	complete bool   // sample is all of it
+	// trials are the readings of sample so far. They all use one batch, since fresh memory costs more than reading.
+	trials map[delimited.Dialect]trial
+	batch  batch.Batch
 
 	underlined bool // the header has dashes below it
 }

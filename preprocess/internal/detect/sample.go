@@ -37,6 +37,7 @@ func (d *detector) look(use func(io.Reader) error) error {
 func (d *detector) readSample() error {
 	return d.look(func(body io.Reader) error {
 		d.sample = nil
+		d.trials = map[delimited.Dialect]trial{}
 		for len(d.sample) < sampleMost && batch.CountLines(d.sample, false) < sampleLines {
 			more := make([]byte, d.nextSampleSize())
 			n, err := batch.ReadFull(body, more)
@@ -92,9 +93,10 @@ type unreadable struct {
 // It reads on past the first batch only until it has a few.
 func (d *detector) readRecords(src io.Reader, dialect delimited.Dialect, firstLine int) (records []record, bad []unreadable, err error) {
 	reader := delimited.NewReader(src, int64(firstLine), dialect, nil)
-	b := batch.Batch{Tolerant: d.options.Tolerant}
+	b := &d.batch
+	b.Tolerant = d.options.Tolerant
 	for len(records) < 2 && len(bad) < sampleRecords {
-		if err := reader.Read(&b); errors.Is(err, io.EOF) {
+		if err := reader.Read(b); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return records, bad, err
@@ -103,8 +105,9 @@ func (d *detector) readRecords(src io.Reader, dialect delimited.Dialect, firstLi
 			bad = append(bad, unreadable{int(r.Err.Line) - firstLine, string(b.Data[r.Start:r.End]), r.Err})
 		}
 		for i, row := range b.Rows {
-			r := record{line: int(b.LineAt(row.Start)) - firstLine, lineEnd: reader.LineEnd(&b, i)}
+			r := record{line: int(b.LineAt(row.Start)) - firstLine, lineEnd: reader.LineEnd(b, i)}
 			r.nextLine = int(b.LineAt(row.End)) - firstLine + 1
+			r.fields = make([]string, 0, row.Count)
 			for _, f := range b.FieldsOf(i) {
 				r.fields = append(r.fields, string(b.Value(f)))
 				if f.Kind == batch.Quoted {
@@ -136,11 +139,16 @@ type trial struct {
 	agree   int  // how many records have it
 }
 
+// try reads the sample in a dialect. The trial's records are shared, and must not be changed.
 func (d *detector) try(dialect delimited.Dialect) trial {
+	if t, known := d.trials[dialect]; known {
+		return t
+	}
 	cut := dialect
 	cut.DropTail = cut.DropTail || !d.complete
 	records, bad, err := d.readRecords(bytes.NewReader(d.sample), cut, 1)
-	return newTrial(dialect, records, bad, err != nil)
+	d.trials[dialect] = newTrial(dialect, records, bad, err != nil)
+	return d.trials[dialect]
 }
 
 func newTrial(dialect delimited.Dialect, records []record, bad []unreadable, stopped bool) trial {

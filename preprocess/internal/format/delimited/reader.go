@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"math/bits"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
@@ -90,6 +91,9 @@ func (r *Reader) splitAll(b *batch.Batch) {
 	r.rowStart, r.fieldStart, r.firstField, b.Clean = 0, 0, 0, true
 	var scanned, lines int
 	for scanned < len(r.raw) && b.Fault == nil && !r.full(b) {
+		if scanned == strideBytes {
+			reserve(b, min(len(r.raw), batch.Size)/strideBytes)
+		}
 		stride := r.raw[scanned:min(scanned+strideBytes, len(r.raw))]
 		r.blocks = r.scanner.Scan(r.blocks[:0], stride)
 		r.marks = scan.AppendMarks(r.marks[:0], r.blocks, uint32(scanned))
@@ -108,6 +112,12 @@ func (r *Reader) splitAll(b *batch.Batch) {
 	}
 	unused := r.raw[min(int(r.rowStart), scanned):scanned]
 	r.feed.Consume(int(r.rowStart), int64(lines)-batch.CountLines(unused, false))
+}
+
+// reserve makes room in b for so many strides like its first. Growing step by step would touch several times the memory.
+func reserve(b *batch.Batch, strides int) {
+	b.Fields = slices.Grow(b.Fields, len(b.Fields)*strides)
+	b.Rows = slices.Grow(b.Rows, len(b.Rows)*strides)
 }
 
 // full reports whether b has a batch's worth, counting the fields that short rows will gain.
