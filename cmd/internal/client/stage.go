@@ -165,6 +165,8 @@ func (a *attempt) gatherStaged(ctx context.Context) error {
 		if err := w.commitTransaction(ctx); err != nil {
 			return err
 		}
+		// The first worker's commit now decides about these chunks too.
+		a.workers[0].loaded = append(a.workers[0].loaded, w.loaded...)
 	}
 	a.dismissOthers(ctx)
 	return nil
