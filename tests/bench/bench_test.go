@@ -99,7 +99,8 @@ func TestEveryTargetCanBeMeasured(t *testing.T) {
 	for _, w := range p.workloads {
 		var entries []*entry
 		for _, c := range append(p.contendersFor(w), plainCopy) {
-			e := &entry{contender: c, workload: w, workers: 2, samples: []sample{{wall: 5 * time.Second}}, peakRSS: 20e6}
+			e := &entry{contender: c, workload: w, workers: 2, peakRSS: 20e6}
+			e.samples = []sample{{wall: 5 * time.Second}}
 			if c.program == sidecar {
 				e.samples[0].wall = time.Second
 			}

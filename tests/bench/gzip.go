@@ -14,7 +14,7 @@ import (
 
 // gzips load the input as one compressed file.
 var gzips = against(onOrders,
-	contender{name: "zcat", task: "COPY FROM PROGRAM 'zcat'", serial: true, prepare: fromGzip(copyFromZcat)},
+	contender{name: "zcat", task: "PROGRAM 'zcat'", serial: true, prepare: fromGzip(copyFromZcat)},
 	contender{name: "gzip", program: sidecar, prepare: fromGzip(callOn)},
 	contender{name: "client-gzip", uncharted: true, program: sidecar, prepare: fromGzip(commandOn)})
 
