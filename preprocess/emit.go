@@ -25,6 +25,8 @@ type Manner struct {
 	// Progress, if set, is called after each batch with the rows and rejects
 	// dealt with in all lanes of the chunk, and the stored bytes consumed.
 	Progress func(rows, bytes int64)
+	// ProvedOrder is that of an earlier Outcome for the chunk's file, if there is one.
+	ProvedOrder *string
 }
 
 // Aside is a record that a tolerant Emit does not write: one that pgchute
@@ -45,6 +47,7 @@ type Aside = emit.Deferred
 //	Skipped      once done, the number of blank lines and comments in the whole chunk
 //	Sums         once done, a Sum for each of the chunk's files, unless it is a pipe that was not spooled
 //	Notices      what the user should be told
+//	ProvedOrder  set if a chunk that is part of a file had to read all of it, to tell days from months
 type Outcome = emit.Outcome
 
 // Sum is a chunk's share of the checksum of a File. The checksum is the XOR of the Value of
@@ -56,6 +59,7 @@ type Sum = emit.Sum
 func (p *Plan) Emit(w io.Writer, c Chunk, m Manner) Outcome {
 	return emit.Chunk(w, &p.plan, c, emit.Options{
 		Origin: m.Origin, Raw: m.Raw, Base: m.Base, Defer: m.Aside, DeferAll: m.AllAside, Progress: m.Progress,
+		ProvedOrder: m.ProvedOrder,
 	})
 }
 

@@ -18,6 +18,7 @@ import (
 //	Records         the number of records in the range, if they were counted
 //	First, Last     the range begins or ends its file, and stands for the preamble or footer too
 //	Loaded          the rows and rejects at the front that the binary lane has dealt with
+//	Piece           in place of Start and End, where the records lie in a file that a Feeder divides
 type Chunk = split.Chunk
 
 // Cursor is how far Split has come: to a File, and an Offset and Line in it, with Turns chunks
@@ -58,7 +59,7 @@ func (p *Plan) Columns(c Chunk) []string {
 }
 
 // Cutter makes the chunks of a Plan for the goroutines of one process. Unlike
-// Split, it also divides pipes and compressed or UTF-16 files. Their chunks
+// Split, it also divides pipes, compressed or UTF-16 files and JSON arrays. Their chunks
 // hold their content in memory, have no Sums, and cannot be sent as JSON.
 type Cutter struct{ splitter split.Splitter }
 

@@ -36,6 +36,9 @@ type emitAnswer struct {
 	Notices []string `json:"notices,omitempty"`
 }
 
+// orderKind names the files that say, for a file of the input, whether its dates have the day or the month first.
+const orderKind = "order"
+
 type emitter struct {
 	emitRequest
 	dir      folder
@@ -67,7 +70,13 @@ func emit(dir folder, argument, encoding string, stdout io.Writer) error {
 	e.page = deferred.Page{Columns: p.Columns(e.Chunk), Encoding: encoding, ErrorBudget: e.ErrorBudget, Large: large}
 	manner := e.Level.Manner(e.Number, e.Tolerant, e.deferRecord)
 	manner.Progress = m.report
+	// Without this file, or with one that two emitters wrote at once, the order is only proved again.
+	orderFile := fmt.Sprintf("%s.%d", orderKind, e.Chunk.File)
+	_ = dir.load(orderFile, &manner.ProvedOrder)
 	outcome := p.Emit(stdout, e.Chunk, manner)
+	if outcome.ProvedOrder != nil {
+		_ = dir.save(orderFile, outcome.ProvedOrder)
+	}
 	hasLarge, err := e.page.EndLarge()
 	if err := errors.Join(err, large.close()); err != nil {
 		return err

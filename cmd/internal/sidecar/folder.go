@@ -110,7 +110,7 @@ func (f folder) renew() error {
 	entries, err := os.ReadDir(string(f))
 	for _, entry := range entries {
 		switch kind, _, _ := strings.Cut(entry.Name(), "."); kind {
-		case "progress", "rejects", "queue", countsFile, slicesFile:
+		case "progress", "rejects", "queue", taskKind, pieceKind, orderKind, countsFile, slicesFile:
 			err = errors.Join(err, os.Remove(f.path(entry.Name())))
 		}
 	}
@@ -123,16 +123,23 @@ func (f folder) remove() error { return os.RemoveAll(string(f)) }
 func sweep() {
 	entries, _ := os.ReadDir(tempDir) // this is a courtesy
 	for _, entry := range entries {
-		if rest, ours := strings.CutPrefix(entry.Name(), folderPrefix); ours {
-			owner, _, _ := strings.Cut(rest, ".")
-			if pid, err := strconv.Atoi(owner); err == nil && hasEnded(pid) {
-				_ = os.RemoveAll(filepath.Join(tempDir, entry.Name()))
-			}
+		if f, err := openFolder(entry.Name()); err == nil && f.isOrphaned() {
+			_ = f.remove()
 		}
 	}
 }
 
-func hasEnded(pid int) bool {
+// isOrphaned reports whether the session that f belongs to has ended.
+func (f folder) isOrphaned() bool {
+	owner, _, _ := strings.Cut(strings.TrimPrefix(filepath.Base(string(f)), folderPrefix), ".")
+	pid, err := strconv.Atoi(owner)
+	if err != nil {
+		return false
+	}
 	process, err := os.FindProcess(pid)
-	return err != nil || errors.Is(process.Signal(syscall.Signal(0)), os.ErrProcessDone)
+	if err != nil {
+		return true
+	}
+	defer func() { _ = process.Release() }()
+	return errors.Is(process.Signal(syscall.Signal(0)), os.ErrProcessDone)
 }

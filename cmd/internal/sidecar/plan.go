@@ -156,11 +156,14 @@ func (a *planAnswer) cutFirstTasks(r *planRequest, p *preprocess.Plan) (err erro
 	if err != nil {
 		return err
 	}
-	tasks, more := len(a.Queue.Tasks), a.Queue.Next != nil
+	at.CommitsChunks = a.Policy.NonAtomic
+	if p.NewFeeder(at.Workers, at.CommitsChunks) != nil {
+		a.Queue.Feed = &at
+	}
+	tasks, more := len(a.Queue.Tasks), a.Queue.Next != nil || a.Queue.Feed != nil
 	if !more && tasks < a.Workers {
 		a.Workers = max(tasks, 1)
-		a.SerialReason = "the input makes a single chunk: " +
-			"it is small, or one file that cannot be split (compressed, UTF-16 or a JSON array)"
+		a.SerialReason = "the input makes a single chunk"
 	}
 	// Chunks can commit only in a worker, so a non-atomic load takes one even where one session would do.
 	commitsChunks := a.Policy.NonAtomic && r.FreeConnections >= 2 && (tasks > 1 || more)

@@ -8,6 +8,7 @@ import (
 )
 
 // queue is type pgchute._queue. Next is nil if no task follows these.
+// Feed is set if workers are to take the tasks of a feeder instead. These then serve a load in one session.
 type queue struct {
 	Tasks []task    `json:"tasks"`
 	Next  *position `json:"next,omitempty"`
@@ -43,15 +44,19 @@ func (c *cutter) fill(at position) (queue, error) {
 		if err != nil {
 			return q, err
 		}
-		t := task{Number: at.Number, Chunk: chunk, Columns: p.Columns(chunk), Bytes: p.Weight(chunk)}
-		if at.WithPaths {
-			c.addPaths(&t)
-		}
-		q.Tasks = append(q.Tasks, t)
+		q.Tasks = append(q.Tasks, c.newTask(at, chunk))
 		at.Number++
 		c.read += chunk.End - chunk.Start
 	}
 	return q, nil
+}
+
+func (c *cutter) newTask(at position, chunk preprocess.Chunk) task {
+	t := task{Number: at.Number, Chunk: chunk, Columns: c.plan.Columns(chunk), Bytes: c.plan.Weight(chunk)}
+	if at.WithPaths {
+		c.addPaths(&t)
+	}
+	return t
 }
 
 func (c *cutter) addPaths(t *task) {

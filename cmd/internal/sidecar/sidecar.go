@@ -1,6 +1,6 @@
 // Package sidecar is the binary's end of the conversation with the SQL helpers.
 //
-//	[policy] -> plan -> (split, emit, counts, watch)... -> finish or locate
+//	[policy] -> plan -> [feed] -> (split or take, emit, counts, watch)... -> finish or locate
 //
 // Each step is a process of its own, and they share only a folder, into which
 // the step put stores what is too long for a command line. Answers are one line of
@@ -55,6 +55,10 @@ func ask(dir folder, step, argument string) (any, error) {
 		return plan(dir, argument)
 	case "split":
 		return split(dir, argument)
+	case "feed":
+		return feed(dir, argument)
+	case "take":
+		return take(dir, argument)
 	case "counts":
 		return checkCounts(dir, argument)
 	case "watch":

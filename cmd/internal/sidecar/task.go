@@ -25,4 +25,6 @@ type position struct {
 	Workers int               `json:"workers"`
 	// WithPaths asks for each task's Paths.
 	WithPaths bool `json:"with_paths"`
+	// CommitsChunks tells a feeder that the load is not atomic.
+	CommitsChunks bool `json:"commits_chunks,omitempty"`
 }

@@ -8,6 +8,7 @@
 package emit
 
 import (
+	"cmp"
 	"errors"
 	"io"
 
@@ -26,6 +27,7 @@ type Options struct {
 	Defer       func(*Deferred) error
 	DeferAll    bool
 	Progress    func(rows, bytes int64)
+	ProvedOrder *string
 }
 
 // Outcome says how the writing of a chunk ended: with an Error, with a Rest that must go as text, or done.
@@ -41,6 +43,8 @@ type Outcome struct {
 	Rest    *split.Chunk `json:"rest,omitempty"`
 	Error   *fault.Error `json:"error,omitempty"`
 	Notices []string     `json:"notices,omitempty"`
+	// ProvedOrder spares the file's other chunks from reading all of it again, where they run in other processes.
+	ProvedOrder *string `json:"proved_order,omitempty"`
 }
 
 // Chunk writes c to w as the data of one COPY into the columns that its files supply.
@@ -50,7 +54,7 @@ func Chunk(w io.Writer, p *plan.Plan, c split.Chunk, o Options) Outcome {
 		e.held = new(heldRows)
 		e.buf = append(e.buf, copyout.BinaryHeader...)
 	}
-	err := e.emit(c)
+	err := e.emitSharingOrder(c)
 	if e.deferErr != nil {
 		err = e.deferErr
 	} else if errors.Is(err, read.ErrStop) {
@@ -93,6 +97,21 @@ type emitter struct {
 	outcome  Outcome
 	declined *fault.Error // the value at which binary COPY stopped, if no row may be deferred
 	deferErr error        // what Options.Defer returned
+}
+
+// emitSharingOrder is emit, with what the other chunks of a file have proved about its dates, or will need.
+func (e *emitter) emitSharingOrder(c split.Chunk) error {
+	if c.Line == 0 || !split.InPlan(e.plan, c) {
+		return e.emit(c)
+	}
+	entry := &e.plan.Files[c.File-e.plan.FirstFile]
+	entry.ProvedOrder = cmp.Or(entry.ProvedOrder, e.options.ProvedOrder)
+	known := entry.ProvedOrder != nil
+	err := e.emit(c)
+	if !known {
+		e.outcome.ProvedOrder = entry.ProvedOrder
+	}
+	return err
 }
 
 // emit returns read.ErrStop if binary COPY cannot go on, or if Options.Defer failed.

@@ -17,7 +17,6 @@ type delimitedText struct{ layout *detect.Layout }
 func (f delimitedText) Traits() Traits {
 	d := f.layout.Dialect
 	return Traits{
-		Divisible:   true,
 		ASCII:       !strings.ContainsFunc(d.Delimiter+d.Comment, func(r rune) bool { return r > unicode.MaxASCII }),
 		ReadsHeader: f.layout.Header && d.Strict && d.Comment == "",
 		NullMarker:  d.Null,
@@ -25,7 +24,7 @@ func (f delimitedText) Traits() Traits {
 	}
 }
 
-func (f delimitedText) Cut(body io.Reader, size int64) (batch.Span, error) {
+func (f delimitedText) Cut(body io.Reader, _ string, size int64) (batch.Span, error) {
 	return delimited.Cut(body, *f.layout.Dialect, size)
 }
 

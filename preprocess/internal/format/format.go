@@ -16,8 +16,8 @@ import (
 type Format interface {
 	Traits() Traits
 	// Cut measures the records at the front of body, through the first that
-	// reaches size bytes. It is called only if the format is Divisible.
-	Cut(body io.Reader, size int64) (batch.Span, error)
+	// reaches size bytes. nesting is that of the Span before body, if there is one.
+	Cut(body io.Reader, nesting string, size int64) (batch.Span, error)
 	// NewReader reads body, which starts with a record.
 	NewReader(body io.Reader, at Position) batch.Reader
 	// Settings returns the read options that select this format, as pairs of a name and a value.
@@ -30,8 +30,8 @@ type Format interface {
 type Traits struct {
 	// Keyed says that each record names its own fields, so that there is no header.
 	Keyed bool
-	// Divisible says that a reader can start at any boundary that Cut finds.
-	Divisible bool
+	// Nested says that records lie within a larger value, so that a boundary needs its Nesting.
+	Nested bool
 	// ASCII says that Cut looks only for ASCII characters.
 	ASCII bool
 	// ReadsHeader says that the reader must be given the header, to pass over it as COPY does.
@@ -50,6 +50,8 @@ type Position struct {
 	AtHeader bool
 	// Partial says that the input stops before the file does.
 	Partial bool
+	// Nesting is that of the Span before the input, if there is one.
+	Nesting string
 }
 
 // Frame is the text before the first record, between two records, and after the last.

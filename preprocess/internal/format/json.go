@@ -14,11 +14,20 @@ import (
 type jsonRecords struct{ config *jsonread.Config }
 
 func (f jsonRecords) Traits() Traits {
-	return Traits{Keyed: true, Divisible: !f.config.Array && f.config.Root == "", ASCII: true}
+	return Traits{Keyed: true, Nested: f.config.Array || f.config.Root != "", ASCII: true}
 }
 
-// Cut searches for a boundary instead of parsing, so it leaves the records uncounted.
-func (jsonRecords) Cut(body io.Reader, size int64) (batch.Span, error) {
+func (f jsonRecords) Cut(body io.Reader, nesting string, size int64) (batch.Span, error) {
+	if !f.Traits().Nested {
+		return cutJSONLines(body, size)
+	}
+	config := *f.config
+	config.Nesting = nesting
+	return jsonread.CutArray(body, config, size)
+}
+
+// cutJSONLines searches for a boundary instead of parsing, so it leaves the records uncounted.
+func cutJSONLines(body io.Reader, size int64) (batch.Span, error) {
 	span := batch.Span{Records: batch.Uncounted}
 	buf := make([]byte, min(size+4096, batch.Size))
 	for afterCR := false; !span.Last; {
@@ -46,6 +55,7 @@ func (jsonRecords) Cut(body io.Reader, size int64) (batch.Span, error) {
 
 func (f jsonRecords) NewReader(body io.Reader, at Position) batch.Reader {
 	config := *f.config
+	config.Nesting, config.Partial = at.Nesting, at.Partial
 	if at.Partial {
 		config.DropTail = false // only the end of the file may be unfinished
 	}

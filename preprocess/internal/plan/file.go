@@ -33,17 +33,20 @@ func (p *Plan) File(index int) File {
 func (p *Plan) entry(index int) *Entry { return &p.Files[index-p.FirstFile] }
 
 // Work estimates the bytes of content.
-func (f File) Work() int64 {
+func (f File) Work() int64 { return f.WorkIn(f.Source.Size) }
+
+// WorkIn estimates the content of so many of the file's stored bytes.
+func (f File) WorkIn(stored int64) int64 {
 	if f.Source.Compression != "" {
-		return expansion * f.Source.Size
+		return expansion * stored
 	}
-	return f.Source.Size
+	return stored
 }
 
 // Splittable reports whether records can be found in the file's bytes as they are on disk.
 func (f File) Splittable() bool {
 	traits := f.Format().Traits()
-	return f.Source.Splittable() && traits.Divisible && (traits.ASCII || f.Source.Encoding == "UTF8")
+	return f.Source.Splittable() && !traits.Nested && (traits.ASCII || f.Source.Encoding == "UTF8")
 }
 
 // Columns returns the columns that the file supplies. The fields for option

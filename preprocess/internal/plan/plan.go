@@ -60,9 +60,14 @@ type Entry struct {
 
 // Boundary is a place between chunks. Offset 0 is before a file's preamble, and has no line.
 type Boundary struct {
-	File   int   `json:"file"`
+	File int `json:"file"`
+	// Offset counts stored bytes if the file is Splittable, and else those of its records in UTF-8.
 	Offset int64 `json:"offset,omitempty"`
 	Line   int64 `json:"line,omitempty"`
+	// These are for a file that is not Splittable. Stored is about how many of its stored bytes hold the
+	// records so far. It divides the file's size and checksum among the chunks. Nesting is that of a batch.Span.
+	Stored  int64  `json:"stored,omitempty"`
+	Nesting string `json:"nesting,omitempty"`
 }
 
 // Range is the input from one Boundary up to another.

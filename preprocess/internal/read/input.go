@@ -29,6 +29,8 @@ type Body struct {
 	Line int64
 	// Partial says that the body stops before the file does.
 	Partial bool
+	// Nesting is that of the batch.Span before the body, if there is one.
+	Nesting string
 }
 
 // Format returns the way in which the file is written.

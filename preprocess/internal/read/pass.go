@@ -47,7 +47,7 @@ func (p *Pass) File(in Input, rules normalize.Rules, visit Visitor) error {
 // Body is File for some of a file's records. It closes body.
 func (p *Pass) Body(in Input, body *Body, rules normalize.Rules, visit Visitor) error {
 	defer body.Close()
-	at := format.Position{Line: body.Line, Partial: body.Partial}
+	at := format.Position{Line: body.Line, Partial: body.Partial, Nesting: body.Nesting}
 	if in.Format().Traits().ReadsHeader && body.Line == int64(in.Preamble())+1 {
 		at.AtHeader = true
 		p.Skipped-- // the reader counts the header as skipped, but users do not

@@ -2,7 +2,6 @@ package split
 
 import (
 	"bytes"
-	"errors"
 	"io"
 
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
@@ -35,14 +34,13 @@ type buffer struct {
 	size         int64  // the bytes in held
 	limit        int64  // how many there may be
 	offset, line int64  // where held starts
+	nesting      string // and the nesting there
 	weighed      int64  // the stored bytes that earlier chunks stand for
 }
 
-var errNoBoundary = errors.New("no place to cut")
-
 // rewind returns the input from the last cut on, for a chunk of about size bytes.
 func (b *buffer) rewind(size int64, recordLimit int) io.Reader {
-	b.limit = size + int64(recordLimit) + 4*batch.Size
+	b.limit = mostRead(size, recordLimit)
 	return io.MultiReader(b.held.reader(), b)
 }
 
@@ -52,7 +50,7 @@ func (b *buffer) Read(p []byte) (n int, err error) {
 		return 0, b.err
 	}
 	if b.size > b.limit {
-		return 0, errNoBoundary
+		return 0, batch.ErrNoBoundary
 	}
 	last := len(b.held) - 1
 	if last < 0 || len(b.held[last]) == cap(b.held[last]) {
@@ -73,7 +71,7 @@ func (b *buffer) take(span batch.Span, fileSize int64) *buffered {
 	if span.Last {
 		reached = fileSize
 	}
-	taken := &buffered{weight: reached - b.weighed}
+	taken := &buffered{nesting: b.nesting, weight: reached - b.weighed}
 	for left := span.Bytes; left > 0; {
 		block := b.held[0]
 		n := min(int64(len(block)), left)
@@ -88,6 +86,7 @@ func (b *buffer) take(span batch.Span, fileSize int64) *buffered {
 	b.size -= span.Bytes
 	b.offset += span.Bytes
 	b.line += span.Lines
+	b.nesting = span.Nesting
 	b.weighed = reached
 	return taken
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/pgchute/pgchute/preprocess/internal/read"
 )
 
-// Chunk is the input of one COPY: a byte range of one file, or a run of whole files.
+// Chunk is the input of one COPY: a byte range or a Piece of one file, or a run of whole files.
 // Its JSON is stored. It has no exported methods, since package preprocess exports it as it is.
 type Chunk struct {
 	// Text says that the chunk is written as COPY text, and not as binary COPY.
@@ -29,6 +29,8 @@ type Chunk struct {
 	Last  bool `json:"last,omitempty"`
 	// Loaded is the number of rows and rejects at the front that binary COPY has already dealt with.
 	Loaded int64 `json:"loaded,omitempty"`
+	// Piece takes the place of Start and End for a file that is not Splittable.
+	Piece *Piece `json:"piece,omitempty"`
 
 	buffered *buffered // takes the place of Start and End for a file that was cut in memory
 }
@@ -72,15 +74,27 @@ func Open(c Chunk, f plan.File, final bool) (*read.Body, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &read.Body{Reader: content, Closer: content, Line: c.Line, Partial: !c.Last}, nil
+	return &read.Body{Reader: content, Closer: content, Line: c.Line, Partial: !c.Last, Nesting: c.nesting()}, nil
 }
 
 func (c Chunk) openRange(f plan.File) (io.ReadCloser, error) {
-	if c.buffered == nil {
+	switch {
+	case c.Piece != nil:
+		return c.Piece.open(f)
+	case c.buffered == nil:
 		return f.Source.OpenRange(c.Start, c.End)
-	}
-	if c.buffered.openRest != nil {
+	case c.buffered.openRest != nil:
 		return c.buffered.openRest()
 	}
 	return io.NopCloser(c.buffered.data.reader()), nil
+}
+
+func (c Chunk) nesting() string {
+	switch {
+	case c.Piece != nil:
+		return c.Piece.From.Nesting
+	case c.buffered != nil:
+		return c.buffered.nesting
+	}
+	return ""
 }

@@ -14,6 +14,11 @@ func Exclude(p *plan.Plan, done []Chunk) {
 	for i, c := range done {
 		ranges[i] = c.extent()
 	}
+	excludeRanges(p, ranges)
+}
+
+// excludeRanges is Exclude for ranges, which it sorts.
+func excludeRanges(p *plan.Plan, ranges []plan.Range) {
 	slices.SortFunc(ranges, func(a, b plan.Range) int { return compare(a.From, b.From) })
 	var merged []plan.Range
 	for _, r := range ranges {
@@ -42,11 +47,28 @@ func WorkLeft(p *plan.Plan, at Cursor) int64 {
 }
 
 func workIn(p *plan.Plan, r plan.Range) int64 {
-	bytes := r.To.Offset - r.From.Offset
+	bytes := workBefore(p, r.To) - workBefore(p, r.From)
 	for file := r.From.File; file < r.To.File; file++ {
 		bytes += p.File(file).Work()
 	}
 	return bytes
+}
+
+// workBefore estimates the content of b's file up to b.
+func workBefore(p *plan.Plan, b plan.Boundary) int64 {
+	if b.Offset == 0 {
+		return 0 // also past the last file
+	}
+	f := p.File(b.File)
+	return f.WorkIn(storedBefore(f, b))
+}
+
+// storedBefore returns the stored bytes of f that the chunks up to b stand for.
+func storedBefore(f plan.File, b plan.Boundary) int64 {
+	if f.Splittable() {
+		return b.Offset
+	}
+	return b.Stored
 }
 
 // nextFree returns the first input from the cursor on that is not excluded, as far as it is unbroken.
@@ -71,6 +93,9 @@ func restFrom(p *plan.Plan, at Cursor) plan.Range {
 
 // extent returns all that c stands for, with any preamble and footer.
 func (c Chunk) extent() plan.Range {
+	if c.Piece != nil {
+		return c.Piece.Range
+	}
 	r := plan.Range{From: plan.Boundary{File: c.File}, To: plan.Boundary{File: c.Through + 1}}
 	if c.Line > 0 && !c.First {
 		r.From = plan.Boundary{File: c.File, Offset: c.Start, Line: c.Line}
@@ -81,13 +106,13 @@ func (c Chunk) extent() plan.Range {
 	return r
 }
 
-// offsets returns the bytes that r covers in one of its files.
+// offsets returns the stored bytes that r covers in one of its files.
 func offsets(r plan.Range, f plan.File) (from, to int64) {
 	if f.Index == r.From.File {
-		from = r.From.Offset
+		from = storedBefore(f, r.From)
 	}
 	if f.Index == r.To.File {
-		return from, r.To.Offset
+		return from, storedBefore(f, r.To)
 	}
 	return from, f.Source.Size
 }

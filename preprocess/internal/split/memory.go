@@ -4,7 +4,9 @@ import (
 	"errors"
 	"io"
 
+	"github.com/pgchute/pgchute/preprocess/internal/batch"
 	"github.com/pgchute/pgchute/preprocess/internal/plan"
+	"github.com/pgchute/pgchute/preprocess/internal/read"
 	"github.com/pgchute/pgchute/preprocess/internal/source"
 )
 
@@ -13,7 +15,8 @@ type buffered struct {
 	data blocks // UTF-8
 	// If there was no place to cut, the chunk is the rest of the file's records, which this opens.
 	openRest func() (io.ReadCloser, error)
-	weight   int64 // the stored bytes that it stands for
+	nesting  string // where it starts
+	weight   int64  // the stored bytes that it stands for
 }
 
 // filesToBuffer lists the files that are worth dividing, but can only be read from their start.
@@ -26,9 +29,14 @@ func filesToBuffer(p *plan.Plan, workers int) (files []int) {
 	if !p.Options.Tolerant && p.Options.ChunkSize == 0 {
 		large = max(large, WorkLeft(p, Cursor{})/int64(2*workers))
 	}
+	// Cutting a JSON array scans it a second time, which gains a single worker nothing unless it has chunks to retry.
+	cutArrays := workers > 1 || p.Options.Tolerant || p.Options.ChunkSize > 0
 	for file := range p.Files {
 		f := p.File(file)
-		if !f.Splittable() && f.Format().Traits().Divisible && (!f.Source.Stored() || f.Work() > large) {
+		if f.Format().Traits().Nested && !cutArrays {
+			continue
+		}
+		if !f.Splittable() && (!f.Source.Stored() || f.Work() > large) {
 			files = append(files, file)
 		}
 	}
@@ -48,12 +56,12 @@ func (s *Splitter) cutInMemory(f plan.File) (Chunk, error) {
 	}
 	b := s.buffer
 	size := bufferedSize(s.plan)
-	chunk, span, err := s.cut(f, b.rewind(size, f.Options.RecordLimit()), b.line, size)
+	chunk, span, err := cut(s.plan, f, b.rewind(size, f.Options.RecordLimit()), b.line, b.nesting, size)
 	chunk.First = b.offset == 0
 	switch {
-	case errors.Is(err, errNoBoundary):
+	case errors.Is(err, batch.ErrNoBoundary):
 		chunk.Last = true
-		chunk.buffered = &buffered{openRest: s.restOf(f.Index), weight: f.Source.Size - b.weighed}
+		chunk.buffered = &buffered{openRest: s.restOf(f.Index), nesting: b.nesting, weight: f.Source.Size - b.weighed}
 	case err != nil:
 		return Chunk{}, err
 	default:
@@ -78,16 +86,21 @@ func (s *Splitter) restOf(file int) func() (io.ReadCloser, error) {
 	}
 	offset := s.buffer.offset
 	return func() (io.ReadCloser, error) {
-		body, err := f.Open(false)
-		if err != nil {
-			return nil, err
-		}
-		if _, err := io.CopyN(io.Discard, body, offset); err != nil {
-			body.Close()
-			return nil, err
-		}
-		return body, nil
+		return openAt(f, offset)
 	}
+}
+
+// openAt returns the records of f from an offset in them, which it reaches by decoding all that come before.
+func openAt(f plan.File, offset int64) (*read.Body, error) {
+	body, err := f.Open(false)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := io.CopyN(io.Discard, body, offset); err != nil {
+		body.Close()
+		return nil, err
+	}
+	return body, nil
 }
 
 // Close releases the file being cut in memory. Chunks stay valid.

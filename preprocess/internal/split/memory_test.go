@@ -47,7 +47,7 @@ func TestASplitterDividesCompressedFilesInOrder(t *testing.T) {
 			want := fixture.EmitText(t, p, split.Chunk{Through: 2}).Lines
 			for size := 1; size < 2*len(c.Content); size += 1 + size/2 {
 				got, chunks := cutAll(t, p, size)
-				divisible := !slices.Contains([]string{"array.json", "pretty.json", "marker.copy"}, c.Name)
+				divisible := !slices.Contains([]string{"pretty.json", "marker.copy"}, c.Name)
 				if !slices.Equal(got, want) || size == 1 && divisible && chunks < len(want) {
 					t.Fatalf("in %d chunks of %d: %q\nwant %q", chunks, size, got, want)
 				}

@@ -1,6 +1,11 @@
 package split
 
-import "github.com/pgchute/pgchute/preprocess/internal/plan"
+import (
+	"cmp"
+
+	"github.com/pgchute/pgchute/preprocess/internal/batch"
+	"github.com/pgchute/pgchute/preprocess/internal/plan"
+)
 
 // Chunk sizes, unless option chunk_size fixes one. A program start costs some
 // milliseconds, so chunks are large. The first are small so that workers start
@@ -24,6 +29,12 @@ const (
 const (
 	bufferedChunk         = 4 << 20
 	tolerantBufferedChunk = 1 << 20
+)
+
+// So is a piece, since several wait on disk for each worker.
+const (
+	smallestPiece = 2 << 20
+	largestPiece  = 16 << 20
 )
 
 // balancedSize returns the size of the chunks in the round that starts at the cursor.
@@ -63,3 +74,23 @@ func bufferedSize(p *plan.Plan) int64 {
 	}
 	return bufferedChunk
 }
+
+// smallestFed returns the content that a file must exceed to be cut into pieces.
+func smallestFed(p *plan.Plan) int64 { return cmp.Or(int64(p.Options.ChunkSize), 2*smallestPiece) }
+
+// pieceSize returns the size of the piece at the front of r. Pieces double with each round, and shrink towards the end.
+func pieceSize(p *plan.Plan, f plan.File, r plan.Range, workers int) int64 {
+	switch {
+	case p.Options.ChunkSize > 0:
+		return int64(p.Options.ChunkSize)
+	case p.Options.Tolerant && r.From.Offset < int64(workers)*largestProbe:
+		return largestProbe
+	}
+	from, to := offsets(r, f)
+	done := r.From.Offset
+	left := int64(float64(to-from) * float64(done) / float64(max(from, 1)))
+	return min(max(min(done, left)/int64(workers), smallestPiece), largestPiece)
+}
+
+// mostRead returns how far to look for the end of a chunk of about size bytes, if all that is read must be kept.
+func mostRead(size int64, recordLimit int) int64 { return size + int64(recordLimit) + 4*batch.Size }

@@ -2,12 +2,14 @@
 //
 //	                     +-- small or indivisible files --> a run of whole files
 //	Plan --> Splitter ---+-- a plain file ----------------> a range of its stored bytes
-//	                     +-- a pipe or compressed file ---> decoded records, held in memory
+//	                     +-- a pipe or compressed file, --> decoded records, held in memory
+//	                         or a JSON array                or in a file of their own
 //
 // There is one Splitter. Its users differ in the chunk sizes that they ask for, and in which chunks they keep:
 //
 //	Resume       rounds of one chunk a worker    all, one at a time, for the SQL helpers
 //	New          the same                        all, for the goroutines of one process
+//	NewFeeder    the same                        all, for the SQL helpers, with large files in pieces
 //	Part.Block   an equal share of each file     the part's one, for emit --part
 //	Part.Stripes small, then growing             every Nth, for an attached table
 package split
@@ -57,8 +59,8 @@ func Resume(p *plan.Plan, at *Cursor, workers int) *Splitter {
 	return &Splitter{plan: p, at: at, workers: workers, roundSize: size}
 }
 
-// New returns a Splitter that starts at the first file, and also divides pipes and compressed or UTF-16
-// files. For a single worker it keeps no copy of the pipes that it divides. It must be closed.
+// New returns a Splitter that starts at the first file, and also divides the files that are not
+// Splittable. For a single worker it keeps no copy of the pipes that it divides. It must be closed.
 func New(p *plan.Plan, workers int) *Splitter {
 	s := Resume(p.Clone(), &Cursor{}, workers)
 	s.inMemory = filesToBuffer(p, s.workers)
@@ -92,6 +94,12 @@ func (s *Splitter) Next() (Chunk, error) {
 	allFree := at.Offset == 0 && at.File < free.To.File
 	if allFree && !s.rangesOnly && (p.OneStatement() || !f.Splittable() || f.Work() <= at.Size) {
 		return s.takeWholeFiles(f, free.To.File), nil
+	}
+	if !f.Splittable() {
+		// An earlier call has loaded pieces of this file. With no Feeder, each gap between them is one chunk.
+		gap := inFirstFile(free)
+		at.moveTo(gap.To)
+		return wholePiece(p, f, gap), nil
 	}
 	_, end := offsets(free, f)
 	chunk, err := s.cutStored(f, end)
@@ -139,7 +147,7 @@ func (s *Splitter) cutStored(f plan.File, end int64) (Chunk, error) {
 	if err != nil {
 		return Chunk{}, err
 	}
-	chunk, span, err := s.cut(f, body, from.Line, s.at.Size)
+	chunk, span, err := cut(s.plan, f, body, from.Line, "", s.at.Size)
 	if err != nil {
 		return Chunk{}, err
 	}
@@ -157,10 +165,10 @@ func (s *Splitter) cutStored(f plan.File, end int64) (Chunk, error) {
 
 // cut measures the records of body, which starts on line, through the first that reaches size bytes.
 // The chunk has their lines and their number. The caller adds where their bytes are.
-func (s *Splitter) cut(f plan.File, body io.Reader, line, size int64) (Chunk, batch.Span, error) {
-	chunk := WholeFile(s.plan, f.Index)
+func cut(p *plan.Plan, f plan.File, body io.Reader, line int64, nesting string, size int64) (Chunk, batch.Span, error) {
+	chunk := WholeFile(p, f.Index)
 	chunk.Line = line
-	span, err := f.Format().Cut(body, size)
+	span, err := f.Format().Cut(body, nesting, size)
 	if err != nil {
 		if e := fault.From(err); e.Code == fault.LimitExceeded {
 			err = e.AtLine(line)
@@ -168,6 +176,9 @@ func (s *Splitter) cut(f plan.File, body io.Reader, line, size int64) (Chunk, ba
 		return chunk, span, err
 	}
 	chunk.LastLine = line + max(span.Lines-1, 0)
+	if f.Format().Traits().Nested {
+		chunk.LastLine = line + span.Lines // records may share the line on which the next chunk starts
+	}
 	chunk.Records = max(span.Records, 0)
 	return chunk, span, nil
 }

@@ -46,6 +46,11 @@ type Config struct {
 	Lines bool
 	// Tolerant has Keys and UsedColumns pass over the records that a tolerant batch would reject for syntax or kind.
 	Tolerant bool
+
+	// These are for a part of an array of records. Nesting, unless the part starts its file, comes from CutArray.
+	// Partial says that the part stops before a record, with its brackets open.
+	Nesting string `json:"-"`
+	Partial bool   `json:"-"`
 }
 
 type reader struct {
@@ -68,6 +73,9 @@ func newReader(src io.Reader, line int64, c Config) *reader {
 		return &reader{invalid: err}
 	}
 	s := newStream(src, line, c)
+	if err := s.framer.resume(c.Nesting); err != nil {
+		return &reader{invalid: err}
+	}
 	r := &reader{
 		stream:      s,
 		binder:      newBinder(&s.scanner, m),

@@ -16,6 +16,7 @@ type stream struct {
 	feed     *batch.Feed
 	limit    int
 	dropTail bool
+	partial  bool
 	lines    lineState
 
 	pos     int  // the first byte of data that is still to read
@@ -33,6 +34,7 @@ func newStream(src io.Reader, line int64, c Config) *stream {
 		feed:     batch.NewFeed(src, line, limit),
 		limit:    limit,
 		dropTail: c.DropTail,
+		partial:  c.Partial,
 		lines:    lineState{on: c.Lines && !c.Array && c.Root == ""},
 	}
 }
@@ -123,7 +125,7 @@ func (s *stream) ranOut() bool { return skipBlanks(s.data, s.at) == len(s.data) 
 // finish judges the end of the input.
 func (s *stream) finish(b *batch.Batch, saw event) {
 	s.done = true
-	if saw == sawEnd && len(s.framer.open) == 0 {
+	if saw == sawEnd && (len(s.framer.open) == 0 || s.partial && s.framer.beforeRecord()) {
 		return
 	}
 	if s.dropTail {
