@@ -4,13 +4,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
 )
 
-// walledTable is gatedTable with a gate for every row from 300 on, so that all workers stop, and the feeder with them.
-var walledTable = strings.Replace(gatedTable, "id = 777", "id >= 300", 1)
+// walledTable is gatedTable with a gate for every row from 1500 on, so that all workers stop, and the feeder with them.
+var walledTable = strings.Replace(gatedTable, "id = 777", "id >= 1500", 1)
 
 const controlSession = `FROM pg_stat_activity
 	WHERE datname = current_database() AND application_name = 'pgchute' AND query LIKE '%''feed''%'`
@@ -18,7 +19,7 @@ const controlSession = `FROM pg_stat_activity
 // loadUpToWall starts a fed load with two workers, and returns once they and the feeder wait.
 func (s *session) loadUpToWall() (keeper *session, result <-chan error) {
 	s.t.Helper()
-	keeper, result = s.loadUpToGate(packedItems(s.t, plainItems(1, 3000)), smallChunks, 2)
+	keeper, result = s.loadUpToGate(packedItems(s.t, plainItems(1, 4000)), `{"chunk_size": 4000}`, 2)
 	keeper.await("SELECT count(*) = 2 " + atGate)
 	keeper.awaitThat("the feeder is as far ahead as it may be", func() bool { return len(s.pieces()) == 5 })
 	return keeper, result
@@ -46,15 +47,15 @@ func TestFeederWaitsForTheWorkers(t *testing.T) {
 	t.Parallel()
 	s := newDatabase(t, walledTable)
 	keeper, result := s.loadUpToWall()
-	keeper.want("SELECT rows_read >= 299, bytes_read > 0 FROM pgchute.progress WHERE pid = "+s.pid(), "t|t")
-	if pieces := s.pieces(); len(pieces) != 5 || filepath.Base(pieces[0]) == "piece.0" {
+	keeper.want("SELECT rows_read >= 1499, bytes_read > 0 FROM pgchute.progress WHERE pid = "+s.pid(), "t|t")
+	if pieces := s.pieces(); len(pieces) > 5 || slices.Contains(pieces, filepath.Join(s.folders()[0], "piece.0")) {
 		t.Errorf("the folder holds %q", pieces)
 	}
 	keeper.openGate()
 	if err := <-result; err != nil {
 		t.Fatal(err)
 	}
-	s.want("SELECT count(*), count(DISTINCT id) FROM t", "3000|3000")
+	s.want("SELECT count(*), count(DISTINCT id) FROM t", "4000|4000")
 	s.wantNothingLeft()
 }
 

@@ -29,8 +29,9 @@ func filesToBuffer(p *plan.Plan, workers int) (files []int) {
 	if !p.Options.Tolerant && p.Options.ChunkSize == 0 {
 		large = max(large, WorkLeft(p, Cursor{})/int64(2*workers))
 	}
-	// Cutting a JSON array scans it a second time, which gains a single worker nothing unless it has chunks to retry.
-	cutArrays := workers > 1 || p.Options.Tolerant || p.Options.ChunkSize > 0
+	// Cutting a JSON array scans it a second time, which gains a single worker nothing.
+	// A tolerant load leaves it whole too, and so holds the rejects of only one chunk.
+	cutArrays := workers > 1 && !p.Options.Tolerant || p.Options.ChunkSize > 0
 	for file := range p.Files {
 		f := p.File(file)
 		if f.Format().Traits().Nested && !cutArrays {

@@ -31,10 +31,10 @@ const (
 	tolerantBufferedChunk = 1 << 20
 )
 
-// So is a piece, since several wait on disk for each worker.
+// So is a piece, since two are on disk for each worker.
 const (
 	smallestPiece = 2 << 20
-	largestPiece  = 16 << 20
+	largestPiece  = 32 << 20
 )
 
 // balancedSize returns the size of the chunks in the round that starts at the cursor.
@@ -78,7 +78,7 @@ func bufferedSize(p *plan.Plan) int64 {
 // smallestFed returns the content that a file must exceed to be cut into pieces.
 func smallestFed(p *plan.Plan) int64 { return cmp.Or(int64(p.Options.ChunkSize), 2*smallestPiece) }
 
-// pieceSize returns the size of the piece at the front of r. Pieces double with each round, and shrink towards the end.
+// pieceSize returns the size of the piece at the front of r. Pieces grow, and shrink again towards the end.
 func pieceSize(p *plan.Plan, f plan.File, r plan.Range, workers int) int64 {
 	switch {
 	case p.Options.ChunkSize > 0:
@@ -89,7 +89,11 @@ func pieceSize(p *plan.Plan, f plan.File, r plan.Range, workers int) int64 {
 	from, to := offsets(r, f)
 	done := r.From.Offset
 	left := int64(float64(to-from) * float64(done) / float64(max(from, 1)))
-	return min(max(min(done, left)/int64(workers), smallestPiece), largestPiece)
+	size := max(min(2*done, left)/int64(workers), smallestPiece)
+	if p.Options.Tolerant || workers > 2 {
+		return min(size, largestPiece/2)
+	}
+	return min(size, largestPiece)
 }
 
 // mostRead returns how far to look for the end of a chunk of about size bytes, if all that is read must be kept.
