@@ -33,7 +33,8 @@ func (s *session) pieces() []string {
 func (s *session) killFeeder() {
 	s.t.Helper()
 	for _, pid := range s.sidecars() {
-		if command, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid)); strings.Contains(string(command), "\x00feed\x00") {
+		command, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
+		if strings.Contains(string(command), "\x00feed\x00") {
 			if err := syscall.Kill(pid, syscall.SIGKILL); err != nil {
 				s.t.Fatal(err)
 			}

@@ -71,7 +71,8 @@ func TestOneFileFeedsAllWorkers(t *testing.T) {
 			s.want("SELECT workers, rows_loaded, chunks > 3 FROM pgchute.last_load()", "2|1000|t")
 			s.want("SELECT count(DISTINCT xmin::text) FROM t", "2")
 			s.wantSame("t", "serial")
-			s.want("SELECT count(*), count(DISTINCT checksum) FROM pgchute.files WHERE path = "+cluster.Literal(path), "2|1")
+			s.want("SELECT count(*), count(DISTINCT checksum) FROM pgchute.files WHERE path = "+cluster.Literal(path),
+				"2|1")
 			s.wantNothingLeft()
 		})
 	}

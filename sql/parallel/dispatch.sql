@@ -56,7 +56,7 @@ DECLARE
     failed pgchute._task;
     error jsonb;
     busy text[];
-    accepted integer[] := '{}';  -- the tasks that a feeder has yet to hear of
+    accepted integer[];  -- the tasks that a feeder has yet to hear of
     started timestamptz := clock_timestamp();
     watched timestamptz := started;
     brisk boolean;
@@ -127,7 +127,7 @@ BEGIN
             ELSE
                 queue := pgchute._take_from_feeder(job.folder, queue, accepted);
             END IF;
-            accepted := '{}';
+            accepted := NULL;
             -- A worker may be waiting for these tasks, or have finished meanwhile.
             CONTINUE;
         END IF;

@@ -73,7 +73,7 @@ func decodingShare(f plan.File) float64 {
 func (f *Feeder) Done() bool { return len(f.ranges) == 0 && Done(f.others.plan, *f.others.at) }
 
 // Next returns the next chunk in the order of the input, or io.EOF. If the chunk needs a file, it is written at path.
-// Only a failure to write that is a *fs.PathError.
+// A failure to write that is no *fault.Error.
 func (f *Feeder) Next(path string) (Chunk, error) {
 	if len(f.ranges) == 0 || compare(nextFree(f.others.plan, *f.others.at).From, f.ranges[0].From) < 0 {
 		return f.others.Next()

@@ -147,7 +147,8 @@ func TestAFeederWritesLittleOfWhatItCannotDivide(t *testing.T) {
 
 func TestOnePieceProvesTheOrderOfDatesForTheOthers(t *testing.T) {
 	// The first batch has no date, so the plan proves nothing.
-	content := "id,day\n" + fixture.Numbered("%d,\n", 30_000) + "1,01/02/2020\n" + fixture.Numbered("%d,13/02/2020\n", 9000)
+	content := "id,day\n" + fixture.Numbered("%d,\n", 30_000) + "1,01/02/2020\n" +
+		fixture.Numbered("%d,13/02/2020\n", 9000)
 	p := fixture.Plan(t, "id int, day date", nil, "x.csv.gz", fixture.Gzipped(content))
 	var out strings.Builder
 	var proved *string
