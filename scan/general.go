@@ -1,7 +1,7 @@
 package scan
 
 // general scans a byte at a time. It gives the same Blocks as the kernels, and
-// also knows long delimiters, comments, padded quotes and escapes that count only in quotes.
+// also knows long delimiters, runs of blanks, comments, padded quotes and escapes that count only in quotes.
 type general struct {
 	Dialect
 	delimiter, comment token
@@ -76,11 +76,16 @@ func (g *general) step(b *Block, bit uint64, c byte) {
 	case c == g.Quote && c != 0 && g.mayOpen():
 		g.inQuote, g.plain = true, 0
 		g.dirty = g.dirty || g.length > 1
+	case g.Blanks && (c == ' ' || c == '\t'):
+		if g.length--; g.length > 0 {
+			g.endField(b, bit, 0)
+		}
+		return
 	default:
 		g.plain++
 		if g.firstField && g.length == g.comment.length && g.ends(g.comment) {
 			g.inComment = true
-		} else if g.ends(g.delimiter) {
+		} else if g.ends(g.delimiter) && !g.Blanks {
 			g.endField(b, bit, g.delimiter.length)
 			return
 		}

@@ -35,6 +35,9 @@ type Dialect struct {
 	EscapeInQuotes bool
 	// Comment, of up to MaxToken bytes, starts a record that is one field up to the line end.
 	Comment string
+	// Blanks makes a run of spaces and tabs the delimiter, whatever Delimiter says. Only the first blank after a
+	// field is marked, so a field may start with blanks, and blanks at the end of a record give it an empty field.
+	Blanks bool
 }
 
 // Block describes 64 bytes, with bit 0 for the first.
@@ -64,7 +67,7 @@ type Scanner struct {
 // New returns a Scanner at the start of a record.
 func New(d Dialect) *Scanner {
 	s := &Scanner{dialect: d, kernel: scanBlocks}
-	if len(d.Delimiter) > 1 || d.Comment != "" || d.PaddedQuotes || d.EscapeInQuotes {
+	if len(d.Delimiter) > 1 || d.Comment != "" || d.PaddedQuotes || d.EscapeInQuotes || d.Blanks {
 		s.general = &general{}
 		s.kernel = s.general.scan
 	}

@@ -51,7 +51,7 @@ func TestBashCompletes(t *testing.T) {
 		"--v":                 "--version",
 		"ext":                 "",
 		"emit|":               "FILES",
-		"emit|a.csv|--date":   "--date-order",
+		"emit|a.csv|--date-o": "--date-order",
 		"emit|--date-order|":  "dmy mdy",
 		"emit|--output|=":     "text binary",
 		"emit|--output|=|b":   "binary",
@@ -76,7 +76,7 @@ func TestFishCompletes(t *testing.T) {
 	script := "function pgchute; end\n" + printed(t, "completion", "fish") + `complete -C "pgchute $argv" | cut -f 1`
 	for line, want := range map[string]string{
 		"":                      "completion describe emit install load",
-		"emit --date":           "--date-order",
+		"emit --date-o":         "--date-order",
 		"emit --date-order ":    "dmy mdy",
 		"emit --header fla":     "flags.go",
 		"emit --table fla":      "",

@@ -70,9 +70,14 @@ func Files(sources []string, o options.Options, pipes *plan.Pipes) (*Description
 			order = normalize.PoolOrders(order, proved)
 		}
 	}
-	orderUnknown := o.DateOrder == "" && (order == "" || order == normalize.Mixed)
 	for i, s := range surveys {
 		column := DescribedColumn{Name: columnNames[i], Type: s.TypeGiven(order), Sample: s.Sample()}
+		if given, found := p.Options.Types[keys[i]]; found {
+			column.Type = given
+			d.Columns = append(d.Columns, column)
+			continue
+		}
+		orderUnknown := p.Options.ForColumn(keys[i]).DateOrder == "" && (order == "" || order == normalize.Mixed)
 		if _, ambiguous := s.Order(); ambiguous && orderUnknown {
 			column.Type = "text"
 			d.notice("column %q stays text, as its dates could have the day or the month first: set option date_order",
@@ -103,8 +108,13 @@ func (c DescribedColumn) holdsRecords() bool {
 
 // survey shows every value of the files to the type inference of its column.
 func survey(p *plan.Plan) (surveys []*infer.Column, rows int64, err error) {
-	for range p.Output {
-		surveys = append(surveys, infer.NewColumn(p.File(0).Rules(false)))
+	rules := p.File(0).Rules(false)
+	for _, c := range p.Output {
+		survey := infer.NewColumn(rules.For(c.Name))
+		if own := p.Options.ColumnOptions[c.Name]; own.Has("date_format", "true_values", "false_values") {
+			survey.TrustOptions()
+		}
+		surveys = append(surveys, survey)
 	}
 	pass := read.Pass{Tolerant: p.Options.Tolerant, Final: !p.KeepPipes}
 	for file := 0; file < len(p.Files) && err == nil; file++ {

@@ -55,3 +55,20 @@ func skipLines(in *bufio.Reader, lines int) (skipped int64, err error) {
 	}
 	return skipped, nil
 }
+
+// recordsFrom returns the first records from a line of the sample on. The lines above it may hold anything,
+// even an unclosed quote. A fault in the records is left for the load to report.
+func (d *detector) recordsFrom(line int) (records []record) {
+	_ = d.look(func(body io.Reader) error {
+		rest, _, err := Body(body, line, &options.Options{})
+		if err == nil {
+			records, _, err = d.readRecords(rest, *d.layout.Dialect, 1)
+		}
+		return err
+	})
+	for i := range records {
+		records[i].line += line
+		records[i].nextLine += line
+	}
+	return records
+}

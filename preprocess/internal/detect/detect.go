@@ -27,6 +27,8 @@ type Layout struct {
 	Header   bool `json:"header,omitempty"`
 	// Titles is the number of those lines that precede the header, or all of them if there is none.
 	Titles int `json:"titles,omitempty"`
+	// BelowHeader is the number of those lines that option skip_after_header leaves out.
+	BelowHeader int `json:"below_header,omitempty"`
 	// Empty says that the file shows no columns, having neither header nor records.
 	Empty bool `json:"empty,omitempty"`
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
 	"github.com/pgchute/pgchute/preprocess/internal/format/delimited"
+	"github.com/pgchute/pgchute/preprocess/internal/options"
 )
 
 // chooseDialect sets d.layout.Dialect. format is "" if it is still open.
@@ -61,6 +62,9 @@ func (d *detector) given(format string) delimited.Dialect {
 		dialect.Escape = '\\'
 	}
 	dialect.Delimiter = cmp.Or(o.Delimiter, dialect.Delimiter)
+	if o.Delimiter == options.Whitespace {
+		dialect.Delimiter, dialect.Blanks = " ", true
+	}
 	if o.Quote != nil {
 		dialect.Quote = (*o.Quote + "\x00")[0]
 	}

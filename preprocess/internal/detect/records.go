@@ -56,6 +56,10 @@ func (d *detector) takeHeader(header record, rows []record, titled bool) error {
 		d.notice("skipped the title above the header, which is on line %d", lineOf(header))
 	}
 	next, lenient := header.nextLine, !d.layout.Dialect.Strict
+	if d.layout.BelowHeader = d.options.SkipAfterHeader; d.layout.BelowHeader > 0 {
+		next += d.layout.BelowHeader
+		rows = d.recordsFrom(next)
+	}
 	if d.underlined = lenient && len(rows) > 0 && underlines(rows[0], header); d.underlined {
 		d.notice("skipped the dashes under the header, on line %d", lineOf(rows[0]))
 		next, rows = rows[0].nextLine, rows[1:]

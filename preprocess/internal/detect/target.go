@@ -110,6 +110,9 @@ func namesOf(columns []Column) []string {
 	return list
 }
 
+// Columns returns all of the table's columns.
+func (t *Target) Columns() []Column { return t.columns }
+
 // Output returns the columns that a COPY of the whole table, or of option columns, expects.
 func (t *Target) Output() []Column {
 	output := make([]Column, len(t.order))

@@ -151,6 +151,7 @@ func (s *Scan) plan(l Listed) (*plan.Plan, error) {
 // matchHeader does what COPY's HEADER MATCH does, by reading the header of the one file as a row.
 func matchHeader(r plan.Request) error {
 	r.Options.Header = new(false)
+	r.Options.ColumnOptions = nil
 	r.Options.ForceNull = nil
 	r.Options.ForceNotNull = nil
 	p, err := plan.New(r)

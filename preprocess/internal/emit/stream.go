@@ -37,9 +37,9 @@ func (s *Stream) Write(sources []string, o options.Options, target *plan.Target)
 	if target == nil && s.Binary {
 		return fault.New(fault.BadOption, "binary output needs the columns' types: give --table or --schema")
 	}
-	if target == nil && (o.DateOrder+o.TimeZone+o.Epoch+o.Decimal+o.Thousands != "" || o.Currency != nil) {
+	if target == nil && o.NeedsTypes() {
 		return fault.New(fault.BadOption,
-			"the options for dates and numbers need the columns' types: give --table or --schema")
+			"the options for dates, numbers and booleans need the columns' types: give --table or --schema")
 	}
 	p, err := plan.New(plan.Request{Sources: sources, Options: o, Target: target})
 	if err != nil {

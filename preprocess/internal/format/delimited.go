@@ -9,6 +9,7 @@ import (
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
 	"github.com/pgchute/pgchute/preprocess/internal/detect"
 	"github.com/pgchute/pgchute/preprocess/internal/format/delimited"
+	"github.com/pgchute/pgchute/preprocess/internal/options"
 )
 
 // delimitedText is CSV, TSV, COPY text or a MySQL export.
@@ -18,7 +19,7 @@ func (f delimitedText) Traits() Traits {
 	d := f.layout.Dialect
 	return Traits{
 		ASCII:       !strings.ContainsFunc(d.Delimiter+d.Comment, func(r rune) bool { return r > unicode.MaxASCII }),
-		ReadsHeader: f.layout.Header && d.Strict && d.Comment == "",
+		ReadsHeader: f.layout.Header && d.Strict && d.Comment == "" && f.layout.BelowHeader == 0,
 		NullMarker:  d.Null,
 		LineEnd:     d.LineEnd,
 	}
@@ -39,9 +40,13 @@ func (f delimitedText) NewReader(body io.Reader, at Position) batch.Reader {
 func (f delimitedText) Settings() [][2]string {
 	d := f.layout.Dialect
 	character := func(c byte) string { return strings.Trim(string(c), "\x00") }
+	delimiter := d.Delimiter
+	if d.Blanks {
+		delimiter = options.Whitespace
+	}
 	return [][2]string{
 		{"format", d.Format},
-		{"delimiter", d.Delimiter},
+		{"delimiter", delimiter},
 		{"quote", character(d.Quote)},
 		{"escape", character(d.Escape)},
 		{"header", strconv.FormatBool(f.layout.Header)},

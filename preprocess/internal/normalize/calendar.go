@@ -58,3 +58,13 @@ func nameIndex(word []byte, names []string) int {
 	}
 	return 0
 }
+
+// pivot moves a two-digit year into the hundred years that start with first. With 0 it stays.
+func (s *stamp) pivot(first int) {
+	if first == 0 || !s.shortYear {
+		return
+	}
+	for _, d := range []*civil{&s.civil, &s.asYearFirst} {
+		d.year = first + (d.year%100-first%100+100)%100
+	}
+}

@@ -45,6 +45,9 @@ func word(v []byte) uint64 { return binary.LittleEndian.Uint64(v) }
 
 // appendTemporal rewrites one date, timestamp or timestamptz.
 func (n *Normalizer) appendTemporal(dst, value []byte, base baseType) ([]byte, *fault.Error) {
+	if n.rules.DateFormat.HasDate() {
+		return n.appendFormatted(dst, value, base)
+	}
 	zone := ""
 	if base == timestamptz {
 		zone = n.zone
@@ -62,6 +65,7 @@ func (n *Normalizer) appendTemporal(dst, value []byte, base baseType) ([]byte, *
 	}
 	var s stamp
 	if s.parse(value) && n.mayRewrite(&s) {
+		s.pivot(n.rules.YearPivot)
 		return n.appendStamp(dst, &s, zone)
 	}
 	found := survey(value)
@@ -79,6 +83,8 @@ func (n *Normalizer) appendTemporal(dst, value []byte, base baseType) ([]byte, *
 // they are, so that the server's error, if any, shows what the file has.
 func (n *Normalizer) mayRewrite(s *stamp) bool {
 	switch {
+	case s.shortYear && n.rules.YearPivot != 0:
+		return true
 	case n.rules.Strict:
 		return s.layout == yearLast && s.sep != 0 && n.rules.DateOrder != ""
 	case s.layout == yearLast || s.shortYear:

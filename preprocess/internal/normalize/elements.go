@@ -58,6 +58,9 @@ func (n *Normalizer) appendElements(dst, value []byte, t temporal) ([]byte, *fau
 	out, copied := dst, 0
 	for e := newElements(value, t.nesting); e.next(); {
 		text := n.unescape(e.text())
+		if n.rules.DateFormat != nil && isAnyWord(text, "null", "empty") {
+			continue // these belong to the array or range, and are no dates
+		}
 		// The new spelling goes first, since most elements have none.
 		mark := len(out)
 		var err *fault.Error

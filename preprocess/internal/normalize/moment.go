@@ -14,11 +14,27 @@ type Moment struct {
 // ReadMoment reads value with the parser that Apply uses, so that what is
 // inferred is what loads. order is Rules.DateOrder. It returns false if value
 // is not shaped like a date or time.
-func ReadMoment(value []byte, order string) (Moment, bool) {
+func ReadMoment(value []byte, order string) (Moment, bool) { return readMoment(value, order, 0) }
+
+// ReadMoment is the package's ReadMoment under all of r's options for dates.
+func (r *Rules) ReadMoment(value []byte) (Moment, bool) {
+	if r.DateFormat == nil {
+		return readMoment(value, r.DateOrder, r.YearPivot)
+	}
+	if s, why := r.DateFormat.read(value, r.YearPivot); why == fits {
+		return Moment{HasDate: r.DateFormat.HasDate(), HasTime: s.hasClock, Zoned: s.zone.kind != noZone, Exact: true}, true
+	}
+	m, ok := readMoment(value, "", r.YearPivot)
+	m.Exact = m.Exact && m.HasDate != r.DateFormat.HasDate() // else a load would hold it to the format
+	return m, ok
+}
+
+func readMoment(value []byte, order string, pivot int) (Moment, bool) {
 	var s stamp
 	if !s.parse(value) {
 		return readTime(value)
 	}
+	s.pivot(pivot)
 	m := Moment{HasDate: true, HasTime: s.hasClock, Zoned: s.zone.kind != noZone}
 	exists := s.valid()
 	switch {
@@ -30,7 +46,7 @@ func ReadMoment(value []byte, order string) (Moment, bool) {
 		exists = exists || s.reading(dayFirst).valid()
 	}
 	m.Exact = exists && s.clock.exact() && s.unmistakable() && !isPadded(value) &&
-		(!s.shortYear || isOrder(order)) && // unasked, the century would be a guess
+		(!s.shortYear || isOrder(order) || pivot != 0) && // unasked, the century would be a guess
 		(s.zone.kind == noZone || s.zone.kind == offsetZone && s.hasClock) && !s.zone.bc
 	return m, true
 }

@@ -35,6 +35,10 @@ type Rules struct {
 	Trim bool
 	// DateOrder is "dmy", "mdy" or empty.
 	DateOrder string
+	// DateFormat, if not nil, is the only spelling of dates, or if it has no date, of times of day.
+	DateFormat *DateFormat
+	// YearPivot is the first year that two digits can mean, or 0 for the server's own.
+	YearPivot int
 	// ProveOrder, if not nil, is called at most once, for the first ambiguous
 	// date when there is no DateOrder. It returns the order that the whole file
 	// proves, Mixed if it proves both, or "".
@@ -49,6 +53,8 @@ type Rules struct {
 	// Decimal, Thousands and Currency describe the integer, numeric and float columns.
 	Decimal, Thousands string
 	Currency           []string
+	// TrueValues and FalseValues are further words for boolean columns.
+	TrueValues, FalseValues []string
 	// ReplaceBad puts U+FFFD for each NUL and invalid byte.
 	ReplaceBad bool
 	// Encoding is the file's, for messages. Empty means UTF8.
@@ -56,6 +62,18 @@ type Rules struct {
 	// Storable is set when the database's encoding, named by Database, lacks some characters.
 	Storable func(r rune) bool
 	Database string
+	// ByColumn has the rules of the columns that have options of their own.
+	ByColumn map[string]Rules
+}
+
+// For returns the rules of one column.
+func (r Rules) For(column string) Rules {
+	own, found := r.ByColumn[column]
+	if !found {
+		return r
+	}
+	own.JudgeOnly = r.JudgeOnly
+	return own
 }
 
 // Normalizer applies Rules to the batches of one file, in order.
@@ -65,42 +83,36 @@ type Normalizer struct {
 	columns []batch.Column
 	active  []column // those that some rule concerns
 	// idle is set when no option is in play, so that ISO dates are all there is to look for.
-	idle     bool
-	numbers  *NumberFormat
-	order    orderState
-	zone     string // what is appended to a value that has no zone
-	tolerant bool   // as the batch is
-	element  []byte // an array element without its escapes
+	idle    bool
+	numbers *NumberFormat
+	order   *orderState // shared with the Normalizers of single columns
+	zone    string      // what is appended to a value that has no zone
+	element []byte      // an array element without its escapes
 }
 
 // column is what New decided about one column.
 type column struct {
 	batch.Column
+	by                      *Normalizer // has the column's rules
 	forceNull, forceNotNull bool
 	quotingProtects         bool // a Quoted value is never one of NullIf
 	number                  bool
+	words                   bool // it is a boolean with further words
+	clock                   bool // it is a time of day with a DateFormat
 	temporal                temporal
 }
 
 // New plans the rules for each column. No two columns may share a field.
 func New(rules Rules, columns []batch.Column) *Normalizer {
-	n := &Normalizer{rules: rules, columns: columns, numbers: NewNumberFormat(rules), zone: zoneSuffix(rules.TimeZone)}
-	everywhere := rules.Trim || rules.EmptyIsNull || len(rules.NullIf) > 0
-	dates := !rules.Strict || rules.DateOrder != "" || rules.Epoch != "" || rules.TimeZone != ""
+	n := newNormalizer(rules, new(orderState))
+	n.columns = columns
 	n.idle = true
 	for _, source := range columns {
-		c := column{
-			Column:       source,
-			forceNull:    slices.Contains(rules.ForceNull, source.Name),
-			forceNotNull: slices.Contains(rules.ForceNotNull, source.Name),
-			number:       n.numbers != nil && isNumberType(source.Type),
+		by := n
+		if _, own := rules.ByColumn[source.Name]; own {
+			by = newNormalizer(rules.For(source.Name), n.order)
 		}
-		c.quotingProtects = !rules.JSON && !c.forceNull && (source.Type.Name == "" || isStringType(source.Type))
-		if dates {
-			c.temporal = temporalOf(source.Type)
-		}
-		busy := everywhere || c.forceNull || c.forceNotNull || c.number ||
-			c.temporal.nesting != scalar || c.temporal.base == timestamptz && n.zone != ""
+		c, busy := by.planColumn(source)
 		if busy || c.temporal.base != notTemporal {
 			n.active = append(n.active, c)
 		}
@@ -109,11 +121,41 @@ func New(rules Rules, columns []batch.Column) *Normalizer {
 	return n
 }
 
+func newNormalizer(rules Rules, order *orderState) *Normalizer {
+	return &Normalizer{rules: rules, numbers: NewNumberFormat(rules), order: order, zone: zoneSuffix(rules.TimeZone)}
+}
+
+// planColumn also reports whether the column needs more than a look at whether its dates are ISO.
+func (n *Normalizer) planColumn(source batch.Column) (c column, busy bool) {
+	rules := &n.rules
+	c = column{
+		Column:       source,
+		by:           n,
+		forceNull:    slices.Contains(rules.ForceNull, source.Name),
+		forceNotNull: slices.Contains(rules.ForceNotNull, source.Name),
+		number:       n.numbers != nil && isNumberType(source.Type),
+		words:        source.Type.Name == "bool" && len(rules.TrueValues)+len(rules.FalseValues) > 0,
+		clock:        isClockType(source.Type) && rules.DateFormat.isClock(),
+	}
+	if c.words && rules.blankIsWord() {
+		c.forceNotNull = true
+	}
+	c.quotingProtects = !rules.JSON && !c.forceNull && (source.Type.Name == "" || isStringType(source.Type))
+	formatted := rules.DateFormat.HasDate()
+	if !rules.Strict || formatted || rules.YearPivot != 0 || rules.DateOrder+rules.Epoch+rules.TimeZone != "" {
+		c.temporal = temporalOf(source.Type)
+	}
+	everywhere := rules.Trim || rules.EmptyIsNull || len(rules.NullIf) > 0
+	return c, everywhere || c.forceNull || c.forceNotNull || c.number || c.words || c.clock ||
+		c.temporal.nesting != scalar || c.temporal.base == timestamptz && n.zone != "" ||
+		c.temporal.base != notTemporal && formatted
+}
+
 // Apply normalizes b in place. Each step sees only the rows that the steps
 // before it kept, so the fault left in b is that of the earliest bad row,
 // and no row is rejected twice.
 func (n *Normalizer) Apply(b *batch.Batch) {
-	n.tolerant = b.Tolerant
+	n.order.tolerant = b.Tolerant
 	if !b.Clean {
 		n.checkText(b)
 		b.Sweep()
@@ -151,12 +193,12 @@ func (n *Normalizer) applyRules(b *batch.Batch) {
 		for j := range n.active {
 			c := &n.active[j]
 			f := &fields[c.Field]
-			n.applyNulls(b, c, f)
+			c.by.applyNulls(b, c, f)
 			if f.Kind == batch.Null {
 				continue
 			}
 			// A row that is rejected anyway raises no doubt about the file, so look on for a reason.
-			if err := n.rewrite(b, c, f); err != nil && (bad == nil || b.Tolerates(err)) {
+			if err := c.by.rewrite(b, c, f); err != nil && (bad == nil || b.Tolerates(err)) {
 				if bad = err.InColumn(c.Name, b.Value(*f)); !b.Tolerant || !bad.Fatal {
 					break
 				}
@@ -183,6 +225,10 @@ func (n *Normalizer) rewrite(b *batch.Batch, c *column, f *batch.Field) (err *fa
 		data, err = n.appendElements(data, value, c.temporal)
 	case c.temporal.base != notTemporal:
 		data, err = n.appendTemporal(data, value, c.temporal.base)
+	case c.words:
+		data = n.appendBoolean(data, value, f.Kind)
+	case c.clock:
+		data, err = n.appendFormatted(data, value, notTemporal)
 	}
 	if err != nil || len(data) == len(b.Data) || n.rules.JudgeOnly {
 		return err

@@ -20,6 +20,8 @@ type orderState struct {
 	asked bool   // ProveOrder has been called
 	file  string // its answer
 	err   error
+
+	tolerant bool // as the batch is
 }
 
 // evidence returns the order that a yearLast date proves, or whether it has
@@ -56,7 +58,7 @@ func (n *Normalizer) resolve(s *stamp) (civil, *fault.Error) {
 			return s.reading(proves), nil
 		case ambiguous:
 			order, err = n.fileOrder(s)
-		case proves != "" && n.tolerant && n.askOrder().file == Mixed:
+		case proves != "" && n.order.tolerant && n.askOrder().file == Mixed:
 			err = mixedOrders() // even if the other order is in another chunk
 		case proves != "":
 			order, err = proves, n.order.note(proves)
@@ -97,7 +99,7 @@ func (n *Normalizer) fileOrder(s *stamp) (string, *fault.Error) {
 
 // askOrder calls ProveOrder, once.
 func (n *Normalizer) askOrder() *orderState {
-	o := &n.order
+	o := n.order
 	if !o.asked && n.rules.ProveOrder != nil {
 		o.asked = true
 		o.file, o.err = n.rules.ProveOrder()

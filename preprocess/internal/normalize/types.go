@@ -70,3 +70,23 @@ func isNumberType(t pgtype.Type) bool {
 func isStringType(t pgtype.Type) bool {
 	return t.Category == "S" || t.Name == "text" || t.Name == "varchar" || t.Name == "bpchar"
 }
+
+func isClockType(t pgtype.Type) bool { return t.Name == "time" || t.Name == "timetz" }
+
+// Concerns reports whether an option for values has any effect on a column of type t.
+func Concerns(option string, t pgtype.Type, format *DateFormat) bool {
+	base := temporalOf(t).base
+	switch option {
+	case "date_format":
+		return format.isClock() && isClockType(t) || !format.isClock() && base != notTemporal
+	case "date_order", "year_pivot", "epoch":
+		return base != notTemporal
+	case "time_zone":
+		return base == timestamptz
+	case "decimal", "thousands", "currency":
+		return isNumberType(t) || t.Name == "money"
+	case "true_values", "false_values":
+		return t.Name == "bool"
+	}
+	return true
+}

@@ -19,21 +19,31 @@ import (
 // as on a command line, and nil leaves an option unset.
 func Parse(given map[string]any) (Options, error) {
 	var o Options
-	specs := Specs()
+	if err := o.setAll(given); err != nil {
+		return o, err
+	}
+	if err := o.check(); err != nil {
+		return o, err
+	}
+	return o, o.checkColumns()
+}
+
+func (o *Options) setAll(given map[string]any) error {
+	specs := allSpecs()
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		i := slices.IndexFunc(specs, func(s Spec) bool { return s.Name == name })
 		if i < 0 {
-			return o, Unknown(name)
+			return Unknown(name)
 		}
 		if given[name] == nil {
 			continue
 		}
-		if err := set(reflect.ValueOf(&o).Elem().Field(i), specs[i], given[name]); err != nil {
+		if err := set(reflect.ValueOf(o).Elem().Field(i), specs[i], given[name]); err != nil {
 			shown, _ := json.Marshal(given[name])
-			return o, fault.New(fault.BadOption, "option %s must be %v, not %s", name, err, shown)
+			return fault.New(fault.BadOption, "option %s must be %v, not %s", name, err, shown)
 		}
 	}
-	return o, o.check()
+	return nil
 }
 
 // Unknown is the refusal of an option that does not exist.
@@ -65,6 +75,12 @@ func set(field reflect.Value, spec Spec, value any) error {
 		parsed, err = asSize(value)
 	case []string:
 		parsed, err = asList(value, spec.Kind == NameList)
+	case Constants:
+		parsed, err = asConstants(value)
+	case Types:
+		parsed, err = asTypes(value)
+	case ColumnOptions:
+		parsed, err = asColumnOptions(value)
 	default:
 		parsed, err = asMapping(value)
 	}

@@ -16,7 +16,9 @@ func (f File) proveDateOrder(needed bool) (order string, err error) {
 	if entry.ProvedOrder != nil {
 		return *entry.ProvedOrder, nil
 	}
-	columns := slices.DeleteFunc(slices.Clone(f.Layout.Columns), holdsNoDates)
+	columns := slices.DeleteFunc(slices.Clone(f.Layout.Columns), func(c batch.Column) bool {
+		return holdsNoDates(c) || f.Options.ForColumn(c.Name).SettlesDateOrder()
+	})
 	// The need arises while a file is being emitted, and by then a pipe cannot be read again.
 	if len(columns) == 0 || needed && f.Source.Stream && f.Source.Size == 0 {
 		return "", nil

@@ -6,10 +6,8 @@ import (
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
 	"github.com/pgchute/pgchute/preprocess/internal/copyout"
 	"github.com/pgchute/pgchute/preprocess/internal/detect"
-	"github.com/pgchute/pgchute/preprocess/internal/normalize"
 	"github.com/pgchute/pgchute/preprocess/internal/pgtype"
 	"github.com/pgchute/pgchute/preprocess/internal/read"
-	"github.com/pgchute/pgchute/preprocess/internal/source"
 )
 
 // expansion is the assumed ratio of content to size for a compressed file.
@@ -117,46 +115,4 @@ func Unfilled(table []detect.Column) (columns []batch.Column) {
 		columns = append(columns, batch.Column{Name: c.Name, Field: copyout.NoField, Type: c.Type})
 	}
 	return columns
-}
-
-// NullRules returns the rules that settle which values are NULL, and leave their spelling alone.
-func (f File) NullRules() normalize.Rules {
-	o := f.Options
-	traits := f.Format().Traits()
-	rules := normalize.Rules{
-		Strict:       true,
-		JSON:         traits.Keyed,
-		NullMarker:   traits.NullMarker,
-		ForceNull:    o.ForceNull,
-		ForceNotNull: o.ForceNotNull,
-		EmptyIsNull:  o.EmptyIsNull,
-		Trim:         o.Trim,
-		ReplaceBad:   o.ReplacesBadBytes(),
-		Encoding:     f.Source.Encoding,
-	}
-	if !o.CopyCompatible {
-		rules.NullIf = o.NullIf
-	}
-	return rules
-}
-
-// Rules returns the rules by which the file is loaded, as COPY text or as binary COPY.
-func (f File) Rules(text bool) normalize.Rules {
-	o := f.Options
-	rules := f.NullRules()
-	rules.Strict = o.CopyCompatible
-	rules.DateOrder = o.DateOrder
-	rules.ProveOrder = func() (string, error) { return f.proveDateOrder(true) }
-	rules.Epoch = o.Epoch
-	rules.Decimal = o.Decimal
-	rules.Thousands = o.Thousands
-	rules.Currency = o.Currency
-	if text {
-		rules.TimeZone = o.TimeZone // the binary encoders apply the zone themselves
-	}
-	if t := f.plan.Target; t != nil && t.Encoding != "" && t.Encoding != "UTF8" && t.Encoding != "SQL_ASCII" {
-		rules.Database = t.Encoding
-		rules.Storable = func(r rune) bool { return source.CanEncode(t.Encoding, r) }
-	}
-	return rules
 }

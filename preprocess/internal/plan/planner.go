@@ -56,6 +56,9 @@ func New(r Request) (*Plan, error) {
 			return nil, err
 		}
 		pl.table.Demands = r.Target.Demands
+		if err := pl.resolveColumnOptions(r.Target.Columns); err != nil {
+			return nil, err
+		}
 	}
 	paths, err := r.expand()
 	if err != nil {
@@ -75,6 +78,12 @@ func New(r Request) (*Plan, error) {
 		}
 		if err != nil {
 			return nil, fault.InFile(path, err)
+		}
+	}
+	if r.Target == nil && pl.table != nil {
+		// Only now are the columns of all files known.
+		if err := pl.resolveColumnOptions(pl.table.Columns()); err != nil {
+			return nil, err
 		}
 	}
 	p.Notices = pl.notices.all(p.Options.Rename)

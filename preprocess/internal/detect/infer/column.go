@@ -9,6 +9,7 @@ package infer
 
 import (
 	"bytes"
+	"cmp"
 	"strings"
 
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
@@ -52,9 +53,11 @@ const sampleRunes = 40
 
 // Column gathers what the values of one column have in common.
 type Column struct {
-	json      bool
-	dateOrder string
-	numbers   *normalize.NumberFormat
+	json    bool
+	rules   normalize.Rules
+	numbers *normalize.NumberFormat
+	// ownOptions says that the column's own options have a date format or words for booleans.
+	ownOptions bool
 
 	common    sqlType
 	kinds     jsonKind
@@ -69,8 +72,11 @@ type Column struct {
 
 // NewColumn returns a Column for a file that will be loaded under rules.
 func NewColumn(rules normalize.Rules) *Column {
-	return &Column{json: rules.JSON, dateOrder: rules.DateOrder, numbers: normalize.NewNumberFormat(rules)}
+	return &Column{json: rules.JSON, rules: rules, numbers: normalize.NewNumberFormat(rules)}
 }
+
+// TrustOptions has c take even a number for a date or a boolean, if it is spelled as the rules say.
+func (c *Column) TrustOptions() { c.ownOptions = true }
 
 // Add takes the next value, to which trimming and the NULL rules have been applied. It does not keep value.
 func (c *Column) Add(value []byte, kind batch.Kind) {
@@ -83,6 +89,7 @@ func (c *Column) Add(value []byte, kind batch.Kind) {
 	var t sqlType
 	if kind == batch.Typed && len(value) > 0 {
 		t = c.addJSON(value)
+		t = cmp.Or(c.typeByOptions(value), t)
 	} else {
 		c.kinds |= jsonString
 		if c.common == textType && c.obstacles.words {
@@ -96,6 +103,9 @@ func (c *Column) Add(value []byte, kind batch.Kind) {
 
 // typeOfText returns the type of a value. JSON has its own numbers and booleans, so its strings are neither.
 func (c *Column) typeOfText(value []byte, isJSONString bool) sqlType {
+	if t := c.typeByOptions(value); t != noType {
+		return t
+	}
 	if !isJSONString {
 		if isBoolean(value) {
 			return booleanType
@@ -107,13 +117,38 @@ func (c *Column) typeOfText(value []byte, isJSONString bool) sqlType {
 	if isUUID(value) {
 		return uuidType
 	}
-	m, ok := normalize.ReadMoment(value, c.dateOrder)
+	return c.typeOfMoment(value)
+}
+
+// typeByOptions returns the type of a value that is spelled as the options say, or else noType.
+// A number such as 210304 or 1 counts only where the options are the column's own.
+func (c *Column) typeByOptions(value []byte) sqlType {
+	r := &c.rules
+	if r.DateFormat == nil && r.TrueValues == nil && r.FalseValues == nil {
+		return noType
+	}
+	if !c.ownOptions && c.typeOfNumber(value) != noType {
+		return noType
+	}
+	if _, isWord := r.Boolean(value); isWord {
+		return booleanType
+	}
+	if r.DateFormat.Matches(value, r.YearPivot) {
+		return c.typeOfMoment(value)
+	}
+	return noType
+}
+
+func (c *Column) typeOfMoment(value []byte) sqlType {
+	m, ok := c.rules.ReadMoment(value)
 	if !ok || !m.Exact {
 		return textType
 	}
 	c.proved, c.ambiguous = normalize.PoolOrders(c.proved, m.Proves), c.ambiguous || m.Ambiguous
 	switch {
 	case c.proved == normalize.Mixed:
+		return textType
+	case m.Zoned && !m.HasDate:
 		return textType
 	case m.Zoned:
 		return timestamptzType

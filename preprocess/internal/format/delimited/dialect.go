@@ -28,6 +28,8 @@ type Dialect struct {
 	Quote     byte   `json:"quote,omitempty"`
 	Escape    byte   `json:"escape,omitempty"` // zero where quotes are only doubled
 	Comment   string `json:"comment,omitempty"`
+	// Blanks makes a run of spaces and tabs the delimiter, which is then given as one space.
+	Blanks bool `json:"blanks,omitempty"`
 	// Null is compared with a field as it is written, before any decoding.
 	Null string `json:"null,omitempty"`
 	// Padded allows spaces around a quoted field.
@@ -52,6 +54,7 @@ func (d *Dialect) hasEndMarker() bool { return d.Format == Text || d.OldMarker }
 func (d *Dialect) scanner() *scan.Scanner {
 	return scan.New(scan.Dialect{
 		Delimiter:      d.Delimiter,
+		Blanks:         d.Blanks,
 		Quote:          d.Quote,
 		QuoteAnywhere:  d.Strict,
 		PaddedQuotes:   d.Padded && d.Quote != 0,

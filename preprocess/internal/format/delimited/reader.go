@@ -101,7 +101,11 @@ func (r *Reader) splitAll(b *batch.Batch) {
 			lines += bits.OnesCount64(r.blocks[i].Lines)
 		}
 		scanned += len(stride)
-		r.split(b)
+		if r.dialect.Blanks {
+			r.splitAtBlanks(b)
+		} else {
+			r.split(b)
+		}
 		if len(b.Fields)-int(r.firstField) > MaxFields {
 			r.failAt(b, r.rowStart, fault.New(fault.LimitExceeded, "record has more than %d fields", MaxFields).
 				WithHint("Check option delimiter, and that the file has line ends."))
@@ -137,6 +141,10 @@ func (r *Reader) takeTail(b *batch.Batch) {
 		}
 	case r.isComment(r.raw[r.rowStart:]):
 		b.Skipped++
+	case r.dialect.Blanks:
+		if r.endAtBlanks(b, end, true); b.Fault != nil {
+			return
+		}
 	default:
 		field := r.decode(b, r.fieldStart, end)
 		if b.Fault != nil {

@@ -83,6 +83,9 @@ func (r *Reader) usual() bool {
 }
 
 func (r *Reader) isComment(record []byte) bool {
+	if r.dialect.Blanks {
+		record = bytes.TrimLeft(record, blanks)
+	}
 	return r.dialect.Comment != "" && bytes.HasPrefix(record, []byte(r.dialect.Comment))
 }
 
