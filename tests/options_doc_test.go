@@ -85,6 +85,16 @@ func TestOptionsPageHasTheRealLimits(t *testing.T) {
 			}
 			return fmt.Sprintf("than %d different keys", n), emit("a.json", records.String())
 		},
+		"Bytes of all constants": func(n int) (string, error) {
+			_, err := preprocess.ParseOptions(map[string]any{"constants": "a=" + strings.Repeat("x", n+1)})
+			return fmt.Sprintf("than %d bytes", n), err
+		},
+		"Bytes of a JSON value that `../` leads to": func(n int) (string, error) {
+			path := writeFile(t, "a.json", `{"rows": [{}], "a": "`+strings.Repeat("x", n)+`"}`)
+			options, _ := preprocess.ParseOptions(map[string]any{"root": "rows", "rename": "../a=a"})
+			stream := preprocess.Stream{Out: io.Discard}
+			return fmt.Sprintf("than %d bytes", n), stream.Write([]string{path}, options, nil)
+		},
 		"Decompression window": func(n int) (string, error) {
 			const frameWithWindowOf1GiB = "\x28\xb5\x2f\xfd\x00\xa0\x09\x00\x00x"
 			return fmt.Sprintf("than %d MiB", n), emit("a.zst", frameWithWindowOf1GiB)

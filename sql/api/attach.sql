@@ -1,4 +1,6 @@
--- Files as foreign tables. The caller's search_path decides where a new table goes, and nothing else.
+-- Files as foreign tables.
+--
+-- The caller's search_path decides only where a new table goes, and where the types of option types are found.
 
 -- Creates a table that reads a server-side file, directory or glob on every scan, and returns it.
 CREATE OR REPLACE FUNCTION pgchute.attach(
@@ -8,7 +10,7 @@ CREATE OR REPLACE FUNCTION pgchute.attach(
     template regclass DEFAULT NULL,
     parts integer DEFAULT NULL)
 RETURNS regclass LANGUAGE sql
-RETURN pgchute._attach(pg_catalog.current_schema(), name, source, options, template, parts);
+RETURN pgchute._attach(pg_catalog.current_schemas(false), name, source, options, template, parts);
 
 -- Turns a file_fdw table into an attached table with the same rows, in place or under a new name, and returns that.
 CREATE OR REPLACE FUNCTION pgchute.adopt(

@@ -76,7 +76,7 @@ END $$;
 
 -- The body of attach.
 CREATE OR REPLACE FUNCTION pgchute._attach(
-    schema text, name text, source text, options jsonb, template regclass, parts integer)
+    schemas name[], name text, source text, options jsonb, template regclass, parts integer)
 RETURNS regclass LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     columns text;
@@ -89,10 +89,10 @@ BEGIN
     END IF;
     options := coalesce(options, '{}');
     IF template IS NULL THEN
-        columns := pgchute._inferred_columns(source, options);
+        columns := pgchute._inferred_columns(source, options, schemas);
     ELSE
         columns := pgchute._columns_like(template);
     END IF;
     spec := jsonb_build_object('source', source, 'options', options);
-    RETURN pgchute._create_attached(pgchute._qualify(schema, name), columns, spec, parts, '{}');
+    RETURN pgchute._create_attached(pgchute._qualify(schemas[1], name), columns, spec, parts, '{}');
 END $$;

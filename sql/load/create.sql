@@ -14,22 +14,40 @@ BEGIN
     RETURN CASE cardinality(words) WHEN 1 THEN schema || words ELSE words END;
 END $$;
 
+-- A type of option types, with its schema if it is not built in. schemas are those on the caller's search_path.
+CREATE OR REPLACE FUNCTION pgchute._qualify_type(type text, schemas name[]) RETURNS text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    words text[] := parse_ident(type, strict => false);
+    home name;
+BEGIN
+    IF cardinality(words) > 1 OR to_regtype(type) IS NOT NULL THEN
+        RETURN type;
+    END IF;
+    SELECT nspname INTO home
+    FROM pg_type t JOIN pg_namespace n ON n.oid = typnamespace
+    WHERE typname = words[1] AND nspname = ANY (schemas)
+    ORDER BY array_position(schemas, nspname) LIMIT 1;
+    RETURN concat(quote_ident(home) || '.', type);
+END $$;
+
 -- The columns that describe infers, as a list for CREATE TABLE.
-CREATE OR REPLACE FUNCTION pgchute._inferred_columns(source text, options jsonb) RETURNS text
+CREATE OR REPLACE FUNCTION pgchute._inferred_columns(source text, options jsonb, schemas name[]) RETURNS text
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN (
-        SELECT string_agg(format('%I %s', name, type), ', ' ORDER BY ordinality)
+        SELECT string_agg(format('%I %s', name, pgchute._qualify_type(type, schemas)), ', ' ORDER BY ordinality)
         FROM pgchute.describe(source, options) WITH ORDINALITY);
 END $$;
 
 -- The body of create_table.
-CREATE OR REPLACE FUNCTION pgchute._create_table(schema text, name text, source text, options jsonb) RETURNS regclass
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+CREATE OR REPLACE FUNCTION pgchute._create_table(schemas name[], name text, source text, options jsonb)
+RETURNS regclass LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    words text[] := pgchute._qualify(schema, name);
+    words text[] := pgchute._qualify(schemas[1], name);
     qualified text := format('%I.%I', words[1], words[2]);
+    columns text := pgchute._inferred_columns(source, options, schemas);
 BEGIN
-    PERFORM pgchute._execute_ddl(format('CREATE TABLE %s (%s)', qualified, pgchute._inferred_columns(source, options)));
+    PERFORM pgchute._execute_ddl(format('CREATE TABLE %s (%s)', qualified, columns));
     RETURN qualified::regclass;
 END $$;

@@ -44,6 +44,8 @@ type Column struct {
 	Name  string      `json:"name"`
 	Field int         `json:"field"`
 	Type  pgtype.Type `json:"type"`
+	// Constant says that the field is the same in every row.
+	Constant bool `json:"-"`
 }
 
 // Reader fills batches from one stream.

@@ -40,7 +40,11 @@ func Unencodable(columns []batch.Column) *batch.Column {
 func NewBinary(columns []batch.Column, zone *pgtype.Zone) Writer {
 	w := &binaryWriter{columns: columns, quick: newRun(columns, zone)}
 	for _, c := range columns {
-		w.plan = append(w.plan, binaryColumn{c.Field, pgtype.For(c.Type, zone)})
+		encode := pgtype.For(c.Type, zone)
+		if c.Constant {
+			encode = encodeOnce(encode)
+		}
+		w.plan = append(w.plan, binaryColumn{c.Field, encode})
 	}
 	return w
 }

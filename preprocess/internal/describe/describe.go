@@ -111,6 +111,10 @@ func survey(p *plan.Plan) (surveys []*infer.Column, rows int64, err error) {
 	rules := p.File(0).Rules(false)
 	for _, c := range p.Output {
 		survey := infer.NewColumn(rules.For(c.Name))
+		if value := p.Options.Constants[c.Name]; value != nil {
+			survey = infer.NewColumn(normalize.Rules{}) // the file's options do not apply to a constant
+			survey.Add([]byte(*value), batch.Bare)
+		}
 		if own := p.Options.ColumnOptions[c.Name]; own.Has("date_format", "true_values", "false_values") {
 			survey.TrustOptions()
 		}
@@ -122,7 +126,7 @@ func survey(p *plan.Plan) (surveys []*infer.Column, rows int64, err error) {
 		columns := f.OutputColumns()
 		err = pass.File(f.Input, f.NullRules(), func(b *batch.Batch) error {
 			for i, c := range columns {
-				for row := 0; row < len(b.Rows) && c.Field != copyout.NoField; row++ {
+				for row := 0; row < len(b.Rows) && c.Field != copyout.NoField && !c.Constant; row++ {
 					field := b.FieldsOf(row)[c.Field]
 					surveys[i].Add(b.Value(field), field.Kind)
 				}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
 	"github.com/pgchute/pgchute/preprocess/internal/names"
+	"github.com/pgchute/pgchute/preprocess/internal/options"
 )
 
 // ResolveKeys returns a copy of an option that is given by column, with the names in the table's own spelling.
@@ -27,4 +28,36 @@ func ResolveKeys[M ~map[string]V, V any](option string, given M, table []Column)
 		resolved[table[i].Name] = given[name]
 	}
 	return resolved, nil
+}
+
+// addConstants resolves the names in option constants, and makes their columns part of the output.
+func (t *Target) addConstants(o *options.Options) (err error) {
+	if o.Constants, err = ResolveKeys("constants", o.Constants, t.columns); err != nil {
+		return err
+	}
+	for _, name := range o.Constants.Names() {
+		column, _ := t.index.Find(name)
+		if t.columns[column].Generated {
+			return fault.New(fault.BadOption, "option constants names column %q, which is generated", name)
+		}
+		if slices.Contains(slices.Collect(maps.Values(o.Rename)), name) {
+			return fault.New(fault.BadOption, "option constants and option rename both fill column %q", name)
+		}
+		if !slices.Contains(t.order, column) {
+			t.order = append(t.order, column)
+		}
+	}
+	return nil
+}
+
+// checkConstantField refuses a field for a column that has a constant, as its values would be lost.
+func (d *detector) checkConstantField(field string, column int) error {
+	if column < 0 || d.options.DropsExtraFields() {
+		return nil
+	}
+	if _, isConstant := d.options.Constants[d.target.columns[column].Name]; !isConstant {
+		return nil
+	}
+	return fault.New(fault.BadOption, "the header has a field %q, but option constants fills its column", field).
+		WithHint("To store the constant instead of the field, set option extra_fields to ignore.")
 }

@@ -26,6 +26,7 @@ func (d *detector) planJSON() (err error) {
 		Rename: o.Rename, Whole: o.JSONColumn, Root: o.Root, IgnoreExtra: o.DropsExtraFields(),
 		Array:      o.Root == "" && d.isArrayOfRecords(),
 		ReplaceBad: o.ReplacesBadBytes(), DropTail: o.DropsTail(), MaxRecord: o.RecordLimit(),
+		Flatten: o.Flatten,
 	}
 	if o.Tolerant && o.Root == "" {
 		d.allowBadLines(config)
@@ -59,7 +60,9 @@ func (d *detector) columnsFromTarget(config *jsonread.Config) error {
 	t := d.target
 	var doubtful []int
 	for i, c := range t.columns {
-		if !slices.Contains(t.fill, i) {
+		if _, isConstant := d.options.Constants[c.Name]; isConstant {
+			config.Constants = append(config.Constants, c.Name)
+		} else if !slices.Contains(t.fill, i) {
 			config.Ignore = append(config.Ignore, c.Name)
 		}
 	}

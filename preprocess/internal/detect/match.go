@@ -161,6 +161,9 @@ func (d *detector) matchNames(fields []string) (width int, vacant []int, unknown
 	width = usedWidth([]record{{fields: fields}})
 	for i, name := range fields[:width] {
 		column, rank := t.find(name)
+		if err := d.checkConstantField(name, column); err != nil {
+			return 0, nil, nil, err
+		}
 		rival, taken := fieldOf[column]
 		switch {
 		case isBlank(name):

@@ -92,9 +92,13 @@ func NewTarget(columns []Column, o *options.Options) (*Target, error) {
 	if t.renames = o.Rename; err != nil {
 		return nil, err
 	}
+	if err := t.addConstants(o); err != nil {
+		return nil, err
+	}
 	t.fill = slices.DeleteFunc(slices.Clone(t.order), func(i int) bool {
 		name := columns[i].Name // a JSON key may be empty
-		return name != "" && (name == o.FileColumn || name == o.LineColumn)
+		_, isConstant := o.Constants[name]
+		return isConstant || name != "" && (name == o.FileColumn || name == o.LineColumn)
 	})
 	if len(t.fill) == 0 {
 		return nil, fault.New(fault.NotSupported, "the table has no column for the file to fill")

@@ -70,6 +70,10 @@ func locateValue(f plan.File, b *batch.Batch, row int, column *batch.Column) *fa
 		return e
 	}
 	e.Value = fault.Show(b.Value(field))
+	if column.Constant {
+		e.Hint = "The value comes from option constants."
+		return e
+	}
 	e.Hint = normalize.Advise(column.Type, b.Value(field))
 	if e.Hint == "" && e.Line == int64(f.Layout.Preamble)+1 && !format.NamesFields(f.Layout) {
 		e.Hint = "If this line is a header, set option header to true. " +

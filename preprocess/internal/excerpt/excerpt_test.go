@@ -33,7 +33,9 @@ func excerptOf(t *testing.T, p *plan.Plan) (x *excerpt.Excerpt, content []byte, 
 }
 
 func TestAnExcerptReadsLikeItsFile(t *testing.T) {
-	for _, c := range append(fixture.Cases(),
+	// An excerpt has only records, and not the values around them that a path with ../ leads to.
+	cases := slices.DeleteFunc(fixture.Cases(), func(c fixture.Case) bool { return c.Name == "outer.json" })
+	for _, c := range append(cases,
 		fixture.Case{Name: "titled.csv", Content: "Report\n\nnote;id\n----;--\na;1\n", Rows: 1},
 		fixture.Case{Name: "excel.csv", Content: "sep=|\nid|note\n1|a,b\n", Rows: 1},
 		fixture.Case{Name: "skip.csv", Content: "x\ny\n1,a\n", Options: map[string]any{"skip_lines": "2"}, Rows: 1},

@@ -89,7 +89,16 @@ func (o *Options) checkColumns() error {
 			return e
 		}
 	}
-	return o.Types.check()
+	for _, column := range o.Constants.Names() {
+		for option, other := range map[string]string{
+			"file_column": o.FileColumn, "line_column": o.LineColumn, "json_column": o.JSONColumn,
+		} {
+			if other != "" && names.Fold(other) == names.Fold(column) {
+				return fault.New(fault.BadOption, "option constants and option %s both fill column %q", option, column)
+			}
+		}
+	}
+	return cmp.Or(o.Constants.checkSize(), o.Types.check())
 }
 
 func (o *Options) checkOwn(own Own) error {

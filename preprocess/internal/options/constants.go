@@ -8,10 +8,29 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/pgchute/pgchute/preprocess/internal/fault"
 )
 
 // Constants gives some columns one value for every row, in the server's spelling. nil is NULL.
 type Constants map[string]*string
+
+// maxConstants bounds the bytes of all constants, since a batch's output holds them once for each row.
+const maxConstants = 8 << 10
+
+func (c Constants) checkSize() error {
+	size := 0
+	for _, value := range c {
+		if value != nil {
+			size += len(*value)
+		}
+	}
+	if size > maxConstants {
+		return fault.New(fault.LimitExceeded, "the values of option constants have more than %d bytes", maxConstants).
+			WithHint("Store a large value once, in another table, and load its key instead.")
+	}
+	return nil
+}
 
 // Names returns the columns in the order in which their fields follow a row's own.
 func (c Constants) Names() []string {
@@ -28,6 +47,9 @@ func asConstants(value any) (Constants, error) {
 	}
 	constants := Constants{}
 	for _, e := range entries {
+		if e.name == "" {
+			return nil, errors.New("given for columns that have names")
+		}
 		if _, twice := constants[e.name]; twice {
 			return nil, fmt.Errorf("given once for column %q", e.name)
 		}

@@ -6,7 +6,6 @@ import (
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
 	"github.com/pgchute/pgchute/preprocess/internal/copyout"
 	"github.com/pgchute/pgchute/preprocess/internal/detect"
-	"github.com/pgchute/pgchute/preprocess/internal/pgtype"
 	"github.com/pgchute/pgchute/preprocess/internal/read"
 )
 
@@ -24,7 +23,7 @@ type File struct {
 // File returns the file at a position.
 func (p *Plan) File(index int) File {
 	entry := p.entry(index)
-	in := read.Input{Source: entry.Source, Layout: p.Layouts[entry.Layout], Options: &p.Options}
+	in := read.Input{Source: entry.Source, Layout: p.Layouts[entry.Layout], Options: &p.Options, Table: p.Output}
 	return File{Input: in, Index: index, plan: p}
 }
 
@@ -47,26 +46,8 @@ func (f File) Splittable() bool {
 	return f.Source.Splittable() && !traits.Nested && (traits.ASCII || f.Source.Encoding == "UTF8")
 }
 
-// Columns returns the columns that the file supplies. The fields for option
-// file_column and option line_column follow the file's own.
-func (f File) Columns() []batch.Column {
-	columns := slices.Clone(f.Layout.Columns)
-	for i, name := range []string{f.Options.FileColumn, f.Options.LineColumn} {
-		if name != "" {
-			columns = append(columns, batch.Column{Name: name, Field: f.Layout.Width() + i, Type: f.typeOf(name)})
-		}
-	}
-	return columns
-}
-
-func (f File) typeOf(column string) pgtype.Type {
-	for _, c := range f.plan.Output {
-		if c.Name == column {
-			return c.Type
-		}
-	}
-	return pgtype.Type{}
-}
+// Columns returns the columns that the file supplies, and then those that options fill.
+func (f File) Columns() []batch.Column { return slices.Concat(f.Layout.Columns, f.Added()) }
 
 // ColumnNames returns the names of Columns.
 func (f File) ColumnNames() []string { return namesOf(f.Columns()) }
@@ -103,6 +84,7 @@ func (f File) Fill(columns []batch.Column) []batch.Column {
 	for i, c := range columns {
 		if unused := fields[c.Name]; len(unused) > 0 {
 			columns[i].Field = unused[0]
+			_, columns[i].Constant = f.Options.Constants[c.Name]
 			fields[c.Name] = unused[1:]
 		}
 	}

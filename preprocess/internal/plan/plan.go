@@ -102,7 +102,7 @@ func (p *Plan) findCommonColumns() {
 		}
 	}
 	for _, column := range p.Output {
-		if supplied[column.Name] {
+		if _, isConstant := p.Options.Constants[column.Name]; isConstant || supplied[column.Name] {
 			p.common = append(p.common, column)
 		}
 	}

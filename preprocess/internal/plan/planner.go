@@ -59,6 +59,9 @@ func New(r Request) (*Plan, error) {
 		if err := pl.resolveColumnOptions(r.Target.Columns); err != nil {
 			return nil, err
 		}
+		if err := p.checkConstants(); err != nil {
+			return nil, err
+		}
 	}
 	paths, err := r.expand()
 	if err != nil {
@@ -157,7 +160,11 @@ func (pl *planner) takeColumnsFrom(layout *detect.Layout) error {
 	if err := pl.setFileColumns(columns); err != nil {
 		return err
 	}
-	// This file was matched with no table, so option columns has not narrowed it yet.
+	// This file was matched with no table, so option constants and option columns have not narrowed it yet.
+	for name := range pl.plan.Options.Constants {
+		replaced := func(c batch.Column) bool { return names.Fold(c.Name) == names.Fold(name) }
+		layout.Columns = slices.DeleteFunc(slices.Clone(layout.Columns), replaced)
+	}
 	if wanted := pl.plan.Options.Columns; wanted != nil {
 		unwanted := func(c batch.Column) bool { return !slices.Contains(wanted, c.Name) }
 		layout.Columns = slices.DeleteFunc(slices.Clone(layout.Columns), unwanted)
@@ -165,19 +172,26 @@ func (pl *planner) takeColumnsFrom(layout *detect.Layout) error {
 	return nil
 }
 
-// setFileColumns makes a table of columns, and of those that option file_column and option line_column name.
+// setFileColumns makes a table of columns, and of those that options fill.
 func (pl *planner) setFileColumns(columns []detect.Column) error {
 	pl.fileColumns = columns
 	table := slices.Clone(columns)
-	for _, extra := range []struct{ option, name, sqlType string }{
+	type added struct{ option, name, sqlType string }
+	extras := []added{
 		{"file_column", pl.plan.Options.FileColumn, "text"},
 		{"line_column", pl.plan.Options.LineColumn, "bigint"},
-	} {
+	}
+	for _, name := range pl.plan.Options.Constants.Names() {
+		extras = append(extras, added{"constants", name, ""})
+	}
+	for _, extra := range extras {
 		if extra.name == "" {
 			continue
 		}
 		clashes := func(c detect.Column) bool { return names.Fold(c.Name) == names.Fold(extra.name) }
-		if slices.ContainsFunc(columns, clashes) {
+		if slices.ContainsFunc(columns, clashes) && extra.option == "constants" && pl.plan.Options.DropsExtraFields() {
+			table = slices.DeleteFunc(table, clashes) // the constant takes the field's place
+		} else if slices.ContainsFunc(columns, clashes) {
 			return fault.New(fault.BadOption, "the file already has a field %q, which option %s names",
 				extra.name, extra.option)
 		}

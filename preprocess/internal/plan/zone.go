@@ -32,12 +32,14 @@ func (p *Plan) useFixedZone() {
 
 // ZoneWanted names the time zone whose offsets the binary encoders could use, or is empty.
 func (p *Plan) ZoneWanted() string {
-	zoned := func(l *detect.Layout) bool {
-		return slices.ContainsFunc(l.Columns, func(c batch.Column) bool {
-			return c.Type.Name == "timestamptz" || c.Type.Elem != nil && c.Type.Elem.Name == "timestamptz"
-		})
+	isZoned := func(t pgtype.Type) bool {
+		return t.Name == "timestamptz" || t.Elem != nil && t.Elem.Name == "timestamptz"
 	}
-	if p.Zone != nil || !slices.ContainsFunc(p.Layouts, zoned) {
+	zoned := func(l *detect.Layout) bool {
+		return slices.ContainsFunc(l.Columns, func(c batch.Column) bool { return isZoned(c.Type) })
+	}
+	zonedConstant := func(c detect.Column) bool { return p.Options.Constants[c.Name] != nil && isZoned(c.Type) }
+	if p.Zone != nil || !slices.ContainsFunc(p.Layouts, zoned) && !slices.ContainsFunc(p.Output, zonedConstant) {
 		return ""
 	}
 	return p.zoneName()

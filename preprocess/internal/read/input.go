@@ -1,6 +1,6 @@
 // Package read takes the records of a file through its reader and the normalizer.
 //
-//	Input --Open--> Body --format's reader--> Batch --normalize--> add file and line --> visitor
+//	Input --Open--> Body --format's reader--> Batch --normalize--> add file, line and constants --> visitor
 //
 // Planning, describing and emitting all read this way, so they see the same rows.
 package read
@@ -19,6 +19,8 @@ type Input struct {
 	Source  *source.File
 	Layout  *detect.Layout
 	Options *options.Options
+	// Table has the types of the columns that options fill.
+	Table []detect.Column
 }
 
 // Body is a run of whole records in UTF-8, with no preamble or footer.

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
-	"strings"
 
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
@@ -53,7 +51,7 @@ func (p *Pass) Body(in Input, body *Body, rules normalize.Rules, visit Visitor) 
 		p.Skipped-- // the reader counts the header as skipped, but users do not
 	}
 	reader := in.Format().NewReader(body.Reader, at)
-	err := p.drain(in, reader, normalize.New(rules, in.Layout.Columns), visit)
+	err := p.drain(reader, normalize.New(rules, in.Layout.Columns), newAdder(in, rules.TimeZone), visit)
 	if errors.Is(err, ErrStop) {
 		return err
 	}
@@ -68,7 +66,7 @@ func (p *Pass) Body(in Input, body *Body, rules normalize.Rules, visit Visitor) 
 	return nil
 }
 
-func (p *Pass) drain(in Input, reader batch.Reader, normalizer *normalize.Normalizer, visit Visitor) error {
+func (p *Pass) drain(reader batch.Reader, normalizer *normalize.Normalizer, added *adder, visit Visitor) error {
 	b := &p.batch
 	b.Tolerant = p.Tolerant
 	for {
@@ -80,8 +78,8 @@ func (p *Pass) drain(in Input, reader batch.Reader, normalizer *normalize.Normal
 			return err
 		}
 		normalizer.Apply(b)
-		if in.Options.FileColumn != "" || in.Options.LineColumn != "" {
-			addFileAndLine(b, in.Source.Path)
+		if added != nil {
+			added.apply(b)
 		}
 		omit := p.Omit - p.Rows
 		rows := int64(len(b.Rows) + len(b.Rejects))
@@ -99,20 +97,6 @@ func (p *Pass) drain(in Input, reader batch.Reader, normalizer *normalize.Normal
 		if b.Fault != nil {
 			return b.Fault
 		}
-	}
-}
-
-// addFileAndLine gives each row two more fields, for option file_column and option line_column.
-func addFileAndLine(b *batch.Batch, path string) {
-	file := b.Adopt(append(b.Data, strings.ToValidUTF8(path, "\uFFFD")...), batch.Quoted)
-	for i := range b.Rows {
-		row := &b.Rows[i]
-		first := uint32(len(b.Fields))
-		line := b.Adopt(strconv.AppendInt(b.Data, b.LineAt(row.Start), 10), batch.Typed)
-		b.Fields = append(b.Fields, b.FieldsOf(i)...)
-		b.Fields = append(b.Fields, file, line)
-		row.First = first
-		row.Count += 2
 	}
 }
 

@@ -82,7 +82,7 @@ func (b *binder) scan(start int) int {
 		if end == failed {
 			return failed
 		}
-		if k.column != noColumn && k.inner == nil { // the usual case, without a call
+		if k.direct { // the usual case, without a call
 			b.put(k.column, span{i, end, s.marked}, k.exact)
 		} else {
 			b.bind(&k.target, span{i, end, s.marked})
@@ -93,6 +93,10 @@ func (b *binder) scan(start int) int {
 
 // bind takes the value of a top-level key.
 func (b *binder) bind(t *target, v span) {
+	if b.mapping.flatten {
+		b.bindFlat(t, v)
+		return
+	}
 	if t.column != noColumn {
 		b.put(t.column, v, t.exact)
 	} else if !t.known && b.unknown.at == 0 {

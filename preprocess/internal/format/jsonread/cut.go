@@ -30,7 +30,7 @@ func CutArray(src io.Reader, c Config, size int64) (batch.Span, error) {
 			return batch.Span{}, batch.ErrNoBoundary
 		}
 		for record, ok := s.next(&b, scan); ok; record, ok = s.next(&b, scan) {
-			if before+int64(record.start) >= size {
+			if s.framer.outer.allowsCut() && before+int64(record.start) >= size {
 				measured := upTo(record.start)
 				measured.Nesting = s.framer.nesting()
 				return measured, nil
@@ -50,6 +50,8 @@ type storedLevel struct {
 	Object bool   `json:"object,omitempty"`
 	Index  int    `json:"index,omitempty"`
 	Rest   string `json:"rest,omitempty"`
+	// Outer, at the top level, has the source of the value for each rename path that starts with ../.
+	Outer map[string][]byte `json:"outer,omitempty"`
 }
 
 // nesting spells the levels that are open at a record, for Config.Nesting.
@@ -58,6 +60,7 @@ func (f *framer) nesting() string {
 	for i, open := range f.open {
 		levels[i] = storedLevel{Object: open.closer == '}', Index: open.index, Rest: open.rest}
 	}
+	levels[0].Outer = f.outer.stored()
 	text, _ := json.Marshal(levels) // these types always marshal
 	return string(text)
 }
@@ -75,6 +78,9 @@ func (f *framer) resume(nesting string) *fault.Error {
 		open := level{place: place{onPath: true, rest: stored.Rest}, closer: ']', index: stored.Index}
 		if stored.Object {
 			open.closer = '}'
+		}
+		if len(f.open) == 0 {
+			f.outer.restore(stored.Outer)
 		}
 		f.open = append(f.open, open)
 	}

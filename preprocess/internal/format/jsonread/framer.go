@@ -52,6 +52,7 @@ type level struct {
 type framer struct {
 	wrapped bool // records are elements of an array, rather than top-level values
 	root    string
+	outer   *outerValues // nil unless a path leads out of the records
 
 	open  []level
 	step  step
@@ -121,6 +122,9 @@ func (f *framer) topLevel(s *scanner, i int) (int, *fault.Error) {
 	f.found = false
 	if c := s.data[i]; p.rest != "" && c != '{' && c != '[' && startsValue(c) {
 		return failed, f.missingRoot()
+	}
+	if f.outer != nil && !f.outer.find(s, i) {
+		return failed, nil
 	}
 	return f.value(s, i, p)
 }

@@ -16,6 +16,8 @@ const (
 type key struct {
 	target
 	cached bool
+	// direct says that the value goes to one column, and that nothing within it is needed.
+	direct bool
 
 	next *key
 	// lead is the text that led from this key's value to that of next, such as
@@ -49,9 +51,10 @@ func (k *key) learn(lead []byte, next *key) {
 
 // keyCache resolves each spelling of a key once.
 type keyCache struct {
-	mapping *mapping
-	keys    map[string]*key
-	opening key // stands before the first key of each record
+	mapping    *mapping
+	keys       map[string]*key
+	opening    key // stands before the first key of each record
+	nestedKeys int // how many are cached in the members of targets
 }
 
 func newKeyCache(m *mapping) keyCache {
@@ -64,6 +67,7 @@ func (c *keyCache) lookup(written []byte) *key {
 		return k
 	}
 	k := &key{target: c.mapping.resolve(keyName(written))}
+	k.direct = k.column != noColumn && k.inner == nil && !c.mapping.flatten
 	if len(c.keys) < maxCachedKeys && len(written) <= maxCachedLen {
 		c.keys[string(written)], k.cached = k, true
 	}

@@ -38,6 +38,10 @@ type target struct {
 	exact  bool   // the column was named exactly, or by rename
 	known  bool   // the key is no error, even if it fills no column
 	inner  *route // set when rename paths lead into the value
+
+	// These are for Config.Flatten.
+	dropped bool               // the key is for a column that is not filled
+	members map[string]*target // the nested keys so far, as they are written
 }
 
 // mapping decides which keys go to which columns.
@@ -46,6 +50,9 @@ type mapping struct {
 	filled int
 	whole  int
 	routes route
+	// outer has the column of each rename path that starts with ../, if that is filled.
+	outer   map[string]int
+	flatten bool
 }
 
 func newMapping(c Config) (*mapping, *fault.Error) {
@@ -54,6 +61,7 @@ func newMapping(c Config) (*mapping, *fault.Error) {
 		all = append(all, column.Name)
 	}
 	m := &mapping{index: names.NewIndex(append(all, c.Ignore...)), filled: len(c.Columns), whole: noColumn}
+	m.outer, m.flatten = map[string]int{}, c.Flatten
 	if c.Whole != "" {
 		if m.whole, _ = m.index.Find(c.Whole); m.whole < 0 || m.whole >= m.filled {
 			return nil, fault.New(fault.UndefinedColumn, "json_column %q is not among the columns to fill", c.Whole).
@@ -70,6 +78,15 @@ func newMapping(c Config) (*mapping, *fault.Error) {
 		if column == m.whole {
 			return nil, fault.New(fault.BadOption, "key %q is renamed to %q, which takes the whole record", path, name).
 				WithHint("Name different columns in option rename and option json_column.")
+		}
+		if isOuter(path) {
+			if _, err := outerPath(c.Root, path); err != nil {
+				return nil, err
+			}
+			if column < m.filled {
+				m.outer[path] = column
+			}
+			continue
 		}
 		end := m.addRoute(path)
 		if end.renamed = true; column < m.filled {
@@ -101,13 +118,14 @@ func (m *mapping) resolve(name string) target {
 		}
 		if r.renamed {
 			t.column, t.exact = r.column, true
+			t.dropped = r.column == noColumn
 			return t
 		}
 	}
 	switch column, exact := m.index.Find(name); {
 	case column < 0:
 	case column >= m.filled || column == m.whole:
-		t.known = true
+		t.known, t.dropped = true, true
 	default:
 		t.column, t.exact = column, exact
 	}

@@ -2,6 +2,7 @@ package jsonread
 
 import (
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
+	"github.com/pgchute/pgchute/preprocess/internal/names"
 )
 
 // mismatch judges the keys of the record that was just scanned. It returns
@@ -42,6 +43,14 @@ func (r *reader) contest(record span) (int, *fault.Error) {
 	}
 	for written, v := range b.members(record.start) {
 		k := b.lookup(written)
+		if b.mapping.flatten {
+			b.flatten(&k.target, v, 1, false, func(c claim, _ span) {
+				if c.column != noColumn {
+					judge(c)
+				}
+			})
+			continue
+		}
 		if k.column != noColumn {
 			judge(claim{k.name, v.start, k.column, k.exact, k.known})
 		}
@@ -67,10 +76,17 @@ func twoKeys(first, second, column string) *fault.Error {
 }
 
 func (r *reader) unknownKey(name string, record span) *fault.Error {
+	if at, _ := names.NewIndex(r.constants).Find(name); at >= 0 {
+		return fault.New(fault.BadOption, "the record has a key %s, but option constants fills its column", show(name)).
+			WithHint("To store the constant instead of the key's value, set option extra_fields to ignore.").AsFatal()
+	}
 	err := fault.New(fault.UndefinedColumn, "key %s matches no column", show(name)).
 		WithHint("Set option extra_fields to ignore to drop such keys, use option rename to send the key to a column, " +
 			"or keep whole records with option json_column.")
 	b := r.binder
+	if at := b.unknown.at; at != 0 && b.data[at] == '{' && !b.mapping.flatten {
+		err.Hint += " To match the keys within it, such as user.id with user_id, set option flatten."
+	}
 	for written := range b.members(record.start) {
 		if k := b.lookup(written); k.known || k.column != noColumn {
 			return err

@@ -22,9 +22,13 @@ type Config struct {
 	Columns []batch.Column
 	// Ignore names columns that exist but are not filled. Keys that match them are dropped.
 	Ignore []string
+	// Constants names the columns that have a constant. Keys that match them are unknown.
+	Constants []string `json:",omitempty"`
 	// Rename maps a key, or a dotted path of keys and array indexes, to a
-	// column. Keys are compared exactly, and may themselves hold dots.
+	// column. Keys are compared exactly, and may themselves hold dots. See outer.go for ../ in a path.
 	Rename map[string]string
+	// Flatten makes keys of the members of nested objects: see flatten.go.
+	Flatten bool `json:",omitempty"`
 	// Whole names the column that takes each record's source text. With it a
 	// record may be any value, and unknown keys are no error.
 	Whole string
@@ -60,6 +64,8 @@ type reader struct {
 	simd        simdPath
 	columns     []column
 	ignoreExtra bool
+	constants   []string
+	outer       outerFields
 	invalid     *fault.Error // what is wrong with the Config
 }
 
@@ -80,8 +86,9 @@ func newReader(src io.Reader, line int64, c Config) *reader {
 		stream:      s,
 		binder:      newBinder(&s.scanner, m),
 		converter:   converter{scanner: &s.scanner, replaceBad: c.ReplaceBad},
-		simd:        simdPath{usable: !s.framer.wrapped && !s.lines.on && simdSupported()},
+		simd:        simdPath{usable: !s.framer.wrapped && !s.lines.on && !c.Flatten && simdSupported()},
 		ignoreExtra: c.IgnoreExtra || c.Whole != "",
+		constants:   c.Constants,
 	}
 	for _, col := range c.Columns {
 		r.columns = append(r.columns, planColumn(col))
@@ -100,6 +107,7 @@ func (r *reader) Read(b *batch.Batch) error {
 	}
 	from := s.pos
 	r.converter.prose = 0
+	r.outer.current, r.outer.bytes = 0, 0
 	if r.simd.usable && r.simd.chosen {
 		r.simd.parser.read(r, b)
 	}
@@ -112,12 +120,13 @@ func (r *reader) Read(b *batch.Batch) error {
 	}
 	r.simd.choose(s.pos-from, r.converter.prose)
 	// The scanner admits no raw NUL, and no escape is turned into one.
-	b.Clean = utf8.Valid(s.data[from:s.pos])
+	b.Clean = utf8.Valid(s.data[from:s.pos]) && s.framer.outer == nil
 	return nil
 }
 
 func (r *reader) hasRoom(b *batch.Batch) bool {
-	return b.Fault == nil && len(b.Fields) < maxBatchFields && len(b.Rejects) < maxBatchRejects
+	return b.Fault == nil && len(b.Fields) < maxBatchFields && len(b.Rejects) < maxBatchRejects &&
+		r.outer.bytes < maxBatchOuter
 }
 
 // addRow adds the record that the binder holds to b, or refuses it.
@@ -143,6 +152,10 @@ func (r *reader) addRow(b *batch.Batch, record span) {
 			b.Fields = b.Fields[:first]
 			return
 		}
+	}
+	if r.stream.framer.outer != nil && !r.addOuter(b, fields, record) {
+		b.Fields = b.Fields[:first]
+		return
 	}
 	b.Rows = append(b.Rows, batch.Row{
 		Start: uint32(record.start), End: uint32(record.end),

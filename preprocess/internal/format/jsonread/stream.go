@@ -1,6 +1,7 @@
 package jsonread
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -30,7 +31,7 @@ func newStream(src io.Reader, line int64, c Config) *stream {
 		limit = batch.MaxRecord
 	}
 	return &stream{
-		framer:   framer{wrapped: c.Array || c.Root != "", root: c.Root},
+		framer:   framer{wrapped: c.Array || c.Root != "", root: c.Root, outer: newOuterValues(c)},
 		feed:     batch.NewFeed(src, line, limit),
 		limit:    limit,
 		dropTail: c.DropTail,
@@ -53,11 +54,21 @@ func (s *stream) fill(b *batch.Batch) error {
 	s.lines.shift(s.data[:s.pos])
 	s.feed.Consume(s.pos, batch.CountLines(s.data[:s.pos], false))
 	if err := s.feed.Fill(b); err != nil {
+		if e, ok := errors.AsType[*fault.Error](err); ok && e.Code == fault.LimitExceeded && s.readsAhead() {
+			e.Hint = "A path with ../ in option rename needs all up to its key within option max_record, " +
+				"or the whole JSON value if the key is missing. Check the path, or raise the limit."
+		}
 		return err
 	}
 	s.data, s.pos, s.pending = b.Data, 0, true
+	if s.framer.outer != nil {
+		s.framer.outer.cutShort = s.partial && s.feed.AtEnd()
+	}
 	return nil
 }
+
+// readsAhead reports whether the stream is still looking for the values around the records.
+func (s *stream) readsAhead() bool { return s.framer.outer != nil && len(s.framer.open) == 0 }
 
 // next returns the next whole record, having run scan on it. scan works like a
 // method of the scanner. next returns false when b has no more, or has failed.

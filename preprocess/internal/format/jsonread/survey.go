@@ -20,15 +20,14 @@ const (
 type Key struct {
 	Name                                string
 	Bool, Number, String, Object, Array bool
+	isParent                            bool // its members are keys too
 }
 
-// Keys reads all of src and returns the top-level keys of its records in the
-// order first seen. Of c it uses all but what concerns columns.
+// Keys reads all of src and returns the top-level keys of its records in the order first seen, or
+// with c.Flatten the paths to their nested values. Of c it uses all but what concerns columns.
 func Keys(src io.Reader, c Config) ([]Key, error) {
-	var keys []Key
-	var name []byte
-	index, size := map[string]int{}, 0
 	s := newStream(src, 1, c)
+	k := keyList{scanner: &s.scanner, config: &c, index: map[string]int{}}
 	scan := func(start int) int { return s.value(start, 0) }
 	err := s.survey(c.Tolerant, scan, func(record span) (bool, *fault.Error) {
 		if first := s.data[record.start]; first != '{' {
@@ -37,29 +36,70 @@ func Keys(src io.Reader, c Config) ([]Key, error) {
 		if c.Tolerant && !c.ReplaceBad && !utf8.Valid(s.data[record.start:record.end]) {
 			return true, nil
 		}
-		next := 0
-		for written, v := range s.members(record.start) {
-			name, _ = appendUnescaped(name[:0], written)
-			i, ok := next, next < len(keys) && keys[next].Name == string(name)
-			if !ok {
-				i, ok = index[string(name)]
-			}
-			if !ok {
-				if size += len(name); len(keys) == maxKeys || size > maxKeyBytes {
-					return false, tooManyKeys()
-				}
-				i, keys = len(keys), append(keys, Key{Name: string(name)})
-				index[keys[i].Name] = i
-			}
-			keys[i].see(s.data[v.start])
-			next = i + 1
+		k.next, k.name = 0, k.name[:0]
+		if !k.addMembers(record.start, 1) {
+			return false, tooManyKeys()
 		}
 		return true, nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	return keys, nil
+	// A key that is an object wherever it is not null needs no column of its own.
+	return slices.DeleteFunc(k.keys, func(key Key) bool {
+		return key == Key{Name: key.Name, isParent: true}
+	}), nil
+}
+
+// keyList collects keys.
+type keyList struct {
+	*scanner
+	config *Config
+	keys   []Key
+	index  map[string]int
+	size   int    // of their names
+	next   int    // the key that will probably come next
+	name   []byte // the path to the object being read, with a dot after it
+}
+
+// addMembers takes note of the keys of an object at the given level. It returns false if there are too many.
+func (k *keyList) addMembers(start, level int) bool {
+	prefix := len(k.name)
+	for written, v := range k.members(start) {
+		k.name, _ = appendUnescaped(k.name[:prefix], written)
+		key := k.find()
+		switch {
+		case key == nil:
+			return false
+		case !k.config.Flatten || !k.flattens(v, level) || k.config.Rename[key.Name] != "":
+			key.see(k.data[v.start])
+		case !k.isVoid(v):
+			key.isParent = true
+			k.name = append(k.name, '.')
+			if !k.addMembers(v.start, level+1) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// find returns the key for k.name, which it adds if need be, or nil if there are too many.
+func (k *keyList) find() *Key {
+	i, ok := k.next, k.next < len(k.keys) && k.keys[k.next].Name == string(k.name)
+	if !ok {
+		i, ok = k.index[string(k.name)]
+	}
+	if !ok {
+		if k.size += len(k.name); len(k.keys) == maxKeys || k.size > maxKeyBytes {
+			return nil
+		}
+		i = len(k.keys)
+		k.keys = append(k.keys, Key{Name: string(k.name)})
+		k.index[k.keys[i].Name] = i
+	}
+	k.next = i + 1
+	return &k.keys[i]
 }
 
 func (k *Key) see(first byte) {
@@ -112,6 +152,11 @@ func UsedColumns(src io.Reader, c Config, wanted []int) (used []bool, err error)
 		}
 		for i := range b.slots {
 			used[i] = used[i] || b.slots[i].end != 0
+		}
+		for _, v := range s.framer.outer.all() {
+			if column, isFilled := m.outer[v.key]; isFilled && v.text != nil {
+				used[column] = true
+			}
 		}
 		return searching(), nil
 	})

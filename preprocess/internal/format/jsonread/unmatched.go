@@ -36,7 +36,23 @@ func FindUnmatched(front []byte, c Config) (u Unmatched) {
 			return true, nil
 		}
 		u.Records++
+		for _, v := range s.framer.outer.all() {
+			if column, isFilled := m.outer[v.key]; isFilled && v.text != nil {
+				filled[column] = true
+				paths[v.key] = true
+			}
+		}
 		for written, v := range s.members(record.start) {
+			if c.Flatten {
+				b.flatten(&b.lookup(written).target, v, 1, false, func(found claim, _ span) {
+					if found.column == noColumn && !paths[found.name] {
+						u.Keys = append(u.Keys, found.name)
+					}
+					filled[found.column] = true
+					paths[found.name] = true
+				})
+				continue
+			}
 			name, _ = appendUnescaped(name[:0], written)
 			t, seen := targets[string(name)]
 			if !seen {
