@@ -38,7 +38,8 @@ func TestDateFormatAgreesWithToTimestamp(t *testing.T) {
 		}
 		options, _ := json.Marshal(map[string]any{"date_format": pattern, "delimiter": "|", "header": false})
 		db.exec("TRUNCATE t")
-		db.exec("SELECT pgchute.copy('t', $1, $2, max_errors => -1)", writeFile(t, "a.csv", file.String()), string(options))
+		path := writeFile(t, "a.csv", file.String())
+		db.exec("SELECT pgchute.copy('t', $1, $2, max_errors => -1)", path, string(options))
 		db.want(fmt.Sprintf(`SELECT %s, spelled, at FROM t
 			WHERE at IS DISTINCT FROM oracle(spelled, %[1]s) OR day <> to_date(spelled, %[1]s)`, literal))
 		db.want("SELECT "+literal+", count(*) FROM t WHERE written", fmt.Sprint(pattern, "|", written))

@@ -13,7 +13,7 @@ const columnsOfT = `SELECT string_agg(attname || ' ' || format_type(atttypid, at
 // Each way to make a table of a file must give the same columns and rows.
 func TestOptionsShapeAnInferredTable(t *testing.T) {
 	t.Parallel()
-	db := newDatabase(t, "CREATE TYPE mood AS ENUM ('ok')")
+	db := newDatabase(t, "CREATE TYPE mood AS ENUM ('ok')", "SET TimeZone = 'UTC'")
 	for _, c := range []struct {
 		name, content, options string
 		flags                  []string
@@ -30,6 +30,15 @@ func TestOptionsShapeAnInferredTable(t *testing.T) {
 		columns: "zip text, price numeric(6,2), born date, code integer, paid boolean, seen date, mood mood, " +
 			"batch integer, day date",
 		row: "1234|1.50|1958-03-14|580314|t|2021-04-03|ok|7|2021-03-04",
+	}, {
+		name:    "numbers.csv",
+		content: "day,part,at,local,broken\n20210304,20211304,0,2021-03-04 09:00,210230\n",
+		options: `{"date_format": "YYYYMMDD", "column_options": {"at": {"epoch": "s"},
+			"local": {"date_format": "", "time_zone": "+09:00"}, "broken": {"date_format": "YYMMDD"}}}`,
+		flags: []string{"--date-format=YYYYMMDD", "--column-options=at.epoch=s", "--column-options=local.date_format=",
+			"--column-options=local.time_zone=+09:00", "--column-options=broken.date_format=YYMMDD"},
+		columns: "day date, part integer, at timestamp with time zone, local timestamp with time zone, broken text",
+		row:     "2021-03-04|20211304|1970-01-01 00:00:00+00|2021-03-04 00:00:00+00|210230",
 	}, {
 		name: "a.json",
 		content: `{"data": {"rows": [{"user": {"userId": 1, "tags": [1], "home": {"day": 210304}}, "none": null}]},
@@ -60,14 +69,16 @@ func TestOptionsShapeAnInferredTable(t *testing.T) {
 			db.exec("SELECT pgchute.detach('t')")
 
 			db.exec("SELECT pgchute.create_table('t', $1, $2)", path, c.options)
-			db.want("SELECT * FROM pgchute.check('t', " + cluster.Literal(path) + ", " + cluster.Literal(c.options) + ")")
+			arguments := cluster.Literal(path) + ", " + cluster.Literal(c.options)
+			db.want("SELECT * FROM pgchute.check('t', " + arguments + ")")
 			db.mustLoad("t", path, c.options, 0)
 			wantTable()
 
 			for _, output := range []string{"text", "binary"} {
 				data := strings.NewReader(run("emit", "--table=t", "--output="+output))
 				db.exec("TRUNCATE t")
-				if _, err := db.conn.PgConn().CopyFrom(t.Context(), data, "COPY t FROM STDIN (FORMAT "+output+")"); err != nil {
+				_, err := db.conn.PgConn().CopyFrom(t.Context(), data, "COPY t FROM STDIN (FORMAT "+output+")")
+				if err != nil {
 					t.Fatal(err)
 				}
 				wantTable()
@@ -109,4 +120,20 @@ func TestResumeKeepsConstantsAndColumnOptions(t *testing.T) {
 	s.want("SELECT batch, count(*), count(DISTINCT id), count(*) FILTER (WHERE note = 'NA') FROM t GROUP BY 1",
 		"9007199254740993|1000|1000|0")
 	s.want("SELECT state, options #>> '{constants,batch}' FROM pgchute.loads", "done|9007199254740993")
+}
+
+func TestAPathOutOfALargeArray(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t, "CREATE TABLE t (n int, page int)")
+	records := strings.Repeat(`{"n": 1}, `, 30000) + `{"n": 1}`
+	for _, content := range []string{`{"page": 7, "rows": [` + records + `]}`, `{"rows": [` + records + `], "page": 7}`} {
+		path := writeFile(t, "a.json", content)
+		db.exec("TRUNCATE t")
+		db.mustLoad("t", path, `{"root": "rows", "rename": {"../page": "page"}, "chunk_size": "64kB"}`, 2)
+		db.want("SELECT page, sum(n) FROM t GROUP BY 1", "7|30001")
+		db.mustLoad("t", path, `{"root": "rows", "rename": {"../paeg": "page"}}`, 1)
+		db.wantNotice(`no key "../paeg"`)
+	}
+	options := `{"root": "rows", "rename": {"../paeg": "page"}, "max_record": "100kB"}`
+	wantError(t, db.load("t", writeFile(t, "a.json", `{"rows": [`+records+`]}`), options, 1), "54000", "Check the path")
 }

@@ -34,7 +34,8 @@ var optionScenarios = []scenario{
 	{name: "a constant and a field", setup: tenantTable, options: secondTenant, query: byTenant, want: tenantRows,
 		files: []string{"tenant,id\n1,5\n"}, code: "22023", words: []string{`field "tenant"`, "extra_fields"}},
 	{name: "a constant and a key", setup: tenantTable, options: secondTenant, query: byTenant, want: tenantRows,
-		files: []string{`a.ndjson:{"id": 5, "tenant": 1}`}, args: anyErrors, code: "22023", words: []string{`key "tenant"`}},
+		files: []string{`a.ndjson:{"id": 5, "tenant": 1}`}, args: anyErrors,
+		code: "22023", words: []string{`key "tenant"`}},
 	{name: "a constant in place of a field", setup: tenantTable, query: byTenant,
 		options: map[string]any{"constants": "tenant=3", "extra_fields": "ignore"},
 		files:   []string{"tenant,id\nx,5\n", `a.ndjson:{"id": 6, "tenant": 1}`},
@@ -55,7 +56,8 @@ var optionScenarios = []scenario{
 		files: []string{"id born ok\n[1] [d]\n1 580314 Ja\n2 0 no\n3 580230 ja\n4 580314 nein\n"},
 		want:  "1|1958-03-14|t 2|<null>|f", counts: [4]int{2, 0, 0, 2}, rejects: []string{"5 22007 born", "6 22P02 ok"}},
 	{name: "a misspelt column of options", setup: "CREATE TABLE t (id int, born date)", files: []string{"id\n1\n"},
-		options: map[string]any{"column_options": "bron.year_pivot=1930"}, code: "42703", words: []string{`nearest is "born"`}},
+		options: map[string]any{"column_options": "bron.year_pivot=1930"},
+		code:    "42703", words: []string{`nearest is "born"`}},
 	{name: "an option for another type", setup: "CREATE TABLE t (id int, born date)", files: []string{"id\n1\n"},
 		options: map[string]any{"column_options": "id.date_format=YYMMDD"}, code: "22023", words: []string{"no effect"}},
 
@@ -71,9 +73,8 @@ var optionScenarios = []scenario{
 		want:   "1|7|Oslo|a|2|2 2|<null>|<null>|<null>|<null>|<null> 6|9|<null>|<null>|<null>|<null>",
 		counts: [4]int{3, 0, 0, 3}, rejects: []string{"3 42703", "4 42703", "5 22P04"}},
 	{name: "paths out of the records", args: args{"mode": "upsert", "max_errors": "1"},
-		setup: "CREATE TABLE t (shop text, order_id int, id int, tags text[], PRIMARY KEY (order_id, id))",
-		options: map[string]any{"root": "order.items", "flatten": true,
-			"rename": "../id=order_id"},
+		setup:   "CREATE TABLE t (order_id int, id int, PRIMARY KEY (order_id, id))",
+		options: map[string]any{"root": "order.items", "flatten": true, "rename": "../id=order_id"},
 		files: []string{`a.ndjson:{"order": {"id": 7, "items": [{"id": 1}, {"id": 2}]}}
 			{"order": {"items": [{"id": 1}], "other": {"id": 0}, "id": 8}}
 			{"order": {"items": [{"id": 1}]}}

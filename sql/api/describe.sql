@@ -14,7 +14,7 @@ END $$;
 
 -- Creates an empty table with the columns that pgchute.describe infers, and returns it.
 --
--- The caller's search_path decides where the table goes and where the types of option types are found, and nothing else.
+-- The caller's search_path decides only where the table goes, and where the types of option types are found.
 CREATE OR REPLACE FUNCTION pgchute.create_table(name text, source text, options jsonb DEFAULT '{}') RETURNS regclass
 LANGUAGE sql
 RETURN pgchute._create_table(pg_catalog.current_schemas(false), name, source, options);

@@ -89,6 +89,7 @@ func Files(sources []string, o options.Options, pipes *plan.Pipes) (*Description
 		} else if advice := s.Advice(); advice != "" {
 			d.notice("column %q stays text. %s", column.Name, advice)
 		}
+		d.followOwnOptions(p, keys[i], &column)
 		if rows == 1 && o.Root == "" && column.holdsRecords() {
 			d.notice("the file is one record; if the rows are in its array %q, set option root to that", keys[i])
 		}
@@ -114,9 +115,6 @@ func survey(p *plan.Plan) (surveys []*infer.Column, rows int64, err error) {
 		if value := p.Options.Constants[c.Name]; value != nil {
 			survey = infer.NewColumn(normalize.Rules{}) // the file's options do not apply to a constant
 			survey.Add([]byte(*value), batch.Bare)
-		}
-		if own := p.Options.ColumnOptions[c.Name]; own.Has("date_format", "true_values", "false_values") {
-			survey.TrustOptions()
 		}
 		surveys = append(surveys, survey)
 	}

@@ -2,6 +2,7 @@ package detect
 
 import (
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strconv"
@@ -97,6 +98,13 @@ func (d *detector) reportKeys() {
 		}
 	}
 	left := jsonread.FindUnmatched(d.sample, config)
+	if left.Records == 0 && !d.complete && config.Root != "" {
+		// The records start further on, or wait for a key that follows them. The load will report any error.
+		_ = d.look(func(body io.Reader) error {
+			left = jsonread.FindUnmatchedIn(body, config, sampleBytes)
+			return nil
+		})
+	}
 	if left.Records == 0 {
 		d.remarks.NoRecords = true
 		return

@@ -78,8 +78,8 @@ var formatWords = []formatItem{
 	{text: "TZM", part: partZoneMinute, least: 2, most: 2},
 }
 
-const formatHint = "A pattern has YYYY, YY, MM, Mon, Month, DD, DDD, Dy, Day, HH24, HH12, MI, SS, MS, US, FF1 to FF6, " +
-	`AM, TZH and TZM. Other letters go in double quotes, as in YYYY-MM-DD"T"HH24:MI:SS.`
+const formatHint = "A pattern has YYYY, YY, MM, Mon, Month, DD, DDD, Dy, Day, HH24, HH12, MI, SS, MS, US, " +
+	`FF1 to FF6, AM, TZH and TZM. Other letters go in double quotes, as in YYYY-MM-DD"T"HH24:MI:SS.`
 
 // ParseDateFormat reads the value of option date_format.
 func ParseDateFormat(pattern string) (*DateFormat, error) {
@@ -89,7 +89,8 @@ func ParseDateFormat(pattern string) (*DateFormat, error) {
 		problem = f.lack()
 	}
 	if problem != "" {
-		return nil, fault.New(fault.BadOption, "option date_format is %q, which %s", pattern, problem).WithHint(formatHint)
+		return nil, fault.New(fault.BadOption, "option date_format is %q, which %s", pattern, problem).
+			WithHint(formatHint)
 	}
 	return f, nil
 }

@@ -58,7 +58,8 @@ func (f *DateFormat) refusal(value []byte, why misfit) *fault.Error {
 	case LooksMissing(trim(value)):
 		return err.WithHint("If %s stands for a missing value, list it in option null_if.", fault.Show(trim(value)))
 	}
-	return err.WithHint("Check option date_format. With option column_options, a column can have its own, or an empty one.")
+	return err.WithHint("Check option date_format. " +
+		"With option column_options, a column can have its own, or an empty one.")
 }
 
 // Matches reports whether f, which may be nil, reads value.

@@ -22,7 +22,8 @@ func (r *Rules) ReadMoment(value []byte) (Moment, bool) {
 		return readMoment(value, r.DateOrder, r.YearPivot)
 	}
 	if s, why := r.DateFormat.read(value, r.YearPivot); why == fits {
-		return Moment{HasDate: r.DateFormat.HasDate(), HasTime: s.hasClock, Zoned: s.zone.kind != noZone, Exact: true}, true
+		zoned := s.zone.kind != noZone
+		return Moment{HasDate: r.DateFormat.HasDate(), HasTime: s.hasClock, Zoned: zoned, Exact: true}, true
 	}
 	m, ok := readMoment(value, "", r.YearPivot)
 	m.Exact = m.Exact && m.HasDate != r.DateFormat.HasDate() // else a load would hold it to the format

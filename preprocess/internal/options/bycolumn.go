@@ -130,7 +130,8 @@ func specOf(name string) *Spec {
 
 // asColumnOptions takes an object of objects, or the likes of born.date_format=YYMMDD.
 func asColumnOptions(value any) (ColumnOptions, error) {
-	refusal := errors.New(`an object such as {"born": {"date_format": "YYMMDD"}}, or pairs written as column.option=value`)
+	refusal := errors.New(`an object such as {"born": {"date_format": "YYMMDD"}}, ` +
+		`or pairs written as column.option=value`)
 	entries, ok := entriesOf(value)
 	if !ok {
 		return nil, refusal

@@ -64,7 +64,8 @@ func (o *Options) checkValues() error {
 		{!isMark(o.Thousands), "option thousands must be one character, and no digit or sign"},
 		{o.Thousands != "" && o.Thousands == o.Decimal, "option thousands must differ from option decimal"},
 		// The server reads CET as a fixed offset, and UTC+3 as three hours west.
-		{o.TimeZone != "" && !fixedZone && (!strings.Contains(o.TimeZone, "/") || strings.ContainsAny(o.TimeZone, " \t\r\n\"\\,{}")),
+		{o.TimeZone != "" && !fixedZone &&
+			(!strings.Contains(o.TimeZone, "/") || strings.ContainsAny(o.TimeZone, " \t\r\n\"\\,{}")),
 			"option time_zone must be a full name such as Europe/Paris, UTC, or an offset such as +05:30"},
 		{o.DateFormat != "" && o.DateOrder+o.Epoch != "",
 			"option date_format cannot go with option date_order or option epoch, except for other columns: " +

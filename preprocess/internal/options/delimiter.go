@@ -37,7 +37,8 @@ func spellDelimiter(given string) (string, error) {
 	}
 	if !utf8.Valid(spelled) {
 		return "", fault.New(fault.BadOption, "option delimiter must be text, and %s is not valid UTF-8", given).
-			WithHint(`Write the character itself, or the likes of \u00fe, and name the file's encoding with option encoding.`)
+			WithHint(`Write the character itself, or the likes of \u00fe, ` +
+				`and name the file's encoding with option encoding.`)
 	}
 	return string(spelled), nil
 }

@@ -68,7 +68,8 @@ func TestDelimiterSpellings(t *testing.T) {
 
 func TestAColumnOverridesTheFile(t *testing.T) {
 	o, err := parseJSON(t, `{"trim": true, "null_if": "NA", "date_format": "YYMMDD", "column_options":
-		["a.trim=false", "a.null-if=x=y", "a.null_if=z", "a.epoch=s", "{\"b\": {\"date_format\": \"\", \"null_if\": []}}"]}`)
+		["a.trim=false", "a.null-if=x=y", "a.null_if=z", "a.epoch=s",
+		"{\"b\": {\"date_format\": \"\", \"null_if\": []}}"]}`)
 	if err != nil {
 		t.Fatal(err)
 	}

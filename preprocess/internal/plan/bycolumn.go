@@ -8,6 +8,7 @@ import (
 	"github.com/pgchute/pgchute/preprocess/internal/detect"
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
 	"github.com/pgchute/pgchute/preprocess/internal/normalize"
+	"github.com/pgchute/pgchute/preprocess/internal/pgtype"
 )
 
 // resolveColumnOptions rewrites the columns in option types and option column_options in the table's own spelling,
@@ -41,18 +42,28 @@ func (pl *planner) checkOwnOptions(c detect.Column) error {
 	if pl.plan.Target == nil {
 		return nil
 	}
-	format := o.ForColumn(c.Name).ParsedDateFormat()
-	for _, option := range slices.Sorted(maps.Keys(own)) {
-		if own[option] == nil || normalize.Concerns(option, c.Type, format) {
-			continue
-		}
-		message := fmt.Sprintf("in option column_options, this %s has no effect on column %q, whose type is %s",
-			option, c.Name, c.Type.Name)
-		// An inferred table has text where some value does not follow the options, and must still load with them.
-		if c.Type.Name != "text" {
-			return fault.New(fault.BadOption, "%s", message)
-		}
-		pl.notices.lines = append(pl.notices.lines, message)
+	option := pl.plan.IdleOption(c.Name, c.Type)
+	if option == "" {
+		return nil
 	}
+	message := fmt.Sprintf("in option column_options, this %s has no effect on column %q, whose type is %s",
+		option, c.Name, c.Type.Name)
+	// An inferred table has text where some value does not follow the options, and must still load with them.
+	if c.Type.Name != "text" {
+		return fault.New(fault.BadOption, "%s", message)
+	}
+	pl.notices.lines = append(pl.notices.lines, message)
 	return nil
+}
+
+// IdleOption returns one of a column's own options that does nothing for the type t, or "".
+func (p *Plan) IdleOption(column string, t pgtype.Type) string {
+	own := p.Options.ColumnOptions[column]
+	format := p.Options.ForColumn(column).ParsedDateFormat()
+	for _, option := range slices.Sorted(maps.Keys(own)) {
+		if own.Has(option) && !normalize.Concerns(option, t, format) {
+			return option
+		}
+	}
+	return ""
 }

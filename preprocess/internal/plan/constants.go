@@ -32,10 +32,11 @@ func (p *Plan) checkConstant(c detect.Column, value *string) error {
 	}
 	refusal := fault.New(fault.BadOption, "option constants has %s for column %q, which cannot take it",
 		fault.Show([]byte(*value)), c.Name).
-		WithHint("Write a plain value as PostgreSQL reads it, such as 1234.5 or 2021-03-04. The file's options do not apply to it.")
+		WithHint("Write a plain value as PostgreSQL reads it, such as 1234.5 or 2021-03-04. " +
+			"The file's options do not apply to it.")
 	spelled, err := normalize.Constant(c.Type, *value, "")
 	if err != nil {
-		refusal.Detail = "The " + err.Message + "."
+		refusal.Detail = "Reading it gives: " + err.Message + "."
 		return refusal
 	}
 	precheck := copyout.NewPrecheck([]batch.Column{{Name: c.Name, Type: c.Type}}, p.Target.Demands)

@@ -37,7 +37,7 @@ func (o *obstacles) advise(value []byte) {
 
 // Advice names an option that may give a text column of a delimited file a better type, or is "".
 func (c *Column) Advice() string {
-	if o := &c.obstacles; o.typed && !o.words && !c.json {
+	if o := &c.obstacles; o.typed && !o.words && !c.isSpelled() && !c.json {
 		return o.advice
 	}
 	return ""

@@ -9,7 +9,6 @@ package infer
 
 import (
 	"bytes"
-	"cmp"
 	"strings"
 
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
@@ -56,8 +55,8 @@ type Column struct {
 	json    bool
 	rules   normalize.Rules
 	numbers *normalize.NumberFormat
-	// ownOptions says that the column's own options have a date format or words for booleans.
-	ownOptions bool
+	// spelled is what the values have in common if they are all spelled as the options say, and else textType.
+	spelled sqlType
 
 	common    sqlType
 	kinds     jsonKind
@@ -75,9 +74,6 @@ func NewColumn(rules normalize.Rules) *Column {
 	return &Column{json: rules.JSON, rules: rules, numbers: normalize.NewNumberFormat(rules)}
 }
 
-// TrustOptions has c take even a number for a date or a boolean, if it is spelled as the rules say.
-func (c *Column) TrustOptions() { c.ownOptions = true }
-
 // Add takes the next value, to which trimming and the NULL rules have been applied. It does not keep value.
 func (c *Column) Add(value []byte, kind batch.Kind) {
 	if kind == batch.Null {
@@ -86,10 +82,12 @@ func (c *Column) Add(value []byte, kind batch.Kind) {
 	if c.sample == "" {
 		c.sample = shorten(value)
 	}
+	if c.spelled != textType {
+		c.spelled = join(c.spelled, c.typeAsSpelled(value))
+	}
 	var t sqlType
 	if kind == batch.Typed && len(value) > 0 {
 		t = c.addJSON(value)
-		t = cmp.Or(c.typeByOptions(value), t)
 	} else {
 		c.kinds |= jsonString
 		if c.common == textType && c.obstacles.words {
@@ -103,9 +101,6 @@ func (c *Column) Add(value []byte, kind batch.Kind) {
 
 // typeOfText returns the type of a value. JSON has its own numbers and booleans, so its strings are neither.
 func (c *Column) typeOfText(value []byte, isJSONString bool) sqlType {
-	if t := c.typeByOptions(value); t != noType {
-		return t
-	}
 	if !isJSONString {
 		if isBoolean(value) {
 			return booleanType
@@ -118,25 +113,6 @@ func (c *Column) typeOfText(value []byte, isJSONString bool) sqlType {
 		return uuidType
 	}
 	return c.typeOfMoment(value)
-}
-
-// typeByOptions returns the type of a value that is spelled as the options say, or else noType.
-// A number such as 210304 or 1 counts only where the options are the column's own.
-func (c *Column) typeByOptions(value []byte) sqlType {
-	r := &c.rules
-	if r.DateFormat == nil && r.TrueValues == nil && r.FalseValues == nil {
-		return noType
-	}
-	if !c.ownOptions && c.typeOfNumber(value) != noType {
-		return noType
-	}
-	if _, isWord := r.Boolean(value); isWord {
-		return booleanType
-	}
-	if r.DateFormat.Matches(value, r.YearPivot) {
-		return c.typeOfMoment(value)
-	}
-	return noType
 }
 
 func (c *Column) typeOfMoment(value []byte) sqlType {
@@ -185,6 +161,9 @@ func (c *Column) Type() string { return c.TypeGiven("") }
 
 // TypeGiven is Type when the file's columns together prove order, which may be normalize.Mixed.
 func (c *Column) TypeGiven(order string) string {
+	if c.isSpelled() {
+		return typeNames[c.spelled]
+	}
 	if c.kinds.needJSONB() {
 		if c.notJSONB {
 			return typeNames[textType]
@@ -203,7 +182,7 @@ func (c *Column) TypeGiven(order string) string {
 // Order returns the order of day and month that the column proves, and whether
 // any value needs one. A column that cannot be one of dates gives no evidence.
 func (c *Column) Order() (proved string, ambiguous bool) {
-	if c.common == textType {
+	if c.common == textType || c.isSpelled() {
 		return "", false
 	}
 	return c.proved, c.ambiguous

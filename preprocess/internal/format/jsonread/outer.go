@@ -222,7 +222,8 @@ type outerFields struct {
 func (r *reader) addOuter(b *batch.Batch, fields []batch.Field, record span) bool {
 	values := r.stream.framer.outer
 	if values.unknown {
-		r.stream.abort(b, record.start, fault.New(fault.FileChanged, "the chunk ends before the values around its records"))
+		err := fault.New(fault.FileChanged, "the chunk ends before the values around its records")
+		r.stream.abort(b, record.start, err)
 		return false
 	}
 	if r.outer.current != values.changes {
@@ -232,8 +233,9 @@ func (r *reader) addOuter(b *batch.Batch, fields []batch.Field, record span) boo
 	for _, o := range r.outer.list {
 		err := o.err
 		if name := r.columns[o.column].name; r.binder.slots[o.column].end != 0 && !r.ignoreExtra {
-			err = fault.New(fault.BadFormat, "the record has a key for column %q, which option rename fills from %q", name, o.key).
-				WithHint("Send the key to another column with option rename, or set option extra_fields to ignore.")
+			err = fault.New(fault.BadFormat, "the record has a key for column %q, which option rename fills from %q",
+				name, o.key).WithHint(
+				"Send the key to another column with option rename, or set option extra_fields to ignore.")
 		}
 		if err != nil {
 			r.stream.refuse(b, record, record.start, new(*err))

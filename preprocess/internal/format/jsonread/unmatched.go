@@ -2,6 +2,7 @@ package jsonread
 
 import (
 	"bytes"
+	"io"
 	"maps"
 	"slices"
 
@@ -19,12 +20,17 @@ type Unmatched struct {
 
 // FindUnmatched looks at the records in front, which is the start of a file and may end anywhere.
 // It reports no error, as the reader will.
-func FindUnmatched(front []byte, c Config) (u Unmatched) {
+func FindUnmatched(front []byte, c Config) Unmatched {
+	return FindUnmatchedIn(bytes.NewReader(front), c, len(front))
+}
+
+// FindUnmatchedIn is FindUnmatched for the first records of src, up to about size bytes of them.
+func FindUnmatchedIn(src io.Reader, c Config, size int) (u Unmatched) {
 	m, invalid := newMapping(c)
 	if invalid != nil {
 		return u
 	}
-	s := newStream(bytes.NewReader(front), 1, c)
+	s := newStream(src, 1, c)
 	b := newBinder(&s.scanner, m)
 	targets := map[string]target{}
 	filled := map[int]bool{m.whole: true}
@@ -32,8 +38,9 @@ func FindUnmatched(front []byte, c Config) (u Unmatched) {
 	var name []byte
 	scan := func(start int) int { return s.value(start, 0) }
 	_ = s.survey(c.Tolerant, scan, func(record span) (bool, *fault.Error) {
+		size -= record.end - record.start
 		if s.data[record.start] != '{' {
-			return true, nil
+			return size > 0, nil
 		}
 		u.Records++
 		for _, v := range s.framer.outer.all() {
@@ -71,7 +78,7 @@ func FindUnmatched(front []byte, c Config) (u Unmatched) {
 				})
 			}
 		}
-		return true, nil
+		return size > 0, nil
 	})
 	for i, column := range c.Columns {
 		if !filled[i] {
