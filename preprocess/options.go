@@ -26,6 +26,9 @@ func (o Options) Keyed() Options {
 	return o
 }
 
+// DropsTail reports whether an unfinished last record is left out.
+func (o Options) DropsTail() bool { return o.set.DropsTail() }
+
 // OptionSpec describes a read option, for building flags and manuals.
 type OptionSpec struct {
 	Name, Help string

@@ -198,3 +198,25 @@ func TestResumeRefusesATableWithNewFiles(t *testing.T) {
 	s.exec(resume)
 	s.want("SELECT count(*), count(DISTINCT id) FROM t", "999|999")
 }
+
+func TestOldSnapshotCannotTellWhatIsUnchangedOrAbsent(t *testing.T) {
+	t.Parallel()
+	path := writeFile(t, "old.csv", "id,v\n1,old\n2,old\n")
+	s := newDatabase(t, keyedTable)
+	other := s.another()
+
+	s.exec("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT FROM t")
+	other.exec("UPDATE t SET v = 'new' WHERE id = 1")
+	wantError(t, s.loadWith(path, "mode => 'upsert', skip_unchanged => true"), "40001")
+
+	s.exec("ROLLBACK; BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT FROM t")
+	other.mustLoad("t", writeFile(t, "more.csv", "id,v\n3,a\n"), "{}", 1)
+	wantError(t, s.loadWith(path, "mode => 'sync'"), "40001", "which rows to delete")
+
+	s.exec("ROLLBACK; SET default_transaction_isolation = 'repeatable read'")
+	if err := s.loadWith(path, "mode => 'sync'"); err != nil {
+		t.Fatal(cluster.Explain(err))
+	}
+	s.want("SELECT id, v FROM t ORDER BY id", "1|old", "2|old")
+	s.want("SELECT rows_updated, rows_skipped, rows_deleted FROM pgchute.last_load()", "1|1|1")
+}

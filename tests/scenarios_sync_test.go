@@ -13,7 +13,17 @@ const (
 		"INSERT INTO t VALUES (1, 5, 'old'), (2, 5, 'old'), (3, NULL, 'old')"
 	family = "CREATE TABLE t (id int PRIMARY KEY, up int REFERENCES t ON DELETE CASCADE); " +
 		"INSERT INTO t VALUES (1, NULL), (2, 1)"
+	orphans = "CREATE TABLE t (id int PRIMARY KEY, up int REFERENCES t ON DELETE SET NULL, v text); " +
+		"INSERT INTO t VALUES (1, NULL), (2, 1)"
+	circle = `CREATE TABLE t (id int PRIMARY KEY, team int); INSERT INTO t VALUES (1, NULL), (2, 1);
+		CREATE TABLE teams (id int PRIMARY KEY, head int REFERENCES t ON DELETE CASCADE); INSERT INTO teams VALUES (1, 1);
+		ALTER TABLE t ADD FOREIGN KEY (team) REFERENCES teams ON DELETE CASCADE`
 )
+
+func afterDelete(statement string) string {
+	return "; CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN " + statement + "; RETURN old; END $$; " +
+		"CREATE TRIGGER f AFTER DELETE ON t FOR EACH ROW EXECUTE FUNCTION f()"
+}
 
 // syncScenarios are those of mode sync, and of the arguments skip_unchanged and newer.
 var syncScenarios = []scenario{
@@ -81,6 +91,85 @@ var syncScenarios = []scenario{
 	{
 		name: "sync never cascades to a row of the input", setup: family, args: syncing,
 		files: []string{"id,up\n2,1\n"}, want: "1|<null> 2|1", code: "23503",
+	},
+	{
+		name: "sync never cascades through another table to a row of the input", setup: circle, args: syncing,
+		files: []string{"id,team\n2,1\n"}, want: "1|<null> 2|1", code: "23503", words: []string{"delete others too"},
+	},
+	{
+		name: "sync moves a row out of the way of another table's cascade", setup: circle, args: syncing,
+		files: []string{"id,team\n2,\n"}, want: "2|<null>", counts: [4]int{1, 1}, deleted: 1,
+	},
+	{
+		name: "sync never cascades from a row with a NULL key", args: args{"mode": "sync", "key": "code"},
+		setup: family + "; ALTER TABLE t ADD code text UNIQUE; UPDATE t SET code = 'b' WHERE id = 2",
+		files: []string{"code\nb\n"}, want: "1|<null>|<null> 2|1|b", code: "23503",
+	},
+	{
+		name: "sync of a partition never cascades to a row of the input", args: syncing,
+		setup: `CREATE TABLE whole (id int PRIMARY KEY, up int REFERENCES whole ON DELETE CASCADE) PARTITION BY LIST (id);
+			CREATE TABLE t PARTITION OF whole DEFAULT; INSERT INTO t VALUES (1, NULL), (2, 1)`,
+		files: []string{"id,up\n2,1\n"}, want: "1|<null> 2|1", code: "23503",
+	},
+	{
+		name: "sync lets no trigger delete a row of the input", args: syncing,
+		setup: keyedTable + afterDelete("DELETE FROM t WHERE id = old.id + 1"),
+		files: []string{"id\n2\n"}, want: oldRows, code: "23503", words: []string{"or a trigger"},
+	},
+	{
+		name: "sync lets a trigger update the rows that stay", args: syncing,
+		setup: orphans + afterDelete("UPDATE t SET v = 'seen'"),
+		files: []string{"id,up\n2,\n3,2\n"}, want: "2|<null>|seen 3|2|seen", counts: [4]int{2, 1}, deleted: 1,
+	},
+	{
+		name: "sync never sets a value of the input to NULL", setup: orphans, args: syncing,
+		files: []string{"id,up\n2,1\n"}, want: "1|<null>|<null> 2|1|<null>", code: "23503", words: []string{"SET NULL"},
+	},
+	{
+		name: "sync sets a column that the input lacks to NULL", setup: orphans, args: syncing,
+		files: []string{"id,v\n2,a\n"}, want: "2|<null>|a", counts: [4]int{1, 1}, deleted: 1,
+	},
+	{
+		name: "sync refuses an update that cascades over the input", args: syncing,
+		setup: "CREATE TABLE t (id int PRIMARY KEY, code text UNIQUE, up text REFERENCES t (code) ON UPDATE CASCADE)",
+		files: []string{"id,code,up\n1,a,\n"}, code: "0A000", words: []string{"t_up_fkey"},
+	},
+	{
+		name: "sync refuses a rule on DELETE", args: syncing,
+		setup: keyedTable + "; CREATE RULE keep AS ON DELETE TO t DO INSTEAD NOTHING",
+		files: []string{"id\n1\n"}, want: oldRows, code: "0A000", words: []string{"rule on DELETE"},
+	},
+	{
+		name: "sync does not delete a row only for a trigger to bring its key back", args: syncing,
+		setup: keyedTable + fmt.Sprintf(trigger, "INSERT", "new.id := abs(new.id)"),
+		files: []string{"id\n1\n-2\n"}, want: oldRows, code: "55000", words: []string{"inserted again"},
+	},
+	{
+		name: "sync does not reject a row whose key a trigger has changed", args: tolerantSync,
+		setup: family + fmt.Sprintf(trigger, "INSERT", "new.id := abs(new.id)"),
+		files: []string{"id\n1\n-2\n"}, want: "1|<null> 2|1", code: "55000", words: []string{"line 3"},
+	},
+	{
+		name: "sync refuses to drop the last record", setup: keyedTable, args: syncing,
+		options: map[string]any{"partial_tail": "ignore"}, files: []string{"id,v\n1,a\n2,b"},
+		want: oldRows, code: "22023", words: []string{"partial_tail"},
+	},
+	{
+		name: "a value too long that has swallowed a line fails a sync", args: tolerantSync,
+		setup: keyedTable + "; ALTER TABLE t ALTER v TYPE varchar(3)",
+		files: []string{"id,v\n3,a\n1,\"a\n2,b\"\n"}, want: oldRows, code: "55000", words: []string{"line 3"},
+	},
+	{
+		name: "a refused value that has swallowed a line fails a sync", args: tolerantSync,
+		setup: keyedTable + "; ALTER TABLE t ADD CHECK (length(v) < 4)",
+		files: []string{"id,v\n3,a\n1,\"a\n2,b\"\n"}, want: oldRows, code: "55000", words: []string{"line 3"},
+	},
+	{
+		name: "rows swap their unique values beside a bad row", args: args{"mode": "upsert", "max_errors": "-1"},
+		setup: `CREATE TABLE t (id int PRIMARY KEY, place int UNIQUE DEFERRABLE CHECK (place > 0));
+			INSERT INTO t SELECT n, n FROM generate_series(1, 7) AS n`,
+		files: []string{"id,place\n1,2\n2,3\n3,4\n7,0\n4,5\n5,6\n6,1\n"}, want: "1|2 2|3 3|4 4|5 5|6 6|1 7|7",
+		counts: [4]int{6, 6, 0, 1}, rejects: []string{"5 23514 place"},
 	},
 	{
 		name: "sync cannot delete a row that another table needs", args: tolerantSync,

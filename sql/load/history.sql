@@ -73,11 +73,6 @@ BEGIN
     END IF;
 END $$;
 
--- Whether each statement of this transaction sees what other sessions have committed by then.
-CREATE OR REPLACE FUNCTION pgchute._sees_new_commits() RETURNS boolean
-LANGUAGE sql STABLE
-RETURN current_setting('transaction_isolation') IN ('read committed', 'read uncommitted');
-
 -- Writes a task's row of the ledger. Call it in the transaction that loads the task's rows.
 CREATE OR REPLACE FUNCTION pgchute._write_ledger(load_id bigint, task pgchute._task, outcome pgchute._outcome)
 RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$

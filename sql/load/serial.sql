@@ -54,6 +54,7 @@ BEGIN
     IF refusal IS NULL THEN
         job := pgchute._verify_input(job);
         IF job.runs IS NOT NULL THEN
+            PERFORM pgchute._check_snapshot_for_deletes(job);
             settings := pgchute._settings_for_task(job);
             job := pgchute._count_outcome(job, pgchute._run_task(settings, pgchute._merge_task(job)));
         END IF;

@@ -56,3 +56,19 @@ BEGIN
             HINT = format('CALL pgchute.resume(%s) first, or load at READ COMMITTED.', lost);
     END IF;
 END $$;
+
+-- Refuses a job that deletes if this transaction's snapshot lacks another load, whose rows it would leave in the table.
+CREATE OR REPLACE FUNCTION pgchute._check_snapshot_for_deletes(job pgchute._job) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+BEGIN
+    IF NOT (job.policy).deletes OR pgchute._sees_new_commits() THEN
+        RETURN;
+    END IF;
+    PERFORM pgchute._take_merge_turn(job.target_id);
+    IF pgchute._has_unseen_change(job.target_id) THEN
+        RAISE serialization_failure USING
+            MESSAGE = format('another load has written to table %s since this transaction took its snapshot, '
+                'so it cannot tell which rows to delete', job.target),
+            HINT = 'Run the transaction again, or load at READ COMMITTED.';
+    END IF;
+END $$;

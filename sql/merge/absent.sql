@@ -13,6 +13,22 @@ BEGIN
     RETURN deleted;
 END $$;
 
+-- _run_delete, but it fails if a foreign key or a trigger deletes further rows of the target.
+CREATE OR REPLACE FUNCTION pgchute._delete_only(rules pgchute._merge_rules, statement text) RETURNS bigint
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    target regclass := rules.target;
+    before numeric := (pgchute._rows_written(target)).deleted;
+    deleted bigint := pgchute._run_delete(statement, rules.search_path);
+BEGIN
+    IF (pgchute._rows_written(target)).deleted - before > deleted THEN
+        RAISE foreign_key_violation USING
+            MESSAGE = format('deleting the rows that the input lacks from table %s would delete others too', target),
+            DETAIL = 'ON DELETE CASCADE or a trigger leads from a row that the input lacks to one that it has.';
+    END IF;
+    RETURN deleted;
+END $$;
+
 -- Deletes the stored rows whose key has a NULL and so equals no other, and returns their number.
 CREATE OR REPLACE FUNCTION pgchute._delete_null_keys(rules pgchute._merge_rules) RETURNS bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -24,9 +40,8 @@ BEGIN
     IF (rules.key).nulls_equal OR NOT nullable THEN
         RETURN 0;
     END IF;
-    RETURN pgchute._run_delete(
-        format('DELETE FROM %s AS s WHERE NOT (%s)', pgchute._only(target), pgchute._can_repeat(rules.key)),
-        rules.search_path);
+    RETURN pgchute._delete_only(rules,
+        format('DELETE FROM %s AS s WHERE NOT (%s)', pgchute._only(target), pgchute._can_repeat(rules.key)));
 END $$;
 
 -- A query for the stored keys that no staged row has.
@@ -74,43 +89,61 @@ DECLARE
         keys, array_to_string(pgchute._key_matches(rules.key, keys::text), ' OR '));
     deleted bigint;
 BEGIN
-    deleted := pgchute._run_delete(statement, rules.search_path);
+    deleted := pgchute._delete_only(rules, statement);
     findings.counters.rows_deleted := (findings.counters).rows_deleted + deleted;
     RETURN findings;
 END $$;
 
--- The number of staged rows whose key is stored.
-CREATE OR REPLACE FUNCTION pgchute._count_stored_keys(rules pgchute._merge_rules, stage regclass) RETURNS bigint
+-- _delete_keys once the merge is over. It fails if a foreign key's action then changes a value of the input.
+CREATE OR REPLACE FUNCTION pgchute._delete_keys_last(
+    rules pgchute._merge_rules, stage regclass, keys regclass, findings pgchute._findings)
+RETURNS pgchute._findings LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    target regclass := rules.target;
+    stored bigint := pgchute._count_stored_references(rules, stage);
+    updated numeric := (pgchute._rows_written(target)).updated;
+BEGIN
+    findings := pgchute._delete_keys(rules, keys, findings);
+    IF (pgchute._rows_written(target)).updated = updated THEN
+        RETURN findings;
+    END IF;
+    IF pgchute._count_stored_references(rules, stage) < stored THEN
+        RAISE foreign_key_violation USING
+            MESSAGE = format('deleting the rows that the input lacks from table %s would change others', target),
+            DETAIL = 'A row of the input refers to a deleted row, under ON DELETE SET NULL or SET DEFAULT.';
+    END IF;
+    RETURN findings;
+END $$;
+
+-- How many keys of a table the target has. It is 0 unless a trigger could change the key of a row on its way in.
+CREATE OR REPLACE FUNCTION pgchute._count_returned_keys(rules pgchute._merge_rules, keys regclass) RETURNS bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 DECLARE
-    source text := pgchute._stage_source(stage);
-    total bigint;
+    target regclass := rules.target;
+    total bigint := 0;
 BEGIN
-    EXECUTE format('SELECT count(*) FROM %s', stage) INTO total;
-    IF total > 0 THEN
-        EXECUTE format('SELECT count(*) FROM %s AS s WHERE EXISTS (SELECT FROM %s AS t WHERE %s)',
-            source, pgchute._only(rules.target::regclass),
-            array_to_string(pgchute._key_matches(rules.key, source), ' OR '))
+    -- In tgtype, 1 is FOR EACH ROW, 2 is BEFORE and 4 is INSERT.
+    IF EXISTS (
+        SELECT FROM pg_trigger WHERE tgrelid IN (SELECT pgchute._tree(target)) AND tgtype & 7 = 7 AND tgenabled <> 'D')
+    THEN
+        EXECUTE format('SELECT count(*) FROM %s AS s JOIN %s AS t ON %s', keys, pgchute._only(target),
+            array_to_string(pgchute._key_matches(rules.key, keys::text), ' OR '))
         INTO total;
     END IF;
     RETURN total;
 END $$;
 
--- _delete_keys for a table that refers to itself. It fails if that deletes a row which the input has.
-CREATE OR REPLACE FUNCTION pgchute._delete_keys_without_cascade(
-    rules pgchute._merge_rules, stage regclass, keys regclass, findings pgchute._findings)
-RETURNS pgchute._findings LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    before bigint := pgchute._count_stored_keys(rules, stage);
+-- Fails if a deleted key is back. remaining is _count_returned_keys just after the deletes, which a trigger can cancel.
+CREATE OR REPLACE FUNCTION pgchute._check_keys_stay_deleted(rules pgchute._merge_rules, keys regclass, remaining bigint)
+RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    findings := pgchute._delete_keys(rules, keys, findings);
-    IF pgchute._count_stored_keys(rules, stage) < before THEN
-        RAISE foreign_key_violation USING
-            MESSAGE = format('deleting the rows that the input lacks from table %s would delete others too',
+    IF pgchute._count_returned_keys(rules, keys) > remaining THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('a key that the input lacks was deleted from table %s, and then inserted again',
                 rules.target),
-            DETAIL = 'A row of the input refers to a row that the input lacks, under ON DELETE CASCADE.';
+            DETAIL = 'A BEFORE INSERT trigger has changed the key of a row, or another session has inserted it.',
+            HINT = 'The input must spell each key as the table stores it.';
     END IF;
-    RETURN findings;
 END $$;
 
 -- Fails a load that deletes, for a bad row whose key is unknown.
@@ -121,11 +154,17 @@ BEGIN
     RAISE object_not_in_prerequisite_state USING
         MESSAGE = format('file "%s", line %s: %s', rules.paths ->> file::text, line, error ->> 'message'),
         DETAIL = 'The key of this row cannot be read, so there is no telling which stored row to keep.',
-        HINT = 'Mend the line, or remove it.';
+        HINT = 'Mend the line. If you remove it, its stored row is deleted.';
 END $$;
 
+-- Whether a bad value may be several records that a stray quote has joined. Their keys are then unknown.
+CREATE OR REPLACE FUNCTION pgchute._may_hide_records(value text) RETURNS boolean
+LANGUAGE sql IMMUTABLE
+RETURN coalesce(value COLLATE pg_catalog."C" OPERATOR(pg_catalog.~) E'[\n\r]', false);
+
 -- Stages the key of a record whose values do not all parse, so that its stored row stays. No merge takes the row.
--- literal has the record's fields, which end at the positions in ends. It is null if the record could not be read.
+-- literal has the record's fields, which end at the positions in ends. It is null if the record could not be read,
+-- or may hide others.
 CREATE OR REPLACE FUNCTION pgchute._stage_key_of_reject(
     rules pgchute._merge_rules, stage regclass, columns text[], literal text, ends integer[],
     file integer, line bigint, error jsonb)

@@ -102,6 +102,11 @@ EXCEPTION WHEN OTHERS THEN
         'schema', schema_at_fault, 'table', table_at_fault));
 END $$;
 
+-- Whether each statement of this transaction sees what other sessions have committed by then.
+CREATE OR REPLACE FUNCTION pgchute._sees_new_commits() RETURNS boolean
+LANGUAGE sql STABLE
+RETURN current_setting('transaction_isolation') IN ('read committed', 'read uncommitted');
+
 -- Fails as ON CONFLICT does if a staged row's key belongs to a row that this transaction's snapshot cannot see.
 CREATE OR REPLACE FUNCTION pgchute._check_key_is_visible(plan pgchute._merge_plan, tid tid) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -133,7 +138,7 @@ BEGIN
         stored := result.stored;
         error := result.error;
         EXIT WHEN NOT plan.keyed OR error ->> 'code' IS DISTINCT FROM '23505';  -- unique_violation
-        IF current_setting('transaction_isolation') IN ('repeatable read', 'serializable') THEN
+        IF NOT pgchute._sees_new_commits() THEN
             PERFORM pgchute._check_key_is_visible(plan, tid);
             RETURN;
         END IF;

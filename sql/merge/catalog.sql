@@ -6,6 +6,12 @@ LANGUAGE sql STABLE ROWS 10 SET search_path = pg_catalog, pg_temp AS $$
     SELECT target UNION SELECT relid FROM pg_partition_tree(target)
 $$;
 
+-- A table, its partitions, and the tables that it is a partition of. A foreign key to any of them refers to its rows.
+CREATE OR REPLACE FUNCTION pgchute._tree_and_ancestors(target regclass) RETURNS oid[]
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT ARRAY(SELECT pgchute._tree(target) UNION SELECT relid FROM pg_partition_ancestors(target))::oid[]
+$$;
+
 -- The size in bytes of a table with all its partitions.
 CREATE OR REPLACE FUNCTION pgchute._tree_size(target regclass) RETURNS numeric
 LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
@@ -19,13 +25,15 @@ BEGIN
     RETURN (SELECT CASE relkind WHEN 'p' THEN '' ELSE 'ONLY ' END || target::text FROM pg_class WHERE oid = target);
 END $$;
 
--- Whether a table, or one of its partitions, has a foreign key to any of them.
+-- Whether a table, or one of its partitions, has a foreign key to any of their rows.
 CREATE OR REPLACE FUNCTION pgchute._refers_to_itself(target regclass) RETURNS boolean
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     tree oid[] := ARRAY(SELECT pgchute._tree(target));
+    parents oid[] := pgchute._tree_and_ancestors(target);
 BEGIN
-    RETURN EXISTS (SELECT FROM pg_constraint WHERE contype = 'f' AND conrelid = ANY (tree) AND confrelid = ANY (tree));
+    RETURN EXISTS (
+        SELECT FROM pg_constraint WHERE contype = 'f' AND conrelid = ANY (tree) AND confrelid = ANY (parents));
 END $$;
 
 -- The constraints and indexes of a table and its partitions, each with its column if it has just one.

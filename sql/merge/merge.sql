@@ -15,7 +15,8 @@ BEGIN
         (plan.rules).target::regclass, error ->> 'schema', error ->> 'table', error ->> 'constraint');
 END $$;
 
--- Marks one staged row that the target has refused, and rejects it unless its parent may still come.
+-- Marks one staged row that the target has refused. It is rejected, unless its parent may still come, or the row
+-- that it clashes with may still change.
 CREATE OR REPLACE FUNCTION pgchute._refuse_row(
     plan pgchute._merge_plan, tid tid, error jsonb, findings pgchute._findings)
 RETURNS pgchute._findings
@@ -24,6 +25,7 @@ DECLARE
     code text := error ->> 'code';
     column_name text := pgchute._column_at_fault(plan, error, (findings.counters).last_reject);
     postpone boolean := plan.postpone_as IS NOT NULL AND code = '23503';  -- foreign_key_violation
+    clashes boolean := code IN ('23505', '23P01');  -- unique_violation, exclusion_violation
     ordinal bigint;
     file integer;
     line bigint;
@@ -31,6 +33,10 @@ DECLARE
     value text;
     has_key boolean;
 BEGIN
+    IF clashes AND plan.holds_clashes THEN
+        EXECUTE format('UPDATE %s SET _pgchute_mark = ''clash'' WHERE ctid = $1', plan.stage) USING tid;
+        RETURN findings;
+    END IF;
     EXECUTE format('
         SELECT _pgchute_row, _pgchute_file, _pgchute_line, _pgchute_raw, %s::text, %s FROM %s AS s WHERE ctid = $1',
         CASE WHEN column_name = ANY (plan.columns) THEN quote_ident(column_name) ELSE 'NULL' END,
@@ -45,10 +51,16 @@ BEGIN
     IF postpone THEN
         findings.postponed := findings.postponed + 1;
         RETURN findings;
-    ELSIF (plan.rules).tolerant AND NOT has_key THEN
-        PERFORM pgchute._raise_keyless_reject(plan.rules, file, line, error);
     END IF;
-    findings.clashed := findings.clashed OR code IN ('23505', '23P01');  -- unique_violation, exclusion_violation
+    IF (plan.rules).deletes AND (plan.rules).tolerant THEN
+        -- A row that clashes on the key itself has had it changed by a trigger.
+        IF NOT has_key OR pgchute._may_hide_records(value)
+            OR clashes AND pgchute._names_key((plan.rules).key, error ->> 'constraint')
+        THEN
+            PERFORM pgchute._raise_keyless_reject(plan.rules, file, line, error);
+        END IF;
+    END IF;
+    findings.clashed := findings.clashed OR clashes;
     error := (error - 'schema' - 'table')
         || jsonb_strip_nulls(jsonb_build_object('column', column_name, 'value', to_json(left(value, 100))::text));
     RETURN pgchute._reject_row(plan.rules, findings, ordinal, file, line, raw, error);
@@ -116,6 +128,20 @@ BEGIN
         END LOOP;
     END LOOP;
     RETURN findings;
+END $$;
+
+-- Tries the rows that have clashed under a deferrable constraint all at once, since they may swap their values.
+CREATE OR REPLACE FUNCTION pgchute._merge_clashes(plan pgchute._merge_plan, findings pgchute._findings)
+RETURNS pgchute._findings LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    tids tid[];
+BEGIN
+    EXECUTE format('SELECT array_agg(ctid ORDER BY _pgchute_row) FROM %s WHERE _pgchute_mark = $1', plan.stage)
+    INTO tids USING 'clash'::text;
+    IF tids IS NULL THEN
+        RETURN findings;
+    END IF;
+    RETURN pgchute._merge_rows(plan, tids, findings);
 END $$;
 
 -- Tries the rows that lack their parent again, round after round, since a row may refer to a later one.
@@ -186,7 +212,8 @@ BEGIN
     ELSE
         EXECUTE format('SELECT count(*) FROM %s', stage) INTO total;
     END IF;
-    IF plan.replaces IS NOT NULL THEN
+    -- An old snapshot may show a row as unchanged that has changed since. Only locking it finds that out.
+    IF plan.replaces IS NOT NULL AND pgchute._sees_new_commits() THEN
         changes := pgchute._copy_changes(plan);
         unchanged := total - changes.total;
         findings.counters.rows_skipped := (findings.counters).rows_skipped + unchanged;
@@ -217,6 +244,10 @@ BEGIN
     -- Then the marked rows.
     IF suspects > 0 THEN
         findings := pgchute._merge_marked(plan, 'suspect', findings, ahead => NULL);
+    END IF;
+    IF plan.holds_clashes THEN
+        plan.holds_clashes := false;
+        findings := pgchute._merge_clashes(plan, findings);
     END IF;
     findings := pgchute._merge_postponed(plan, findings);
     IF duplicates > 0 AND (findings.counters).rows_rejected > before.rows_rejected THEN

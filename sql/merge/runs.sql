@@ -9,6 +9,7 @@ DECLARE
     optional text[];
 BEGIN
     IF rules.deletes THEN
+        PERFORM pgchute._check_deletable(rules, columns);
         -- A rejected row leaves only its key.
         optional := columns;
     ELSE
@@ -57,9 +58,9 @@ CREATE OR REPLACE FUNCTION pgchute._merge_runs(rules pgchute._merge_rules, stage
 RETURNS pgchute._findings LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     findings pgchute._findings := pgchute._no_findings();
-    -- Deleting first frees the values of other unique indexes. But a row cannot go while others still refer to it.
-    deletes_last boolean := pgchute._refers_to_itself(rules.target::regclass);
+    deletes_last boolean;
     absent regclass;
+    remaining bigint;
     run record;
     query text;
     part regclass;
@@ -72,9 +73,12 @@ BEGIN
         PERFORM pgchute._take_merge_turn(rules.target::regclass);
         findings.counters.rows_deleted := pgchute._delete_null_keys(rules);
         absent := pgchute._find_absent_keys(rules, stage);
+        -- Deleting first frees the values of other unique indexes. But a row cannot go while others refer to it.
+        deletes_last := EXISTS (SELECT FROM pgchute._circular_keys(rules.target::regclass));
     END IF;
     IF absent IS NOT NULL AND NOT deletes_last THEN
         findings := pgchute._delete_keys(rules, absent, findings);
+        remaining := pgchute._count_returned_keys(rules, absent);
     END IF;
 
     FOR run IN SELECT * FROM pgchute._staged_runs(stage, runs) LOOP
@@ -87,8 +91,10 @@ BEGIN
         findings := pgchute._merge_stage(rules, part, run.columns, findings);
     END LOOP;
 
-    IF absent IS NOT NULL AND deletes_last AND NOT pgchute._over_budget(rules, findings) THEN
-        findings := pgchute._delete_keys_without_cascade(rules, stage, absent, findings);
+    IF absent IS NOT NULL AND NOT deletes_last THEN
+        PERFORM pgchute._check_keys_stay_deleted(rules, absent, remaining);
+    ELSIF absent IS NOT NULL AND NOT pgchute._over_budget(rules, findings) THEN
+        findings := pgchute._delete_keys_last(rules, stage, absent, findings);
     END IF;
     FOREACH suffix IN ARRAY '{run, changes, absent}'::text[] LOOP
         IF to_regclass(rules.work_prefix || suffix) IS NOT NULL THEN

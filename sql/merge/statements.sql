@@ -106,6 +106,8 @@ BEGIN
     IF plan.keyed THEN
         plan.matches := pgchute._key_matches(rules.key, plan.source);
         plan.replaces := pgchute._replace_condition(plan, changed);
+        plan.holds_clashes := rules.updates AND EXISTS (
+            SELECT FROM pg_index WHERE indrelid = ANY (tree) AND NOT indimmediate);
     END IF;
     -- Sorting a whole stage is slow, and only triggers and defaults can tell the order.
     order_shows := plan.has_triggers OR EXISTS (

@@ -121,6 +121,7 @@ DECLARE
     ends integer[];
     error jsonb;
     bad_field integer;
+    start integer;
     valid_rows text[];
 BEGIN
     FOR r IN
@@ -168,6 +169,10 @@ BEGIN
                 'column', columns[bad_field],
                 'hint', CASE WHEN bad_field = r.doubted THEN r.hint END));
             findings.unforeseen := findings.unforeseen OR r.doubted IS NULL;
+            start := coalesce(ends[bad_field - 1], 0) + 2;
+            IF rules.deletes AND pgchute._may_hide_records(substr(literal, start, ends[bad_field] - start + 1)) THEN
+                literal := NULL;
+            END IF;
         END IF;
         IF rules.deletes AND rules.tolerant THEN
             PERFORM pgchute._stage_key_of_reject(rules, stage, columns, literal, ends, r.file, r.line, error);

@@ -85,5 +85,6 @@ CREATE TYPE pgchute._merge_plan AS (
     for_all          pgchute._merge_statements,  -- for all unmarked rows
     for_some         pgchute._merge_statements,  -- for the rows whose ctids are in $1
     hashed           boolean,  -- the statements for all rows should read the target, and not look each key up
-    postpone_as      text      -- the mark for a row that lacks its parent, or null to reject it
+    postpone_as      text,     -- the mark for a row that lacks its parent, or null to reject it
+    holds_clashes    boolean   -- a duplicate is tried again, as a deferrable constraint lets rows swap values
 );

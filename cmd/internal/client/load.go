@@ -54,11 +54,8 @@ func Load(ctx context.Context, r Request) (result Result, err error) {
 	if err != nil {
 		return result, err
 	}
-	if r.policy.Tolerant {
-		r.Options = r.Options.Tolerant()
-	}
-	if r.policy.Keyed {
-		r.Options = r.Options.Keyed()
+	if r.Options, err = r.policy.Reading(r.Options); err != nil {
+		return result, err
 	}
 	pipes := &preprocess.Pipes{}
 	result, err = loadOrAbandon(ctx, r, pipes)

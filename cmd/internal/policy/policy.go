@@ -120,6 +120,21 @@ func Decide(a Arguments, workers *int, spell Spelling) (Policy, error) {
 	return p, nil
 }
 
+// Reading returns the read options with which a load under p is planned.
+func (p Policy) Reading(options preprocess.Options) (preprocess.Options, error) {
+	if p.Deletes && options.DropsTail() {
+		return options, refusal("mode %s refuses option partial_tail ignore, as it would delete the row of the last record",
+			p.name)
+	}
+	if p.Tolerant {
+		options = options.Tolerant()
+	}
+	if p.Keyed {
+		options = options.Keyed()
+	}
+	return options, nil
+}
+
 func refusal(format string, args ...any) error {
 	return &preprocess.Error{Code: "22023", Message: fmt.Sprintf(format, args...)}
 }

@@ -72,11 +72,8 @@ func plan(dir folder, argument string) (*planAnswer, error) {
 	if err != nil {
 		return nil, err
 	}
-	if decided.Tolerant {
-		options = options.Tolerant()
-	}
-	if decided.Keyed {
-		options = options.Keyed()
+	if options, err = decided.Reading(options); err != nil {
+		return nil, err
 	}
 	if err := dir.renew(); err != nil {
 		return nil, err
