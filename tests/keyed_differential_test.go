@@ -15,7 +15,7 @@ import (
 
 var (
 	keyedSeed   = flag.Uint64("keyed.seed", 0, "the seed of the first round against ON CONFLICT")
-	keyedRounds = flag.Uint64("keyed.rounds", 22, "the number of rounds against ON CONFLICT, for each loader")
+	keyedRounds = flag.Uint64("keyed.rounds", 33, "the number of rounds against ON CONFLICT, for each loader")
 )
 
 // keyKind is a way to declare key column k.
@@ -84,7 +84,7 @@ type keyedRound struct {
 	// further is one of furtherIndexes or empty, and decoy one of decoyIndexes.
 	further, decoy string
 	// grouped puts column g in the key.
-	grouped, partitioned, triggers, updates, tolerant, asJSON bool
+	grouped, partitioned, triggers, updates, deletes, tolerant, asJSON bool
 }
 
 // keyedRow has the values of g, k and v.
@@ -174,6 +174,21 @@ func (r keyedRound) insert(table string, rows []keyedRow, w string, updates bool
 	return "DO $$ BEGIN " + sql.String() + " END $$;"
 }
 
+// deleteAbsent returns statements that delete the oracle's rows whose key would conflict with none of the input.
+func (r keyedRound) deleteAbsent(input []keyedRow) string {
+	sql := fmt.Sprintf("CREATE TABLE keys (LIKE oracle); CREATE UNIQUE INDEX ON keys (%s) %s;",
+		r.key(r.kind.indexed), r.kind.nulls)
+	return sql + r.insert("keys", input, "NULL", false) + `
+		DO $$ DECLARE stored CURSOR FOR SELECT g, k FROM oracle FOR UPDATE; BEGIN
+			FOR row IN stored LOOP
+				INSERT INTO keys VALUES (row.g, row.k) ON CONFLICT DO NOTHING;
+				IF FOUND THEN
+					DELETE FROM oracle WHERE CURRENT OF stored;
+				END IF;
+			END LOOP;
+		END $$;`
+}
+
 // file writes rows, with no value for column w.
 func (r keyedRound) file(t *testing.T, rows []keyedRow) string {
 	t.Helper()
@@ -227,7 +242,15 @@ func (r keyedRound) run(s, writer *session, load loader) {
 
 	// The writer inserts a key of the input, so the load must wait for it, and then comes second.
 	committed := make(chan error, 1)
-	if r.IntN(3) > 0 {
+	if r.deletes {
+		// A bad row with no key would fail the load.
+		input = slices.DeleteFunc(input, func(row keyedRow) bool {
+			return row[2][0] != 'V' && (row[0] == "NULL" || row[1] == "NULL")
+		})
+		input = append(input, r.reserved(holderKey, "u0"))
+		s.exec(r.deleteAbsent(input))
+	}
+	if r.IntN(3) > 0 && !r.deletes {
 		written := append(r.rows(3, false), keyedRow{contested[0], contested[1], "writer"})
 		s.exec(r.insert("oracle", written, "'writer'", true))
 		writer.exec("BEGIN;" + r.insert("t", written, "'writer'", true))
@@ -240,6 +263,9 @@ func (r keyedRound) run(s, writer *session, load loader) {
 	a := args{"mode": "insert_new", "key": r.key("k"), "workers": r.pick([]string{"1", "2"})}
 	if r.updates {
 		a["mode"] = "upsert"
+	}
+	if r.deletes {
+		a["mode"] = "sync"
 	}
 	if r.tolerant {
 		a["max_errors"] = "-1"
@@ -262,7 +288,7 @@ func (r keyedRound) run(s, writer *session, load loader) {
 		wantError(s.t, s.try(r.insert("t", input[:1], "NULL", r.updates)), "42P10")
 		wantError(s.t, load(s, path, map[string]any{}, a).err, "42P10", "A partial index, or one on an expression")
 	case 1:
-		if r.further == "" {
+		if r.further == "" || r.deletes {
 			return
 		}
 		// With no errors allowed, a new key with a value that the further index holds fails the load.
@@ -297,6 +323,7 @@ func TestKeyedModesEqualOnConflict(t *testing.T) {
 				r.asJSON = r.IntN(2) == 0
 				r.further = r.pick(append([]string{""}, furtherIndexes...))
 				r.decoy = r.pick(decoyIndexes)
+				r.deletes = r.updates && r.IntN(3) == 0
 				t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { r.run(s.in(t), writer.in(t), load) })
 			}
 		})
