@@ -3,6 +3,7 @@
 # make test       run every test as built; then the unit tests without assembly, and they and the client's
 #                 under the race detector: [RUN=TestName]
 # make test-arm64 run the scanner's and encoders' tests for arm64, emulated on other CPUs
+# make test-extensions  run the tests of the pgvector and PostGIS encoders, on a PostgreSQL 18 that has both
 # make matrix     run the server tests on several servers: [VERSIONS=14,15,18] [RUN=TestName]
 # make bench      [SCALE=1] [ROUNDS=3] [WORKERS=2,4] [WORKLOADS=orders,events] [CONTENDERS=pgchute,ceiling]
 #                 [CHART=x.svg]
@@ -47,7 +48,7 @@ INSTALLED = bin/pgchute share/doc/pgchute share/man/man1/pgchute.1 share/bash-co
 	share/zsh/site-functions/_pgchute share/fish/vendor_completions.d/pgchute.fish
 EMULATOR = $(if $(filter arm64,$(shell go env GOHOSTARCH)),,qemu-aarch64)
 
-.PHONY: build demo test test-arm64 matrix bench growth chaos lint dist install install-client uninstall clean
+.PHONY: build demo test test-arm64 test-extensions matrix bench growth chaos lint dist install install-client uninstall clean
 
 .DELETE_ON_ERROR:
 
@@ -98,6 +99,10 @@ test-arm64: build/linux-arm64/pgchute
 	$(EMULATOR) $< --version | grep 'scanner: neon'
 	GOARCH=arm64 $(GO_TEST) -exec '$(EMULATOR)' ./scan \
 		$(addprefix ./preprocess/internal/,format/delimited normalize pgtype copyout)
+
+test-extensions:
+	pg_config=$$(.ci/get-server 18 vector postgis) && \
+		PG_CONFIG=$$pg_config go test -count=1 -tags extensions -run TestExtension ./tests
 
 matrix:
 	@.ci/matrix '$(VERSIONS)' $(TEST_FLAGS)
