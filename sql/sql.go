@@ -5,6 +5,7 @@
 //	load      a job from its plan to its record, and the load in the caller's session
 //	parallel  the load through dblink workers
 //	merge     staging, validation and merging, which the command line also runs
+//	replace   twins, and rebuilding indexes and keys, which the command line also runs
 //	attach    files as foreign tables
 //	queries   single queries, which the command line also runs
 //
@@ -38,8 +39,8 @@ var files embed.FS
 func Script(program string) string {
 	// The files of a folder come in alphabetical order. A function in LANGUAGE sql must follow those that it calls.
 	source := read(
-		"schema/merge_types", "schema/types", "schema/tables", "schema/carriers", "schema/live", "schema/views",
-		"merge/*", "load/*", "parallel/*", "attach/*", "api/*")
+		"schema/merge_types", "schema/replace_types", "schema/types", "schema/tables", "schema/carriers",
+		"schema/live", "schema/views", "merge/*") + replaceSource() + read("load/*", "parallel/*", "attach/*", "api/*")
 	defined := definitions(source)
 	script := read("schema/before") + source + comments(defined) + read("schema/privileges", "schema/after")
 	script = strings.ReplaceAll(script, "@version_check@", read("schema/version_check"))
@@ -55,6 +56,7 @@ func Script(program string) string {
 		"@zone@", ZoneQuery(),
 		"@serial@", SerialQuery(),
 		"@settings@", read("queries/settings"),
+		"@advice@", AdviceQuery(),
 		"@cycles@", CyclesQuery(),
 		"@lock_class@", strconv.Itoa(LockClass),
 		"@merge_lock@", strconv.Itoa(mergeLock),

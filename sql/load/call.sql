@@ -8,6 +8,7 @@ BEGIN
     job := pgchute._close(job);
     PERFORM pgchute._raise(job.error);
     PERFORM pgchute._record(job);
+    PERFORM pgchute._advise(job);
     IF (job.counters).rows_rejected > 0 THEN
         RAISE NOTICE 'pgchute: rejected % rows; see pgchute.rejects where load_id = %',
             (job.counters).rows_rejected, job.id;
@@ -118,6 +119,7 @@ BEGIN
                 job.late_cancel || '{"detail": "The load itself is complete, and its rows are committed."}');
         END IF;
     END IF;
+    PERFORM pgchute._advise(job);
     details := concat_ws(', ',
         nullif(counters.rows_updated, 0) || ' of them updated',
         nullif(counters.rows_skipped, 0) || ' skipped',

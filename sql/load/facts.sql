@@ -84,7 +84,10 @@ BEGIN
         RETURN 'a default or check may depend on this session (currval, application_name, temporary tables); '
                'a constant would allow a parallel load';
     END IF;
-    IF EXISTS (
+    IF policy.replaces AND EXISTS (
+        SELECT FROM pg_locks, pgchute._joined_tables(tree) AS joined
+        WHERE pid = pg_backend_pid() AND locktype = 'relation' AND relation = ANY (joined)
+    ) OR EXISTS (
         SELECT FROM pg_locks
         WHERE pid = pg_backend_pid() AND locktype = 'relation'
           AND mode IN ('ShareLock', 'ShareRowExclusiveLock', 'ExclusiveLock', 'AccessExclusiveLock')

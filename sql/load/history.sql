@@ -44,6 +44,9 @@ BEGIN
     ELSIF job.phase = 'failed' AND (job.policy).tolerant AND job.id IS NOT NULL THEN
         PERFORM pgchute._restore_rejects(job.id, job.folder);
     END IF;
+    IF (job.refresh).twin IS NOT NULL THEN
+        PERFORM pgchute._record_replace(entry, job);
+    END IF;
     -- Remove what this row supersedes. Under an older snapshot that could fail, so then it is left to prune.
     IF job.in_history AND pgchute._sees_new_commits() THEN
         DELETE FROM pgchute._history WHERE id = entry.id AND revision < entry.revision;

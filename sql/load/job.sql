@@ -35,6 +35,7 @@ BEGIN
     job.pid := pg_backend_pid();
     job.search_path := caller_path;
     job.workers := 1;
+    job.keys_first := false;
     job.counters := pgchute._no_rows();
     BEGIN
         job.policy := pgchute._ask_policy(job.folder, job.arguments, workers);
@@ -53,7 +54,7 @@ DECLARE
     settings pgchute._task_settings;
 BEGIN
     settings.rules.load_id := job.id;
-    settings.rules.target := job.target;
+    settings.rules.target := coalesce((job.refresh).twin, job.target);
     settings.rules.search_path := job.search_path;
     settings.rules.tolerant := (job.policy).tolerant;
     settings.rules.error_budget := pgchute._error_budget(job);
@@ -65,7 +66,7 @@ BEGIN
     settings.policy := job.policy;
     settings.in_worker := job.has_workers IS TRUE;
     settings.may_prepare := CASE WHEN settings.in_worker THEN job.two_phase ELSE job.owns_transaction IS NOT TRUE END;
-    settings.target_id := job.target_id;
+    settings.target_id := coalesce(to_regclass((job.refresh).twin), job.target_id);
     settings.folder := job.folder;
     settings.retry_level := job.retry_level;
     settings.save_rejects := (job.policy).tolerant AND job.is_procedure IS TRUE;
@@ -89,6 +90,7 @@ LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF error IS NOT NULL THEN
         job.phase := 'failed';
+        error := pgchute._with_real_names(error, (job.refresh).real_names);
         job.error := coalesce(pgchute._disk_full_error(error ->> 'code', error ->> 'detail'), error);
     END IF;
     RETURN job;

@@ -28,6 +28,7 @@ DECLARE
     names jsonb;
     copied_into text;
 BEGIN
+    error := pgchute._with_real_names(error, (job.refresh).real_names);
     -- The merge is no COPY, and its rows carry their own lines.
     IF task.runs IS NOT NULL THEN
         RETURN error - 'context';

@@ -44,7 +44,8 @@ BEGIN
         'database', current_database(), 'role', job.role, 'pid', job.pid,
         'target', job.target, 'source', job.source, 'started_at', coalesce(job.resumed_at, job.started_at));
     answer := jsonb_populate_record(answer, pgchute._request(job.folder, 'plan', jsonb_build_object(
-        'source', job.source, 'options', job.options, 'arguments', job.arguments, 'target', facts,
+        'source', job.source, 'options', job.options, 'target', facts,
+        'arguments', to_jsonb(job.arguments) || jsonb_build_object('keys_first', job.keys_first),
         'workers', workers, 'free_connections', free_connections,
         'loaded', loaded, 'stored', checkpoint.plan, 'ledger', checkpoint.ledger, 'label', label)));
     PERFORM pgchute._raise_notices(answer.notices);
@@ -68,6 +69,15 @@ DECLARE
     answer pgchute._plan_answer;
     run pgchute._file_run;
 BEGIN
+    IF policy.replaces THEN
+        -- This comes before the lock on the table, which would be in the way of another load's swap.
+        PERFORM pgchute._take_turn_to_replace(target);
+        target := job.target::regclass;
+        IF wants_workers AND job.nested THEN
+            obstacle := coalesce(obstacle,
+                'the calling procedure could roll the swap back; CALL at top level for a parallel load');
+        END IF;
+    END IF;
     PERFORM pgchute._lock_target(target, policy.lock_mode);
     -- Another table may have taken the name while the lock was awaited. As with COPY, a new load goes into that one.
     IF job.in_history IS NOT TRUE THEN
@@ -85,7 +95,7 @@ BEGIN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('the columns of table %s have changed since load %s was planned', target, job.id);
     END IF;
-    IF policy.keyed OR policy.tolerant THEN
+    IF policy.keyed OR policy.tolerant OR job.keys_first AND policy.rebuilds THEN
         PERFORM pgchute._check_mergeable(target);
     END IF;
     IF policy.keyed THEN
@@ -95,6 +105,9 @@ BEGIN
 
     IF wants_workers AND obstacle IS NULL THEN
         answer := pgchute._ask_plan(job, facts, job.requested_workers, pgchute._free_connections());
+        IF policy.replaces AND NOT answer.use_workers AND answer.files > 0 THEN
+            answer := pgchute._with_workers_for_twin(answer, target);
+        END IF;
         IF answer.inspect_table THEN
             obstacle := pgchute._table_obstacle(target, job.nested, policy);
         END IF;
@@ -133,6 +146,10 @@ CREATE OR REPLACE FUNCTION pgchute._plan_again(job pgchute._job) RETURNS pgchute
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     job.requested_workers := 1;
+    -- The history has no plan if the binary did not expect workers.
+    IF (job.checkpoint).plan IS NULL THEN
+        job.checkpoint.plan := pgchute._plan_in_folder(job.folder);
+    END IF;
     -- A single worker cannot wait for another, and still commits chunk by chunk.
     IF (job.policy).non_atomic AND job.workers > 1 THEN
         RAISE NOTICE 'pgchute: going on with one worker, because %', job.serial_reason;

@@ -64,7 +64,7 @@ BEGIN
     IF entry.role <> current_user THEN
         why := format('it belongs to role %I; SET ROLE first', entry.role);
     ELSIF target IS NULL THEN
-        why := format('its table %s no longer exists', entry.target);
+        why := format('its table %s no longer exists, or has been replaced', entry.target);
     ELSIF policy.truncates THEN
         why := 'it would truncate the table; call pgchute.load again';
     ELSIF EXISTS (SELECT FROM pg_class WHERE oid = ANY (tree) AND relpersistence <> 'p') THEN

@@ -4,23 +4,36 @@
 CREATE OR REPLACE FUNCTION pgchute._run(job pgchute._job) RETURNS pgchute._job
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
+    planned pgchute._job;
+    twin_left boolean := false;
     detail text;
     hint text;
 BEGIN
-    WHILE job.phase IN ('new', 'restarting', 'parallel', 'serial') LOOP
+    WHILE job.phase IN ('new', 'restarting', 'parallel', 'serial', 'swapping') OR pgchute._broke_key(job) LOOP
         -- This stays outside the handler, which could record as failed a load that has committed.
         IF job.phase = 'parallel' THEN
+            planned := job;
+            twin_left := (job.policy).replaces;
             job := pgchute._load_in_parallel(job);
             CONTINUE;
         END IF;
         BEGIN
+            IF twin_left AND job.phase <> 'swapping' THEN
+                PERFORM pgchute._clear_twins(job);
+                twin_left := false;
+            END IF;
             IF job.phase = 'new' THEN
                 job := pgchute._plan(job);
             ELSIF job.phase = 'restarting' THEN
                 job := pgchute._plan_again(job);
+            ELSIF job.phase = 'swapping' THEN
+                job := pgchute._swap_in(job);
+            ELSIF job.phase = 'failed' THEN
+                job := pgchute._with_keys_first(planned, job);
             ELSE
                 job.id := coalesce(job.id, nextval('pgchute._load_id'));
                 job.workers := 1;
+                planned := job;
                 job := pgchute._load_serially(job);
             END IF;
         EXCEPTION WHEN query_canceled OR OTHERS THEN
@@ -28,6 +41,9 @@ BEGIN
             job := pgchute._fail(job, pgchute._error(SQLSTATE, SQLERRM, detail, hint));
         END;
     END LOOP;
+    IF twin_left AND job.phase = 'failed' THEN
+        PERFORM pgchute._clear_twins(job);
+    END IF;
     RETURN job;
 END $$;
 

@@ -25,9 +25,14 @@ DECLARE
 BEGIN
     job.queue := NULL;
     -- With no file to load, the old rows stay.
+    IF (policy.replaces OR policy.rebuilds) AND job.files > 0 THEN
+        job := pgchute._begin_refresh(job);
+    END IF;
     IF policy.truncates AND job.files > 0 THEN
-        PERFORM pgchute._execute('TRUNCATE ' || pgchute._only(job.target_id), job.search_path);
-        -- FREEZE needs the subtransaction of the TRUNCATE, which a tolerant chunk leaves.
+        IF NOT policy.replaces THEN
+            PERFORM pgchute._execute('TRUNCATE ' || pgchute._only(job.target_id), job.search_path);
+        END IF;
+        -- FREEZE needs the subtransaction that has emptied or created the table, which a tolerant chunk leaves.
         use_freeze := may_freeze AND NOT policy.tolerant
             AND (SELECT relkind = 'r' FROM pg_class WHERE oid = job.target_id);
     END IF;
@@ -70,11 +75,17 @@ BEGIN
     IF job.owns_transaction THEN
         PERFORM pgchute._execute('SET CONSTRAINTS ALL IMMEDIATE', job.search_path);
     END IF;
+    IF (job.refresh).target IS NOT NULL THEN
+        job := pgchute._end_refresh(job);
+    END IF;
     job.phase := 'done';
     RETURN job;
 EXCEPTION WHEN OTHERS THEN
+    GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL, hint = PG_EXCEPTION_HINT, context = PG_EXCEPTION_CONTEXT;
     IF refusal IS NOT NULL THEN
         RETURN pgchute._fail(job, refusal);
+    ELSIF running.number IS NULL AND (job.refresh).target IS NOT NULL THEN
+        RETURN pgchute._fail(job, pgchute._error(SQLSTATE, SQLERRM, detail, hint));
     ELSIF running.number IS NULL THEN
         RAISE;
     ELSIF use_freeze AND SQLSTATE = '25000' THEN
@@ -82,7 +93,6 @@ EXCEPTION WHEN OTHERS THEN
         RETURN planned;
     END IF;
     -- A cancel ends the program first and so arrives as its failure. It then strikes again in here.
-    GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL, hint = PG_EXCEPTION_HINT, context = PG_EXCEPTION_CONTEXT;
     RETURN pgchute._fail(job,
         pgchute._locate_error(job, running, pgchute._error(SQLSTATE, SQLERRM, detail, hint, context)));
 END $$;

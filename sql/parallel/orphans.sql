@@ -34,6 +34,9 @@ DECLARE
     has_control boolean := false;
     load bigint;
 BEGIN
+    IF EXISTS (SELECT FROM pgchute._twins()) THEN
+        PERFORM pgchute._clear_twins(pgchute._no_job());
+    END IF;
     -- This spares most calls the planning of the view.
     IF NOT EXISTS (SELECT FROM pg_prepared_xact()) AND NOT EXISTS (
         SELECT FROM pg_depend

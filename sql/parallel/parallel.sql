@@ -46,7 +46,12 @@ BEGIN
         job := pgchute._run_watched(job, job.links[1], format('SELECT pgchute._open_keyed_stage_from_json(%L, %L, %L)',
             to_jsonb(pgchute._settings_for_task(job)), to_jsonb(queue.tasks[1]), to_jsonb(job.runs)));
     ELSE
-        job.xids := pgchute._begin(job.links);
+        IF (job.policy).replaces THEN
+            job := pgchute._dispatch_steps(job, job.links[1:1], (job.refresh).before);
+        END IF;
+        IF job.phase = 'running' THEN
+            job.xids := pgchute._begin(job.links);
+        END IF;
     END IF;
     IF job.phase = 'running' THEN
         job := pgchute._dispatch(job, queue);
@@ -67,7 +72,7 @@ BEGIN
 END $$;
 
 -- Takes a job whose tasks have all succeeded to phase committing, or if its chunks have committed to done.
--- It may also come back failed or restarting.
+-- In mode replace it goes to swapping. It may also come back failed or restarting.
 CREATE OR REPLACE FUNCTION pgchute._decide_commit(job pgchute._job) RETURNS pgchute._job
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -81,6 +86,8 @@ BEGIN
     END IF;
     IF job.phase = 'running' AND (job.policy).non_atomic THEN
         job.phase := 'done';
+    ELSIF job.phase = 'running' AND (job.policy).replaces THEN
+        job := pgchute._finish_twin(job);
     ELSIF job.phase = 'running' AND job.two_phase THEN
         job := pgchute._prepare_all(job);
     END IF;
@@ -96,7 +103,7 @@ BEGIN
 END $$;
 
 -- Takes a job from phase parallel to its end. If workers cannot load it, it comes back serial,
--- or restarting with a checkpoint if they had begun.
+-- or restarting with a checkpoint if they had begun. In mode replace, the swap is left to the caller.
 CREATE OR REPLACE FUNCTION pgchute._load_in_parallel(planned pgchute._job) RETURNS pgchute._job
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -125,6 +132,10 @@ BEGIN
                         PERFORM pg_advisory_lock_shared(pgchute._lock_class(), job.id::integer);
                         PERFORM pgchute._publish(job);
                         job.plan := NULL;
+                        IF (job.policy).replaces THEN
+                            job.refresh := pgchute._plan_replace(
+                                job.target_id, job.id, job.keys_first, job.search_path);
+                        END IF;
                         job := pgchute._run_parallel_tasks(job, planned.queue);
                     END IF;
                     IF job.phase = 'running' THEN
@@ -146,7 +157,7 @@ BEGIN
         EXCEPTION WHEN query_canceled THEN
             IF job.phase IN ('committing', 'done') THEN
                 job.late_cancel := pgchute._error(SQLSTATE, SQLERRM);
-            ELSIF job.phase IN ('running', 'restarting') THEN
+            ELSIF job.phase IN ('running', 'restarting', 'swapping') OR pgchute._broke_key(job) THEN
                 job := pgchute._fail(job, pgchute._error(SQLSTATE, SQLERRM));
             END IF;
         END;
@@ -181,12 +192,14 @@ BEGIN
     END IF;
     IF job.has_workers THEN
         BEGIN
-            IF job.phase = 'restarting' THEN
-                -- The load goes on without these sessions, and must not look abandoned.
+            -- A load that goes on without these sessions must not look abandoned.
+            IF job.phase IN ('restarting', 'swapping') OR pgchute._broke_key(job) THEN
                 PERFORM pg_advisory_xact_lock_shared(pgchute._lock_class(), job.id::integer);
+            END IF;
+            IF job.phase = 'restarting' OR pgchute._broke_key(job) THEN
                 rewound := pgchute._control(job, format('SELECT pgchute._rewind(%s)', job.id))::jsonb;
                 job.checkpoint := jsonb_populate_record(NULL::pgchute._checkpoint, rewound);
-            ELSE
+            ELSIF job.phase <> 'swapping' THEN
                 PERFORM pgchute._publish(job);
                 job.end_recorded := true;
             END IF;
@@ -200,7 +213,7 @@ BEGIN
             END IF;
         EXCEPTION WHEN OTHERS THEN
             RAISE LOG 'pgchute: the control session could not record load %: %', job.id, SQLERRM;
-            IF job.phase = 'restarting' THEN
+            IF job.phase IN ('restarting', 'swapping') OR pgchute._broke_key(job) THEN
                 GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
                 job := pgchute._fail(job, pgchute._error(SQLSTATE, SQLERRM, detail));
             END IF;

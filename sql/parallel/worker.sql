@@ -51,8 +51,8 @@ DECLARE
     outcome pgchute._outcome;
 BEGIN
     outcome := pgchute._run_task(settings, task);
-    -- A chunk that is only staged is not in the table yet.
-    IF task.runs IS NOT NULL OR NOT (settings.policy).keyed THEN
+    -- A chunk that is only staged, or in a twin, is not in the table yet.
+    IF task.runs IS NOT NULL OR NOT (settings.policy).keyed AND NOT (settings.policy).replaces THEN
         PERFORM pgchute._write_ledger((settings.rules).load_id, task, outcome);
     END IF;
     outcome.sums := NULL;

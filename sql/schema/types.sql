@@ -6,6 +6,7 @@ CREATE TYPE pgchute._phase AS ENUM (
     'serial',       -- planned, to be loaded in the caller's session
     'parallel',     -- planned, to be loaded by workers
     'restarting',   -- the workers have given up, and what they have not committed is to be planned again
+    'swapping',     -- the workers have finished a twin, and the caller's session is to put it in the table's place
     'running',      -- workers are connecting or loading
     'committing',   -- every worker has succeeded, and all are to commit
     'done',
@@ -44,11 +45,13 @@ CREATE TYPE pgchute._retry_rule AS (
 -- What the binary has decided from a load's arguments. See policy.Policy.
 CREATE TYPE pgchute._policy AS (
     truncates       boolean,  -- the table is emptied first
+    replaces        boolean,  -- by loading a twin, which then takes its place
+    rebuilds        boolean,  -- its indexes and foreign keys are dropped first, and restored at the end
     keyed           boolean,  -- all rows are staged, and then merged by a key
     updates         boolean,  -- the merge changes the rows whose key exists
     deletes         boolean,  -- and deletes those whose key the input lacks
     skips_unchanged boolean,  -- and does not write those that would stay the same
-    lock_mode       text,     -- the lock on the table, if INSERT's is too weak
+    lock_mode       text,     -- the lock on the table, if INSERT's is not the right one
     serial_reason   text,     -- why the mode cannot use workers
     serial_advice   text,     -- and what to do about that
     tolerant        boolean,  -- bad rows are kept as rejects
@@ -57,7 +60,8 @@ CREATE TYPE pgchute._policy AS (
     non_atomic      boolean,  -- each chunk commits by itself
     first_level     pgchute._retry_level,
     retry_rules     pgchute._retry_rule[],
-    stall_seconds   float8    -- how long workers may stand still on a foreign server
+    stall_seconds   float8,   -- how long workers may stand still on a foreign server
+    advice          jsonb     -- a policy.Advice, if there may be a faster way
 );
 
 -- One chunk to load, or the merge of a keyed load.
@@ -180,6 +184,10 @@ CREATE TYPE pgchute._job AS (
     bytes             bigint,
     workers           integer,
     serial_reason     text,     -- why the load is in the caller's session
+
+    -- Mode replace, and rebuild.
+    refresh           pgchute._refresh,      -- null until loading begins
+    keys_first        boolean,  -- a row has broken an index or key at the end, so this try has them in place
 
     -- The work so far.
     counters          pgchute._counters,

@@ -4,10 +4,11 @@
 -- The loads, of any role, that began before another load truncated their table. None of their rows is left.
 --
 -- A load draws its id under its lock on the table, so ids give the order where starting times would not.
+-- Position 0 stands for a table that mode replace has dropped, which others could load until then.
 CREATE OR REPLACE VIEW pgchute._superseded AS
 SELECT h.id AS load_id, f.load_id AS truncated_by
 FROM pgchute._history h
-JOIN pgchute._files f ON f.path IS NULL AND f.load_id > h.id
+JOIN pgchute._files f ON f.path IS NULL AND (f.load_id > h.id OR f.position = 0 AND f.incarnation = h.incarnation)
  AND CASE WHEN f.incarnation = h.incarnation THEN f.target_id = h.target_id ELSE f.target = h.target END;
 
 -- One row a load.

@@ -31,6 +31,8 @@ type attempt struct {
 	inputs  []preprocess.Input
 	workers []*worker
 	watcher *pgx.Conn // only with several workers
+	lead    *worker   // only with several workers in mode replace; its connection is the watcher
+	refresh *refresh  // only in mode replace or with rebuild, once that has begun
 	rejects *rejects
 	total   policy.Counters
 	busy    atomic.Int32   // workers that have a task
@@ -44,19 +46,29 @@ type attempt struct {
 }
 
 func (a *attempt) run(ctx context.Context, result *Result) error {
-	defer a.dropSharedStages(ctx)
-	defer a.disconnect(ctx)
+	err := a.loadAndCommit(ctx, result)
+	a.disconnect(ctx)
+	a.dropSharedStages(ctx)
+	if err != nil && a.lead != nil && a.refresh != nil {
+		a.dropOwnTwin(ctx)
+	}
+	return a.refresh.withRealNames(err)
+}
+
+func (a *attempt) loadAndCommit(ctx context.Context, result *Result) error {
 	if err := a.prepare(ctx); err != nil {
 		return err
 	}
 	workers := len(a.workers)
 	err := a.work(ctx)
-	if _, again := errors.AsType[restart](err); again {
+	if _, again := errors.AsType[restart](err); again || isBrokenKey(err) {
 		return err
 	}
 	// The rejects must be safe before the rows around them are committed.
-	rejectFiles, saveErr := a.rejects.save()
-	result.RejectFiles = rejectFiles
+	var saveErr error
+	if a.policy.AllowsRejects() {
+		result.RejectFiles, saveErr = a.rejects.save()
+	}
 	result.RowsRejected = a.total.Rejected
 	if err := errors.Join(err, saveErr, ctx.Err()); err != nil {
 		return err
@@ -82,6 +94,14 @@ func (a *attempt) prepare(ctx context.Context) error {
 		return err
 	}
 	a.workers = []*worker{first}
+	if err := first.dropTwins(ctx); err != nil {
+		return err
+	}
+	if a.policy.Replaces || a.policy.Rebuilds {
+		if err := first.prepareRefresh(ctx); err != nil {
+			return err
+		}
+	}
 	a.table, err = lockTable(ctx, first.conn, a.Table, a.policy.LockMode)
 	if err != nil {
 		return err
@@ -89,8 +109,17 @@ func (a *attempt) prepare(ctx context.Context) error {
 	if err := a.makePlan(ctx, first.conn); err != nil {
 		return err
 	}
-	if workers := a.chooseWorkers(); workers > 1 {
+	workers, err := a.chooseWorkers(ctx)
+	if err != nil {
+		return err
+	}
+	if workers > 1 {
 		a.connectMore(ctx, workers)
+	}
+	if a.policy.Replaces && len(a.workers) > 1 {
+		if err := a.appointLead(ctx); err != nil {
+			return err
+		}
 	}
 	err = a.each(func(w *worker) error { return w.prepare(ctx) })
 	if err != nil || !a.policy.Keyed {
@@ -100,7 +129,7 @@ func (a *attempt) prepare(ctx context.Context) error {
 }
 
 func (a *attempt) makePlan(ctx context.Context, conn *pgx.Conn) (err error) {
-	selection := preprocess.Selection{Pipes: a.pipes, AllowEmpty: a.Arguments.AllowEmpty}
+	selection := preprocess.Selection{Pipes: a.pipes, Spool: a.spool, AllowEmpty: a.Arguments.AllowEmpty}
 	a.plan, err = interruptible(ctx, func() (*preprocess.Plan, error) {
 		return preprocess.NewPlan(a.Sources, a.Options, a.table.target, selection)
 	})
@@ -129,7 +158,7 @@ func (a *attempt) makePlan(ctx context.Context, conn *pgx.Conn) (err error) {
 }
 
 // chooseWorkers tells the user if the input is large enough for several, but must have one.
-func (a *attempt) chooseWorkers() int {
+func (a *attempt) chooseWorkers(ctx context.Context) (int, error) {
 	hasPipe := slices.ContainsFunc(a.inputs, func(in preprocess.Input) bool {
 		info, err := os.Stat(in.Path)
 		return err != nil || !info.Mode().IsRegular()
@@ -141,6 +170,12 @@ func (a *attempt) chooseWorkers() int {
 		Work:       a.plan.Work(),
 		IgnoreSize: a.FixedChunks || hasPipe,
 	})
+	if a.policy.Replaces && workers == 1 && a.table.serialReason == "" && (a.Workers == nil || *a.Workers > 1) {
+		const query = "SELECT CASE WHEN pg_temp._replace_wants_workers($1) THEN 2 ELSE 1 END"
+		if err := a.workers[0].conn.QueryRow(ctx, query, a.table.oid).Scan(&workers); err != nil {
+			return 0, err
+		}
+	}
 	obstacle := a.policy.SerialReason
 	// In a keyed mode, only the first worker writes to the table.
 	if !a.policy.Keyed {
@@ -148,9 +183,9 @@ func (a *attempt) chooseWorkers() int {
 	}
 	if workers > 1 && obstacle != "" {
 		a.Notify("loading over one connection, because " + obstacle)
-		return 1
+		return 1, nil
 	}
-	return workers
+	return workers, nil
 }
 
 // connectMore connects the watchdog and further workers, as far as the server admits them.
@@ -210,7 +245,12 @@ func (a *attempt) work(ctx context.Context) error {
 func (a *attempt) loadRows(ctx context.Context) error {
 	first := a.workers[0]
 	// With no file to load, the old rows stay.
-	if a.policy.Truncates && len(a.inputs) > 0 {
+	if (a.policy.Replaces || a.policy.Rebuilds) && len(a.inputs) > 0 {
+		if err := a.beginRefresh(ctx); err != nil {
+			return err
+		}
+	}
+	if a.policy.Truncates && !a.policy.Replaces && len(a.inputs) > 0 {
 		if err := a.table.truncate(ctx, first.conn); err != nil {
 			return err
 		}
@@ -231,7 +271,13 @@ func (a *attempt) loadRows(ctx context.Context) error {
 		}
 		a.total.Add(merged.Counters)
 	}
-	return a.checkCounts(true)
+	if err := a.checkCounts(true); err != nil {
+		return err
+	}
+	if a.refresh != nil {
+		return a.finishRefresh(ctx)
+	}
+	return a.advise(ctx)
 }
 
 // disconnect rolls back what has not committed, and waits for any cancel request to be sent.

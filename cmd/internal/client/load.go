@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"errors"
+	"os"
 	"sync/atomic"
 
 	"github.com/pgchute/pgchute/cmd/internal/policy"
@@ -27,6 +28,7 @@ type Request struct {
 	Meter *Meter
 
 	policy     policy.Policy
+	spool      string       // a folder for copies of the pipes, if they may have to be read twice
 	committing *atomic.Bool // a COMMIT may have been sent
 }
 
@@ -56,6 +58,13 @@ func Load(ctx context.Context, r Request) (result Result, err error) {
 	}
 	if r.Options, err = r.policy.Reading(r.Options); err != nil {
 		return result, err
+	}
+	if (r.policy.Replaces || r.policy.Rebuilds) && hasPipe(r.Sources) {
+		r.spool, err = os.MkdirTemp("", "pgchute-")
+		if err != nil {
+			return result, fromServer(err)
+		}
+		defer os.RemoveAll(r.spool)
 	}
 	pipes := &preprocess.Pipes{}
 	result, err = loadOrAbandon(ctx, r, pipes)
@@ -103,19 +112,32 @@ func createAndLoad(ctx context.Context, r Request, pipes *preprocess.Pipes, resu
 			return err
 		}
 	}
-	first := attempt{Request: r, pipes: pipes}
-	err = first.run(ctx, result)
-	if why, ok := errors.AsType[restart](err); ok {
-		r.Notify("starting over on one connection, because " + string(why))
-		r.Workers = new(1)
-		second := attempt{Request: r, pipes: pipes, again: true}
-		err = first.awaitReaders(ctx)
-		if err == nil {
-			err = second.run(ctx, result)
-		}
-	}
+	err = runAttempts(ctx, r, pipes, result)
 	if isRolledBack(err) {
 		undo()
 	}
 	return err
+}
+
+// runAttempts starts over at most once on one connection, and at most once with the indexes and keys in place.
+func runAttempts(ctx context.Context, r Request, pipes *preprocess.Pipes, result *Result) error {
+	for again := false; ; again = true {
+		a := attempt{Request: r, pipes: pipes, again: again}
+		err := a.run(ctx, result)
+		why, restarts := errors.AsType[restart](err)
+		switch {
+		case restarts:
+			r.Notify("starting over on one connection, because " + string(why))
+			r.Workers = new(1)
+		case isBrokenKey(err) && !r.Arguments.KeysFirst:
+			if err := r.putKeysFirst(err); err != nil {
+				return err
+			}
+		default:
+			return err
+		}
+		if err := a.awaitReaders(ctx); err != nil {
+			return err
+		}
+	}
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/pgchute/pgchute/sql"
 )
 
-// worker is one connection, with one transaction for the whole load.
+// worker is one connection, with one transaction for all its rows.
 type worker struct {
 	*attempt
 	conn     *pgx.Conn
@@ -20,6 +20,8 @@ type worker struct {
 	stages   map[string]*stage // by list of columns
 	loaded   []preprocess.Chunk
 	overflow scratch // for the backlogs of its tasks
+
+	hasRoutines bool // those of sql/replace
 
 	// These tell what became of the transaction.
 	xid       string
@@ -33,18 +35,26 @@ func (a *attempt) newWorker(ctx context.Context) (*worker, error) {
 	if err != nil {
 		return nil, err
 	}
+	w := &worker{attempt: a, conn: conn, stages: map[string]*stage{}}
+	if err := w.begin(ctx, ""); err != nil {
+		return nil, errors.Join(err, conn.Close(ctx))
+	}
+	return w, nil
+}
+
+// begin starts w's transaction, after the statements that end the last, if there was one.
+func (w *worker) begin(ctx context.Context, ending string) error {
 	// A finished worker must wait for the others, however long that takes.
 	begin := fmt.Sprintf(`
 		BEGIN ISOLATION LEVEL READ COMMITTED;
 		SET LOCAL idle_in_transaction_session_timeout = 0;
 		SET LOCAL jit = off;
-		SELECT pg_catalog.pg_current_xact_id(), pg_catalog.pg_advisory_xact_lock_shared(%d, %d)`, sql.LockClass, a.id)
-	results, err := conn.PgConn().Exec(ctx, begin).ReadAll()
-	if err != nil {
-		return nil, errors.Join(err, conn.Close(ctx))
+		SELECT pg_catalog.pg_current_xact_id(), pg_catalog.pg_advisory_xact_lock_shared(%d, %d)`, sql.LockClass, w.id)
+	results, err := w.conn.PgConn().Exec(ctx, ending+begin).ReadAll()
+	if err == nil {
+		w.xid = string(results[len(results)-1].Rows[0][0])
 	}
-	xid := string(results[len(results)-1].Rows[0][0])
-	return &worker{attempt: a, conn: conn, xid: xid, stages: map[string]*stage{}}, nil
+	return err
 }
 
 func (w *worker) exec(ctx context.Context, statement string, args ...any) error {

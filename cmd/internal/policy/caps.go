@@ -39,6 +39,9 @@ func maxRejects(a Arguments) *int64 {
 	return &a.MaxErrors
 }
 
+// AllowsRejects reports whether the user lets any row be bad.
+func (p Policy) AllowsRejects() bool { return p.MaxRejects == nil || *p.MaxRejects > 0 }
+
 // Counters are the rows of a load, or of a part of one.
 type Counters struct {
 	Loaded   int64 `json:"rows_loaded"`
@@ -125,7 +128,7 @@ func (p Policy) withLastReject(c Counters, excess string) *preprocess.Error {
 	}
 	last := c.LastReject.Error
 	last.File = c.LastReject.Path
-	if !p.Tolerant {
+	if !p.AllowsRejects() {
 		return &last
 	}
 	message := excess + "; the latest is in " + last.Error()

@@ -6,6 +6,8 @@ import "strings"
 type Mode struct {
 	// Truncates says that the table is emptied first.
 	Truncates bool `json:"truncates"`
+	// Replaces says that this is done by loading a twin of the table, which then takes its place.
+	Replaces bool `json:"replaces"`
 	// Keyed says that all rows are staged, and then merged by a key.
 	Keyed bool `json:"keyed"`
 	// Updates says that the merge changes the rows whose key exists, so that the last row of a key wins.
@@ -14,7 +16,7 @@ type Mode struct {
 	Deletes bool `json:"deletes"`
 	// SkipsUnchanged says that the merge does not write a row that would stay the same. An argument can set it too.
 	SkipsUnchanged bool `json:"skips_unchanged"`
-	// LockMode is the lock to take on the table, if INSERT's is too weak.
+	// LockMode is the lock to take on the table, if INSERT's is not the right one.
 	LockMode string `json:"lock_mode,omitempty"`
 	// SerialReason is why the mode cannot use workers, if it cannot. The SQL helpers add SerialAdvice.
 	SerialReason string `json:"serial_reason,omitempty"`
@@ -37,9 +39,19 @@ var modes = []Mode{
 		// Two such loads that shared a lock would deadlock at their TRUNCATEs.
 		LockMode:          "SHARE ROW EXCLUSIVE",
 		SerialReason:      "mode truncate keeps the old rows on failure, which takes one transaction",
-		SerialAdvice:      "TRUNCATE first for a parallel load",
+		SerialAdvice:      "TRUNCATE first, or use mode replace, for a parallel load",
 		refusesSkipLoaded: "it would drop the rows of the files left out",
 		refusesNonAtomic:  "a failure would lose the old rows",
+	},
+	{
+		name:      "replace",
+		Truncates: true,
+		Replaces:  true,
+		// The table is not written to, and others may go on using it.
+		LockMode:          "ACCESS SHARE",
+		needsRows:         true,
+		refusesSkipLoaded: "it would drop the rows of the files left out",
+		refusesNonAtomic:  "its rows appear all at once",
 	},
 	{name: "upsert", Keyed: true, Updates: true},
 	{name: "insert_new", Keyed: true},
@@ -65,6 +77,12 @@ func KeyedModeNames() []string { return namesOfModes(func(m Mode) bool { return 
 
 // UpdatingModeNames lists the modes that change stored rows.
 func UpdatingModeNames() []string { return namesOfModes(func(m Mode) bool { return m.Updates }) }
+
+// RebuildingModeNames lists the modes that take rebuild.
+func RebuildingModeNames() []string { return namesOfModes(Mode.takesRebuild) }
+
+// A merge needs the indexes, and a twin never has any to drop.
+func (m Mode) takesRebuild() bool { return !m.Keyed && !m.Replaces }
 
 func namesOfModes(wanted func(Mode) bool) (names []string) {
 	for _, m := range modes {

@@ -32,11 +32,16 @@ type Arguments struct {
 	SkipUnchanged bool   `json:"skip_unchanged"`
 	// Newer is nil, or the column that must be greater in the input for a row to be updated.
 	Newer *string `json:"newer"`
+	// KeysFirst is no argument of the user's. A loader sets it to run a load again with the indexes and keys
+	// in place, after a row has broken one that was built at the end.
+	KeysFirst bool `json:"keys_first"`
 }
 
 // Policy is what follows from a load's arguments.
 type Policy struct {
 	Mode
+	// Rebuilds says that the table's indexes and foreign keys are dropped first, and restored at the end.
+	Rebuilds bool `json:"rebuilds"`
 	// Tolerant says that bad rows are kept as rejects.
 	Tolerant bool `json:"tolerant"`
 	// MaxRejects is how many rows may be bad, or nil for any number.
@@ -50,6 +55,8 @@ type Policy struct {
 	RetryRules []RetryRule `json:"retry_rules"`
 	// StallSeconds is how long workers may stand still on a foreign server before Watch is told.
 	StallSeconds float64 `json:"stall_seconds"`
+	// Advice is nil unless there may be a faster way.
+	Advice *Advice `json:"advice"`
 
 	maxPercent Percent
 	minRows    *int64
@@ -79,6 +86,10 @@ func Decide(a Arguments, workers *int, spell Spelling) (Policy, error) {
 		return Policy{}, refusal("%s needs %s %s", spell("skip_unchanged"), spell("mode"), Either(UpdatingModeNames()))
 	case a.Newer != nil && !mode.Updates:
 		return Policy{}, refusal("%s needs %s %s", spell("newer"), spell("mode"), Either(UpdatingModeNames()))
+	case a.Rebuild && !mode.takesRebuild():
+		return Policy{}, refusal("%s needs %s %s", spell("rebuild"), spell("mode"), Either(RebuildingModeNames()))
+	case a.Rebuild && !a.Atomic:
+		return Policy{}, refusal("%s refuses %s => false, as it is one transaction", spell("rebuild"), spell("atomic"))
 	case a.MaxErrors < -1:
 		return Policy{}, refusal("%s must be 0 or more, or -1 for any number", spell("max_errors"))
 	case !a.MaxErrorPercent.isValid():
@@ -98,7 +109,14 @@ func Decide(a Arguments, workers *int, spell Spelling) (Policy, error) {
 
 	p := Policy{Mode: mode, StallSeconds: stallSeconds, maxPercent: a.MaxErrorPercent, spell: spell}
 	p.MaxRejects = maxRejects(a)
-	p.Tolerant = p.MaxRejects == nil || *p.MaxRejects > 0
+	// Only the retry levels of a tolerant load find the line of a row that lacks its parent.
+	p.Tolerant = p.AllowsRejects() || a.KeysFirst
+	if a.Rebuild {
+		p.Rebuilds = true
+		p.LockMode = "ACCESS EXCLUSIVE"
+		p.SerialReason = spell("rebuild") + " is one transaction"
+		p.SerialAdvice = "mode replace refreshes a table in parallel"
+	}
 	p.SkipsUnchanged = mode.SkipsUnchanged || a.SkipUnchanged
 	p.minRows = a.MinRows
 	if p.minRows == nil && mode.needsRows {
@@ -117,6 +135,7 @@ func Decide(a Arguments, workers *int, spell Spelling) (Policy, error) {
 	if p.Tolerant {
 		p.RetryRules = retryRules()
 	}
+	p.Advice = advice(p)
 	return p, nil
 }
 

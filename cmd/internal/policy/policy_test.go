@@ -42,7 +42,7 @@ func TestRefusalsSpellArgumentsAsTheUserDoes(t *testing.T) {
 		spell     Spelling
 		want      string
 	}{
-		{Arguments{Mode: "x"}, nil, InSQL, `mode must be append, truncate, upsert, insert_new or sync, not "x"`},
+		{Arguments{Mode: "x"}, nil, InSQL, `mode must be append, truncate, replace, upsert, insert_new or sync, not "x"`},
 		{Arguments{Mode: "append", Key: []string{}}, nil, AsFlag, "--key needs --mode upsert, insert_new or sync"},
 		{Arguments{Mode: "append", MaxErrors: -2}, nil, AsFlag, "--max-errors must be 0 or more"},
 		{Arguments{Mode: "append", MaxErrorPercent: "100.01"}, nil, InSQL, "max_error_percent must be from 0"},

@@ -42,6 +42,9 @@ func TestJSONKeysAreFieldsOfTheSQLTypes(t *testing.T) {
 				keys = append(keys, key)
 			}
 		}
+		if c.sqlType == "_arguments" {
+			fields = append(fields, "keys_first") // _ask_plan adds it from the job
+		}
 		slices.Sort(fields)
 		slices.Sort(keys)
 		if !slices.Equal(fields, keys) {
