@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/pgchute/pgchute/tests/internal/cluster"
@@ -113,6 +114,14 @@ func (p *production) in(t *testing.T) *production {
 // namesAPlace matches the words of an error that are the same in every language.
 var namesAPlace = regexp.MustCompile(`^line \d+$|\.csv|^column "\w+"$`)
 
+// refusedAsPublished is what becomes of a scenario of mode replace. A subscriber would keep the old rows.
+func (p *production) refusedAsPublished(c scenario) scenario {
+	c.query = "SELECT * FROM t ORDER BY 1"
+	c.want = strings.Join(p.loader.rows(c.query), " ")
+	c.code, c.words = "0A000", []string{"everything"}
+	return c
+}
+
 func TestProduction(t *testing.T) {
 	t.Parallel()
 	p := startProduction(t)
@@ -129,6 +138,9 @@ func TestProduction(t *testing.T) {
 				c.words = slices.DeleteFunc(slices.Clone(c.words), func(word string) bool {
 					return !namesAPlace.MatchString(word)
 				})
+				if c.args["mode"] == "replace" && c.files != nil {
+					c = p.refusedAsPublished(c)
+				}
 				c.run(p.loader, load, 4)
 				p.awaitSubscriber()
 				p.wantEqualTables(p.subscriber, "work")
