@@ -391,3 +391,10 @@ func TestReplaceSupersedesALoadThatBeganAfterIt(t *testing.T) {
 	s.want("SELECT state FROM pgchute.loads ORDER BY id", "done", "failed")
 	wantError(t, s.try("CALL pgchute.resume(2)"), "55000", "replaced")
 }
+
+func TestReplacePreparesNoTransaction(t *testing.T) {
+	t.Parallel()
+	s := newServer(t, map[string]string{"max_prepared_transactions": "1"}, gatedFamily)
+	s.mustLoadWith(itemsFile(t), "mode => 'replace', workers => 2")
+	s.want("SELECT workers, (SELECT count(*) FROM v) FROM pgchute.loads", "2|1000")
+}
