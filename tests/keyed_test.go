@@ -98,6 +98,32 @@ var mergeScenarios = []scenario{
 		query: "SELECT id FROM t", want: "1", counts: [4]int{1, 0, 0, 2}, rejects: []string{"3 42601 v", "4 42601 p"},
 	},
 	{
+		name: "values that name what is missing", setup: "CREATE TABLE t (c regclass, p regproc, n regnamespace)",
+		args: anyErrors, files: []string{"c,p,n\nt,now,work\nnone,now,work\nt,none,work\nt,now,none\n"},
+		want: "t|now|work", counts: [4]int{1, 0, 0, 3}, rejects: []string{"3 42P01 c", "4 42883 p", "5 3F000 n"},
+	},
+	{
+		name: "a domain that names what is missing refuses no row",
+		setup: `CREATE FUNCTION f(int) RETURNS bool LANGUAGE plpgsql AS 'BEGIN RETURN EXISTS (TABLE gone); END';
+			CREATE DOMAIN d AS int CHECK (f(VALUE)); CREATE TABLE t (id d)`,
+		args: anyErrors, files: []string{"id\n1\n"}, code: "42P01",
+	},
+	{
+		name: "an event trigger adds a column to new tables", args: args{"mode": "sync", "max_errors": "-1"},
+		setup: `CREATE TABLE t (id int PRIMARY KEY, p point); INSERT INTO t VALUES (9);
+			CREATE FUNCTION stamp() RETURNS event_trigger LANGUAGE plpgsql AS $$
+			DECLARE name text;
+			BEGIN
+				FOR name IN SELECT object_identity FROM pg_event_trigger_ddl_commands() WHERE object_type = 'table' LOOP
+					EXECUTE format('ALTER TABLE %s ADD created_at timestamptz NOT NULL DEFAULT now()', name);
+				END LOOP;
+			END $$;
+			CREATE EVENT TRIGGER stamp ON ddl_command_end WHEN TAG IN ('CREATE TABLE', 'CREATE TABLE AS')
+				EXECUTE FUNCTION stamp()`,
+		files: []string{"id;p\n1;(1,2)\n2;nowhere\n3;(3,4)\n"}, want: "1|(1,2) 3|(3,4)", counts: [4]int{2, 0, 0, 1},
+		rejects: []string{"3 22P02 p"}, deleted: 1,
+	},
+	{
 		name: "a domain that lacks memory refuses no row",
 		setup: `CREATE FUNCTION f(int) RETURNS bool LANGUAGE plpgsql AS 'BEGIN RAISE out_of_memory; END';
 			CREATE DOMAIN d AS int CHECK (f(VALUE)); CREATE TABLE t (id d)`,
@@ -128,6 +154,22 @@ var overlappingKey = scenario{
 	args:  upsert, files: []string{"id,valid\n\"[1,2)\",\"[1,9)\"\n"}, code: "0A000", words: []string{"cannot serve"},
 }
 
+// keyOfNulls has every pattern of NULLs in a key of seven columns.
+func keyOfNulls() scenario {
+	file := "a,b,c,d,e,f,g,v\n"
+	for pattern := range 128 {
+		file += strings.NewReplacer("0", ",", "1", "1,").Replace(fmt.Sprintf("%07b", pattern)) + "new\n"
+	}
+	return scenario{
+		name: "sync by a key with many patterns of NULLs", args: args{"mode": "sync", "key": "a,b,c,d,e,f,g"},
+		setup: `CREATE TABLE t (a int, b int, c int, d int, e int, f int, g int, v text,
+				UNIQUE NULLS NOT DISTINCT (a, b, c, d, e, f, g));
+			INSERT INTO t (a, v) VALUES (NULL, 'new'), (1, 'old'), (2, 'old')`,
+		files: []string{file}, query: "SELECT count(*), max(v) FROM t", want: "128|new",
+		counts: [4]int{127, 1, 1, 0}, deleted: 1,
+	}
+}
+
 func (s *session) majorVersion() int {
 	number, _ := strconv.Atoi(s.rows("SHOW server_version_num")[0])
 	return number / 10000
@@ -149,6 +191,9 @@ func TestMergeScenarios(t *testing.T) {
 			t.Parallel()
 			s := newWorkDatabase(t)
 			var cases []scenario
+			if s.majorVersion() >= 15 {
+				cases = append(cases, keyOfNulls())
+			}
 			if s.majorVersion() >= 18 {
 				cases = append(cases, overlappingKey)
 			}
@@ -164,9 +209,26 @@ func TestMergeScenarios(t *testing.T) {
 
 func TestRowThatMatchesTwoFailsTheMerge(t *testing.T) {
 	s := newDatabase(t, "CREATE TABLE t (id int PRIMARY KEY DEFERRABLE INITIALLY DEFERRED, v text)")
-	s.exec("BEGIN; INSERT INTO t VALUES (1), (1)")
-	err := s.try("SELECT pgchute.copy('t', $1, mode => 'upsert')", writeFile(t, "a.csv", "id,v\n1,a\n2,b\n3,c\n"))
-	wantError(t, err, "21000", "cannot account")
+	for _, file := range []string{"id,v\n1,a\n2,b\n", "id,v\n1,a\n2,b\n3,c\n"} {
+		s.exec("BEGIN; INSERT INTO t VALUES (1), (1)")
+		err := s.try("SELECT pgchute.copy('t', $1, mode => 'upsert')", writeFile(t, "a.csv", file))
+		wantError(t, err, "21000", "cannot account")
+		s.exec("ROLLBACK")
+	}
+}
+
+func TestTemporaryTargetIsNotTakenForATableEarlierOnThePath(t *testing.T) {
+	t.Parallel()
+	s := newDatabase(t, keyedTable, "CREATE TEMP TABLE t (LIKE t INCLUDING ALL); SET search_path = public, pg_temp")
+	path := writeFile(t, "a.csv", "id,v\n3,a\n")
+	for _, mode := range []string{"append", "truncate", "upsert", "insert_new", "sync"} {
+		for _, maxErrors := range []int{0, 1} {
+			s.exec("TRUNCATE pg_temp.t")
+			s.exec("SELECT pgchute.copy('pg_temp.t', $1, mode => $2, max_errors => $3)", path, mode, maxErrors)
+			s.want("TABLE pg_temp.t", "3|a|new")
+			s.want("TABLE public.t ORDER BY id", strings.Fields(oldRows)...)
+		}
+	}
 }
 
 func TestKeyOutsideTheSnapshotIsASerializationFailure(t *testing.T) {

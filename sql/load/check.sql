@@ -39,7 +39,7 @@ BEGIN
     arguments.max_errors := -1;
     job := pgchute._new_job(target, source, options, arguments, 1, caller_path);
     trial := pgchute._create_trial(target, trial_name, caller_path);
-    job.target := trial::text;
+    job.target := pgchute._qualified_name(trial);
     job.target_id := trial;
     -- No real load has a negative id.
     job.id := -pg_backend_pid();

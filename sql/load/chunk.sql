@@ -96,6 +96,8 @@ BEGIN
             pgchute._read_answer(settings.folder, 'outcome.' || task.number));
         IF level = 'direct' THEN
             findings.counters.rows_loaded := (findings.counters).rows_loaded + stored;
+        ELSE
+            findings.counters.rows_staged := (findings.counters).rows_staged + stored;
         END IF;
         IF task.chunk -> 'text' = 'true' THEN
             findings.counters.text_rows := (findings.counters).text_rows + stored;
@@ -181,7 +183,8 @@ DECLARE
 BEGIN
     rules.work_prefix := pgchute._private_prefix(settings);
     rules.work_persistence := pgchute._task_persistence(settings);
-    RETURN pgchute._merge_runs(rules, pgchute._stage_of(settings, task)::regclass, task.runs);
+    RETURN pgchute._merge_runs(
+        rules, pgchute._stage_of(settings, task)::regclass, task.runs, (task.staged).rows_staged);
 END $$;
 
 -- Loads or stages a chunk, or merges the stage.

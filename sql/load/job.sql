@@ -23,7 +23,7 @@ BEGIN
     END IF;
     PERFORM pgchute._check_writable();
     job.phase := 'new';
-    job.target := target::text;
+    job.target := coalesce(pgchute._qualified_name(target), target::text);
     job.target_id := target;
     job.source := source;
     job.options := coalesce(options, '{}');

@@ -49,18 +49,25 @@ CREATE OR REPLACE FUNCTION pgchute._absent_keys_query(rules pgchute._merge_rules
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     source text := pgchute._stage_source(stage);
+    names text := pgchute._join_names((rules.key).columns);
+    target text := pgchute._only(rules.target::regclass);
     has_rows boolean;
-    lacking text := 'true';
 BEGIN
     -- The stage of an empty file may not even have the key's columns.
     EXECUTE format('SELECT EXISTS (TABLE %s)', stage) INTO has_rows;
-    IF has_rows THEN
-        SELECT string_agg(format('NOT EXISTS (SELECT FROM %s AS s WHERE %s)', source, way), ' AND ')
-        INTO lacking
-        FROM unnest(pgchute._key_matches(rules.key, source)) AS way;
+    IF NOT has_rows THEN
+        RETURN format('SELECT %s FROM %s', names, target);
+    ELSIF NOT (rules.key).nulls_equal THEN
+        RETURN format('SELECT %s FROM %s AS t WHERE NOT EXISTS (SELECT FROM %s AS s WHERE %s)',
+            names, target, source, array_to_string((rules.key).equalities, ' AND '));
     END IF;
-    RETURN format('SELECT %s FROM %s AS t WHERE %s',
-        pgchute._join_names((rules.key).columns), pgchute._only(rules.target::regclass), lacking);
+    -- No join treats NULLs as equal, but a sort does.
+    RETURN format('
+        SELECT %1$s FROM (
+            SELECT %1$s, bool_or(_pgchute_staged) OVER (ORDER BY %4$s RANGE CURRENT ROW) AS _pgchute_staged
+            FROM (SELECT %1$s, false AS _pgchute_staged FROM %2$s
+                  UNION ALL SELECT %1$s, true FROM %3$s AS staged) AS s) AS peers
+        WHERE NOT _pgchute_staged', names, target, source, (rules.key).sort_order);
 END $$;
 
 -- A table of the stored keys that no staged row has, or null if there are none.

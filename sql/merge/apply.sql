@@ -13,6 +13,8 @@ SET enable_seqscan = off SET enable_nestloop = on SET jit = off AS $$
 DECLARE
     statements pgchute._merge_statements := CASE WHEN tids IS NULL THEN plan.for_all ELSE plan.for_some END;
     to_update tid[] := tids;
+    -- An UPDATE counts stored rows. If the table holds a key twice, their number can hide a staged row that is new.
+    exact boolean := statements.locking IS NOT NULL OR pg_catalog.int8eq(expected, 1);
 BEGIN
     kept := 0;
     updated := 0;
@@ -32,7 +34,7 @@ BEGIN
     present := coalesce(present, updated);
     IF plan.keyed AND statements.updating IS NULL THEN
         EXECUTE statements.inserting INTO inserted, kept USING tids, expected;
-    ELSIF pg_catalog.int8lt(pg_catalog.int8pl(kept, present), expected) THEN
+    ELSIF pg_catalog.int8lt(pg_catalog.int8pl(kept, present), expected) OR NOT exact THEN
         EXECUTE statements.inserting USING tids;
         GET DIAGNOSTICS inserted = ROW_COUNT;
     END IF;

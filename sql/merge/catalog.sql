@@ -18,11 +18,20 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     SELECT sum(pg_relation_size(part)) FROM pgchute._tree(target) AS part
 $$;
 
+-- A table's name for any search_path. The text of a regclass lacks the schema of a temporary table, and on the
+-- caller's path that name could mean another.
+CREATE OR REPLACE FUNCTION pgchute._qualified_name(target regclass) RETURNS text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN (SELECT format('%s.%I', relnamespace::regnamespace, relname) FROM pg_class WHERE oid = target);
+END $$;
+
 -- Names a table with its partitions, but without the tables that inherit from it.
 CREATE OR REPLACE FUNCTION pgchute._only(target regclass) RETURNS text
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    RETURN (SELECT CASE relkind WHEN 'p' THEN '' ELSE 'ONLY ' END || target::text FROM pg_class WHERE oid = target);
+    RETURN (SELECT CASE relkind WHEN 'p' THEN '' ELSE 'ONLY ' END FROM pg_class WHERE oid = target)
+        || pgchute._qualified_name(target);
 END $$;
 
 -- Whether a table, or one of its partitions, has a foreign key to any of their rows.

@@ -3,7 +3,7 @@
 -- Counters that are all zero.
 CREATE OR REPLACE FUNCTION pgchute._no_rows() RETURNS pgchute._counters
 LANGUAGE sql IMMUTABLE
-RETURN '(0,0,0,0,0,0,0,0,0,)'::pgchute._counters;
+RETURN '(0,0,0,0,0,0,0,0,0,0,)'::pgchute._counters;
 
 -- The findings before any row is looked at.
 CREATE OR REPLACE FUNCTION pgchute._no_findings() RETURNS pgchute._findings
@@ -23,6 +23,7 @@ BEGIN
         earlier.blank_records + later.blank_records,
         earlier.rows_rejected + later.rows_rejected,
         earlier.rows_deleted + later.rows_deleted,
+        earlier.rows_staged + later.rows_staged,
         earlier.text_rows + later.text_rows,
         coalesce(later.last_reject, earlier.last_reject))::pgchute._counters;
 END $$;
@@ -38,6 +39,17 @@ END $$;
 CREATE OR REPLACE FUNCTION pgchute._over_budget(rules pgchute._merge_rules, findings pgchute._findings) RETURNS boolean
 LANGUAGE sql IMMUTABLE
 RETURN coalesce((findings).counters.rows_rejected OPERATOR(pg_catalog.>) (rules).error_budget, false);
+
+-- Fails unless a merge has counted all of its rows, or has stopped at the error budget.
+CREATE OR REPLACE FUNCTION pgchute._check_accounted_for(
+    rules pgchute._merge_rules, findings pgchute._findings, counted bigint, total bigint)
+RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF counted IS DISTINCT FROM total AND NOT pgchute._over_budget(rules, findings) THEN
+        RAISE internal_error USING
+            MESSAGE = format('the merge into table %s accounts for %s of %s rows', rules.target, counted, total);
+    END IF;
+END $$;
 
 -- Counts a bad row, and keeps it if the load tolerates any.
 CREATE OR REPLACE FUNCTION pgchute._reject_row(

@@ -46,12 +46,16 @@ RETURN code OPERATOR(pg_catalog.<>) '' AND NOT code OPERATOR(pg_catalog.^@) ANY 
     '08',              -- the connection
     '25', '2D', '40',  -- the transaction, a deadlock or a serialization failure
     '28', '42501',     -- privileges
-    '42P01', '42703', '42883', '3F000',  -- a domain's check that names something missing
     '38', 'HV',        -- a program or a foreign server, and a cancel that arrives as the end of a program
     '53', '58', 'F0',  -- memory, disk and files
     '55', '57', '72',  -- a lock, a cancel, a timeout or a shutdown
     'XX001', 'XX002'   -- damaged data
 ]::pg_catalog.text[]);
+
+-- Whether a SQLSTATE says that a table, column, function or schema is missing.
+CREATE OR REPLACE FUNCTION pgchute._is_missing_object(code text) RETURNS boolean
+LANGUAGE sql IMMUTABLE
+RETURN code OPERATOR(pg_catalog.=) ANY ('{42P01, 42703, 42883, 3F000}'::pg_catalog.text[]);
 
 -- Whether a SQLSTATE is the target's refusal of a row whose values have been parsed: a data
 -- exception, a broken constraint, a key too large for its index, or a trigger's RAISE.

@@ -213,7 +213,8 @@ BEGIN
         EXECUTE format('SELECT count(*) FROM %s', stage) INTO total;
     END IF;
     -- An old snapshot may show a row as unchanged that has changed since. Only locking it finds that out.
-    IF plan.replaces IS NOT NULL AND pgchute._sees_new_commits() THEN
+    -- Each way to match would be a join of its own.
+    IF plan.replaces IS NOT NULL AND pgchute._sees_new_commits() AND cardinality(plan.matches) <= 4 THEN
         changes := pgchute._copy_changes(plan);
         unchanged := total - changes.total;
         findings.counters.rows_skipped := (findings.counters).rows_skipped + unchanged;
@@ -256,9 +257,6 @@ BEGIN
     END IF;
 
     counted := pgchute._rows_counted(findings.counters) - pgchute._rows_counted(before);
-    IF counted <> total AND NOT pgchute._over_budget(rules, findings) THEN
-        RAISE internal_error USING
-            MESSAGE = format('the merge into table %s accounts for %s of %s rows', target, counted, total);
-    END IF;
+    PERFORM pgchute._check_accounted_for(rules, findings, counted, total);
     RETURN findings;
 END $$;

@@ -20,9 +20,9 @@ BEGIN
     PERFORM pgchute._create_stage(rules.target::regclass, persistence, name, columns, rules.search_path, optional);
 END $$;
 
--- The runs that have staged rows, in order, each with its first such file and a condition that finds them.
+-- The runs that have staged rows, in order, each with its first such file, its last file and a condition for its rows.
 CREATE OR REPLACE FUNCTION pgchute._staged_runs(stage regclass, runs pgchute._file_run[])
-RETURNS TABLE (columns text[], file integer, condition text)
+RETURNS TABLE (columns text[], file integer, last integer, condition text)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 DECLARE
     -- A subscript of this copy takes constant time, unlike one of an argument.
@@ -46,6 +46,7 @@ BEGIN
     LOOP
         run := by_number[n];
         columns := run.columns;
+        last := run.last;
         -- Rows are staged roughly in the order of the input, so the range of a run's ctids holds few others.
         condition := format('ctid BETWEEN %L AND %L AND _pgchute_file BETWEEN %s AND %s',
             low, high, run.first, run.last);
@@ -53,11 +54,27 @@ BEGIN
     END LOOP;
 END $$;
 
--- Merges the stage of a keyed load, in the order of the input.
-CREATE OR REPLACE FUNCTION pgchute._merge_runs(rules pgchute._merge_rules, stage regclass, runs pgchute._file_run[])
+-- The part of _merge_rules.paths for some files.
+CREATE OR REPLACE FUNCTION pgchute._paths_between(paths jsonb, first integer, last integer) RETURNS jsonb
+LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    pairs text[];
+BEGIN
+    -- A query would copy all paths into its plan.
+    FOR file IN first .. last LOOP
+        pairs := array_append(pairs, file::text);
+        pairs := array_append(pairs, paths ->> file::text);
+    END LOOP;
+    RETURN jsonb_object(pairs);
+END $$;
+
+-- Merges the stage of a keyed load, in the order of the input. staged is the number of rows that were put in it.
+CREATE OR REPLACE FUNCTION pgchute._merge_runs(
+    rules pgchute._merge_rules, stage regclass, runs pgchute._file_run[], staged bigint)
 RETURNS pgchute._findings LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     findings pgchute._findings := pgchute._no_findings();
+    paths jsonb := rules.paths;
     deletes_last boolean;
     absent regclass;
     remaining bigint;
@@ -66,9 +83,11 @@ DECLARE
     part regclass;
     suffix text;
 BEGIN
+    -- The rules are copied at each call, so they hold only the paths of the run at hand.
+    rules.paths := NULL;
     IF rules.deletes THEN
         FOR run IN SELECT * FROM pgchute._staged_runs(stage, runs) LOOP
-            PERFORM pgchute._check_key(rules, run.columns, rules.paths ->> run.file::text);
+            PERFORM pgchute._check_key(rules, run.columns, paths ->> run.file::text);
         END LOOP;
         PERFORM pgchute._take_merge_turn(rules.target::regclass);
         findings.counters.rows_deleted := pgchute._delete_null_keys(rules);
@@ -83,13 +102,17 @@ BEGIN
 
     FOR run IN SELECT * FROM pgchute._staged_runs(stage, runs) LOOP
         EXIT WHEN pgchute._over_budget(rules, findings);
-        part := stage;
-        IF run.condition IS NOT NULL THEN
+        IF run.condition IS NULL THEN
+            rules.paths := paths;
+            part := stage;
+        ELSE
+            rules.paths := pgchute._paths_between(paths, run.file, run.last);
             query := format('SELECT * FROM %s WHERE %s', stage, run.condition);
             part := (pgchute._fill_work_table(rules, 'run', query)).work;
         END IF;
         findings := pgchute._merge_stage(rules, part, run.columns, findings);
     END LOOP;
+    PERFORM pgchute._check_accounted_for(rules, findings, pgchute._rows_counted(findings.counters), staged);
 
     IF absent IS NOT NULL AND NOT deletes_last THEN
         PERFORM pgchute._check_keys_stay_deleted(rules, absent, remaining);

@@ -30,6 +30,26 @@ BEGIN
     EXECUTE statement;
 END $$;
 
+-- Drops the columns that an event trigger has added to a new table after its last one. Record literals lack them.
+CREATE OR REPLACE FUNCTION pgchute._drop_added_columns(name text, last_column text, caller_path text) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    dropping text;
+BEGIN
+    FOR try IN 1 .. 2 LOOP
+        SELECT string_agg(format('DROP %I CASCADE', added.attname), ', ') INTO dropping
+        FROM pg_attribute own JOIN pg_attribute added ON added.attrelid = own.attrelid AND added.attnum > own.attnum
+        WHERE own.attrelid = name::regclass AND own.attname = last_column::name AND NOT added.attisdropped;
+        IF dropping IS NULL THEN
+            RETURN;
+        END IF;
+        PERFORM pgchute._execute_ddl(format('ALTER TABLE %s %s', name, dropping), caller_path);
+    END LOOP;
+    RAISE object_not_in_prerequisite_state USING
+        MESSAGE = format('an event trigger keeps adding columns to table %s, in which rows are staged', name),
+        HINT = 'Have it leave out schema pgchute_stage, and tables whose names start with _pgchute.';
+END $$;
+
 -- A column's type and collation for a stage. If it must take NULL and is a domain that does not, it is the base type.
 CREATE OR REPLACE FUNCTION pgchute._stage_column_type(attribute pg_catalog.pg_attribute, takes_null boolean)
 RETURNS text LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -70,11 +90,13 @@ BEGIN
     JOIN pg_attribute a ON attrelid = target AND attname = supplied;
     IF cardinality(columns) > most_columns OR least_bytes > most_bytes THEN
         PERFORM pgchute._execute_ddl(format(creating, persistence, name || '_values', definitions), caller_path);
+        PERFORM pgchute._drop_added_columns(name || '_values', columns[cardinality(columns)], caller_path);
         definitions := format('_pgchute_values %s_values', name);
     END IF;
     definitions := concat_ws(', ', definitions,
         '_pgchute_row bigint, _pgchute_file integer, _pgchute_line bigint, _pgchute_raw bytea, _pgchute_mark text');
     PERFORM pgchute._execute_ddl(format(creating, persistence, name, definitions), caller_path);
+    PERFORM pgchute._drop_added_columns(name, '_pgchute_mark', caller_path);
 END $$;
 
 -- The table whose row type a packed stage holds, or null if the stage is not packed.
@@ -110,6 +132,7 @@ BEGIN
         -- Unlike INSERT, this can use a parallel plan.
         PERFORM pgchute._execute_ddl(
             format('CREATE %s TABLE %s AS %s', rules.work_persistence, name, query), rules.search_path);
+        PERFORM pgchute._drop_added_columns(name, '_pgchute_mark', rules.search_path);
     ELSE
         -- The table is reused, since each new one would hold locks until the commit.
         EXECUTE format('TRUNCATE %s', name);

@@ -55,7 +55,7 @@ BEGIN
 
     statements.inserting := format(
         'INSERT INTO %1$s (%2$s) OVERRIDING SYSTEM VALUE SELECT %2$s FROM %3$s AS s WHERE %4$s %5$s',
-        rules.target::regclass, pgchute._join_names(plan.columns), plan.source, to_insert,
+        rules.target, pgchute._join_names(plan.columns), plan.source, to_insert,
         CASE WHEN in_order THEN 'ORDER BY s._pgchute_row' END);
     IF rules.updates AND changed <> '{}' THEN
         statements.updating := format('UPDATE %s AS t SET %s FROM %s AS s WHERE %s AND %s',

@@ -76,7 +76,7 @@ BEGIN
             suspects := suspects + by_test;
         EXCEPTION WHEN OTHERS THEN
             -- It needs a column, an operator or a privilege that is not at hand, or it fails on a row.
-            IF NOT pgchute._is_bad_row(SQLSTATE) AND SQLSTATE NOT IN ('42703', '42883', '42501') THEN
+            IF NOT pgchute._is_bad_row(SQLSTATE) AND SQLSTATE <> '42501' THEN
                 RAISE;
             END IF;
         END;

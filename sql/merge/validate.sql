@@ -29,6 +29,7 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     detail text;
     hint text;
+    context text;
 BEGIN
     PERFORM set_config('search_path', caller_path, true);
     -- PERFORM would copy the literal into a plan, and the row into a result.
@@ -40,7 +41,13 @@ EXCEPTION WHEN OTHERS THEN
     IF NOT pgchute._is_bad_row(SQLSTATE) THEN
         RAISE;
     END IF;
-    GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL, hint = PG_EXCEPTION_HINT;
+    GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL, hint = PG_EXCEPTION_HINT, context = PG_EXCEPTION_CONTEXT;
+    -- A regclass value may name what is missing. But if a function under this one does, a domain's check is broken.
+    IF pgchute._is_missing_object(SQLSTATE)
+        AND pg_catalog.textregexne(pg_catalog.split_part(context, E'\n', 1), '_parse_error|pg_catalog.record_in')
+    THEN
+        RAISE;
+    END IF;
     RETURN pgchute._error(SQLSTATE, pgchute._shorten(SQLERRM), pgchute._shorten(detail), pgchute._shorten(hint));
 END $$;
 
@@ -153,6 +160,7 @@ BEGIN
             error := pgchute._parse_error(rules.search_path, row_type, literal);
             IF error IS NULL THEN
                 findings.staged := true;
+                findings.counters.rows_staged := (findings.counters).rows_staged + 1;
                 IF packed IS NOT NULL THEN
                     valid_rows := valid_rows || pgchute._stage_literal(stage, left(literal, -1),
                         concat_ws(',', r.ordinal, r.file, r.line, E'\\\\x' || encode(raw, 'hex'), ''));

@@ -12,6 +12,7 @@ CREATE TYPE pgchute._counters AS (
     blank_records bigint,  -- those of rows_skipped that were no rows: blank lines and comments
     rows_rejected bigint,
     rows_deleted  bigint,  -- stored rows whose key the input lacks
+    rows_staged   bigint,  -- rows put in a stage, all of which a keyed load's merge must account for
     text_rows     bigint,  -- rows that went as text and not as binary
     last_reject   jsonb    -- the latest reject's error, with its file's position and path, and its line
 );

@@ -128,6 +128,8 @@ func (l *chunkLoad) copyChunk(ctx context.Context, level policy.Level) error {
 		}
 		if level == policy.Direct {
 			t.findings.Counters.Loaded += stored
+		} else {
+			t.findings.Counters.Staged += stored
 		}
 		t.findings.Counters.Blank += outcome.Skipped
 		// A BEFORE trigger may drop rows.

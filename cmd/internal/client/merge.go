@@ -124,8 +124,8 @@ func (w *worker) mergeRuns(ctx context.Context, errorBudget *int64) (f findings,
 	rules.Paths = w.paths(0, len(w.inputs)-1)
 	stage := w.stageFor(w.keyedColumns()).name()
 	const query = "SELECT pg_catalog.to_jsonb(pg_temp._merge_runs(" +
-		rulesArgument + ", $3::text::regclass, " + runsArgument + "))"
-	err = w.conn.QueryRow(ctx, query, asJSON(rules), asJSON(w.runs), stage).Scan(&f)
+		rulesArgument + ", $3::text::regclass, " + runsArgument + ", $4))"
+	err = w.conn.QueryRow(ctx, query, asJSON(rules), asJSON(w.runs), stage, w.total.Staged).Scan(&f)
 	return f, err
 }
 

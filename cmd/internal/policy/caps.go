@@ -50,6 +50,8 @@ type Counters struct {
 	Rejected int64 `json:"rows_rejected"`
 	// Deleted counts stored rows, which are none of those read.
 	Deleted int64 `json:"rows_deleted"`
+	// Staged counts the rows put in a stage, all of which a keyed load's merge must account for.
+	Staged int64 `json:"rows_staged"`
 	// Blank counts those of Skipped that were no rows: blank lines and comments.
 	Blank int64 `json:"blank_records"`
 	// LastReject is nil if there is none, or if all are from an earlier call.
@@ -72,6 +74,7 @@ func (c *Counters) Add(later Counters) {
 	c.Skipped += later.Skipped
 	c.Rejected += later.Rejected
 	c.Deleted += later.Deleted
+	c.Staged += later.Staged
 	c.Blank += later.Blank
 	c.LastReject = cmp.Or(later.LastReject, c.LastReject)
 }
