@@ -47,7 +47,7 @@ func (l *chaosClient) start() (wait func()) {
 	return func() { _ = cmd.Wait() } // verify looks at the status
 }
 
-const clientStages = "SELECT FROM pg_class WHERE relname ^@ '_pgchute_stage_' AND relpersistence <> 't'"
+const clientLeftovers = "SELECT FROM pg_class WHERE relname ~ '^_pgchute_(stage|twin)_' AND relpersistence <> 't'"
 
 func (l *chaosClient) verify() (outcome string) {
 	outcome = l.verifyTry()
@@ -59,8 +59,8 @@ func (l *chaosClient) verify() (outcome string) {
 		if again := l.verifyTry(); again != "done" {
 			l.t.Fatalf("the next load has %s", again)
 		}
-	case !l.mode.commitsInParts && (outcome != "done" || l.rows(clientStages) != nil):
-		// Such a load can be repeated whatever it has done, and then drops any stage that the last one has left.
+	case !l.mode.commitsInParts && (outcome != "done" || l.rows(clientLeftovers) != nil):
+		// Such a load can be repeated whatever it has done, and then drops any stage or twin that the last one has left.
 		l.start()()
 		if status := l.cmd.ProcessState.ExitCode(); status != 0 && status != 2 {
 			l.t.Fatalf("the next load has failed: %s", &l.stderr)

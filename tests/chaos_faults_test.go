@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"strconv"
 	"strings"
 	"syscall"
@@ -30,6 +31,9 @@ var (
 		{"before it is committing", historyGate("committing"), chaosRound.decidesToCommit},
 		{"in a COMMIT or PREPARE", "ALTER TABLE t ADD CHECK (id <> $id OR pause_at_commit())", anyRound},
 		{"before it is done", historyGate("done"), chaosRound.usesSQL},
+		{"in an index build", "CREATE INDEX ON t (pause_at(id, $id))", chaosRound.rebuilds},
+		{"after a key is added", ddlGate("ddl_command_end", "key_gate"), chaosRound.rebuilds},
+		{"in the swap", ddlGate("sql_drop", "swap_gate"), chaosRound.swaps},
 	}
 )
 
@@ -50,12 +54,22 @@ const chaosGateRoutines = `
 	BEGIN
 		GET DIAGNOSTICS stack = PG_CONTEXT;
 		stack := stack || current_query();
-		IF tg_name = 'at_commit' AND stack ~ 'ALL IMMEDIATE' AND stack !~ 'COMMIT AND CHAIN' THEN
+		IF tg_name = 'at_commit' AND stack ~ 'ALL IMMEDIATE' AND stack !~ 'COMMIT( AND CHAIN|;)' THEN
 			PERFORM public.pause_at_commit();
 		ELSE
 			PERFORM public.pause();
 		END IF;
 		RETURN NULL;
+	END $$;
+	CREATE FUNCTION pause_at(id int, gate int) RETURNS boolean LANGUAGE plpgsql IMMUTABLE AS $$ BEGIN
+		RETURN id <> gate OR public.pause();
+	END $$;
+	CREATE FUNCTION key_gate() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN
+		PERFORM public.pause() FROM pg_constraint
+		WHERE contype = 'f' AND oid > (SELECT oid FROM pg_event_trigger WHERE evtname = 'gate');
+	END $$;
+	CREATE FUNCTION swap_gate() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN
+		PERFORM public.pause() FROM pg_event_trigger_dropped_objects() WHERE object_name ^@ '_pgchute_old_';
 	END $$;
 	CREATE TABLE commits ();
 	ALTER TABLE commits OWNER TO owner;
@@ -66,13 +80,21 @@ func historyGate(state string) string {
 		"EXECUTE FUNCTION gate()"
 }
 
+func ddlGate(event, function string) string {
+	return fmt.Sprintf("CREATE EVENT TRIGGER gate ON %s EXECUTE FUNCTION %s()", event, function)
+}
+
 func anyRound(chaosRound) bool               { return true }
 func (r chaosRound) usesClient() bool        { return r.byClient }
 func (r chaosRound) usesSQL() bool           { return !r.byClient }
 func (r chaosRound) hasWorkers() bool        { return (r.parallel || r.nonAtomic) && !r.mode.serial }
 func (r chaosRound) hasControlSession() bool { return r.usesSQL() && r.hasWorkers() }
-func (r chaosRound) decidesToCommit() bool   { return r.hasControlSession() && !r.nonAtomic }
-func (r chaosRound) hasConnections() bool    { return r.byClient || r.hasWorkers() }
+func (r chaosRound) decidesToCommit() bool {
+	return r.hasControlSession() && !r.nonAtomic && !r.swaps()
+}
+func (r chaosRound) rebuilds() bool       { return r.mode.rebuilds }
+func (r chaosRound) swaps() bool          { return r.mode.swaps }
+func (r chaosRound) hasConnections() bool { return r.byClient || r.hasWorkers() }
 
 // chaosFault has either strike or arm.
 type chaosFault struct {
@@ -250,7 +272,10 @@ func dumpNow(r *chaosRun) bool {
 	return true
 }
 
-// startDump runs pg_dump after a delay, and wants it to succeed.
+// missesAnObject matches how pg_dump fails if a table or index is dropped between its snapshot and its lock.
+var missesAnObject = regexp.MustCompile(`cache lookup failed|relation "[^"]+" does not exist`)
+
+// startDump runs pg_dump after a delay, and wants it to succeed, within the limit that docs/replace.md states.
 func (r *chaosRun) startDump(delay time.Duration) {
 	var errs strings.Builder
 	cmd := r.server.Command("pg_dump", "--username", r.dumper)
@@ -258,7 +283,10 @@ func (r *chaosRun) startDump(delay time.Duration) {
 	t := r.t
 	r.beside.Go(func() {
 		time.Sleep(delay)
-		if err := cmd.Run(); err != nil {
+		err := cmd.Run()
+		if err != nil && r.mode.rebuilds && missesAnObject.MatchString(errs.String()) {
+			t.Logf("pg_dump has missed an object: %s", &errs)
+		} else if err != nil {
 			t.Errorf("pg_dump: %v: %s", err, &errs)
 		}
 	})

@@ -24,9 +24,11 @@ type chaosMode struct {
 	needsKeys bool
 	// serial says that the SQL helpers use no workers.
 	serial bool
-	// commitsInParts says that a fault can leave part of the rows in the table.
+	// commitsInParts says that a fault can leave part of the rows in the table, if the load has workers.
 	commitsInParts bool
-	expect         func(old, good []chaosRecord) chaosResult
+	// rebuilds says that indexes and keys are built after the rows, and swaps that this is done on a twin.
+	rebuilds, swaps bool
+	expect          func(old, good []chaosRecord) chaosResult
 }
 
 // A mode that is listed twice gets twice the rounds.
@@ -37,9 +39,24 @@ var chaosModes = []chaosMode{
 		name: "truncate", args: args{"mode": "truncate"},
 		replaces: true, refusesResume: true, serial: true, expect: replaced,
 	},
+	chaosReplace,
+	chaosReplace,
+	{
+		name: "truncate with rebuild", args: args{"mode": "truncate", "rebuild": "true"},
+		replaces: true, refusesResume: true, serial: true, rebuilds: true, expect: replaced,
+	},
+	{
+		name: "append with rebuild", args: args{"rebuild": "true"},
+		serial: true, commitsInParts: true, rebuilds: true, expect: appended,
+	},
 	{name: "upsert", args: args{"mode": "upsert"}, keyed: true, expect: merged(true)},
 	{name: "insert_new", args: args{"mode": "insert_new"}, keyed: true, expect: merged(false)},
 	{name: "sync", args: args{"mode": "sync"}, keyed: true, replaces: true, needsKeys: true, expect: synced},
+}
+
+var chaosReplace = chaosMode{
+	name: "replace", args: args{"mode": "replace"},
+	replaces: true, refusesResume: true, rebuilds: true, swaps: true, expect: replaced,
 }
 
 // chaosResult is the table and the counts after a load that has succeeded.
@@ -147,6 +164,9 @@ func newChaosInput(random *rand.Rand, r chaosRound) (in chaosInput) {
 		if !r.mode.needsKeys {
 			bad = append(bad, chaosRecord{text: "5001,short", code: "22P04"})
 		}
+		if r.mode.rebuilds {
+			bad = append(bad, chaosRecord{text: "5004,orphan,2021-01-01", code: "23503"})
+		}
 		for range 1 + random.IntN(4) {
 			extra = append(extra, pickFrom(random, bad))
 		}
@@ -202,7 +222,8 @@ func (in chaosInput) write(t *testing.T) string {
 
 // createTable also forgets earlier rounds.
 func (r *chaosRun) createTable() {
-	r.exec(`DROP TABLE IF EXISTS t;
+	r.exec(`DROP EVENT TRIGGER IF EXISTS gate;
+		DROP TABLE IF EXISTS t, parent, child CASCADE;
 		DROP TRIGGER IF EXISTS gate ON pgchute._history;
 		SELECT pgchute.prune('0', true);
 		CREATE TABLE t (id int CHECK (id > 0), note text NOT NULL, day date);
@@ -213,6 +234,18 @@ func (r *chaosRun) createTable() {
 	old := strings.NewReader(strings.Join(spelled(r.input.old), "\n"))
 	_, err := r.conn.PgConn().CopyFrom(r.t.Context(), old, "COPY t FROM STDIN (FORMAT csv)")
 	wantNil(r.t, err)
+	if r.mode.rebuilds {
+		r.exec(`CREATE INDEX ON t (note);
+			CREATE VIEW v AS TABLE t;
+			CREATE TABLE parent (day date PRIMARY KEY);
+			INSERT INTO parent VALUES ('2020-01-01');
+			ALTER TABLE t ADD FOREIGN KEY (day) REFERENCES parent;
+			ALTER VIEW v OWNER TO owner;
+			ALTER TABLE parent OWNER TO owner`)
+	}
+	if r.mode.swaps && r.indexed {
+		r.exec("CREATE TABLE child (id int REFERENCES t); INSERT INTO child VALUES (10); ALTER TABLE child OWNER TO owner")
+	}
 }
 
 // spelled returns records as stored gives them.

@@ -16,6 +16,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,6 +29,7 @@ var (
 	chaosRounds  = flag.Int("chaos.rounds", 48, "rounds of TestRandomFaults")
 	chaosSeed    = flag.Int("chaos.seed", 0, "seed of its first round")
 	chaosRepeat  = flag.Int("chaos.repeat", 1, "how often it plays each round")
+	chaosOnly    = flag.String("chaos.modes", "", "a regular expression for the names of the modes that it plays")
 	chaosDumpers = flag.String("chaos.dumpers", "admin,owner,backup", "the roles that run its dumps")
 )
 
@@ -62,10 +64,13 @@ func pickFitting[T any](random *rand.Rand, choices []T, fits func(T) bool) T {
 
 func newChaosRound(random *rand.Rand, twoPhase bool) chaosRound {
 	oneIn := func(n int) bool { return random.IntN(n) == 0 }
-	r := chaosRound{mode: pickFrom(random, chaosModes), twoPhase: twoPhase}
+	r := chaosRound{twoPhase: twoPhase}
+	wanted := regexp.MustCompile(*chaosOnly)
+	modes := slices.DeleteFunc(slices.Clone(chaosModes), func(m chaosMode) bool { return !wanted.MatchString(m.name) })
+	r.mode = pickFrom(random, modes)
 	r.byClient = oneIn(3)
 	r.parallel = !oneIn(5)
-	r.nonAtomic = r.mode.commitsInParts && !r.byClient && oneIn(3)
+	r.nonAtomic = r.mode.commitsInParts && !r.mode.serial && !r.byClient && oneIn(3)
 	r.tolerant = oneIn(2)
 	r.indexed = r.mode.keyed || oneIn(2)
 	r.rival = !r.mode.replaces && !r.byClient && oneIn(3)
@@ -140,8 +145,14 @@ const chaosSchema = `
 	SELECT concat_ws(' ', relname, relpersistence, pg_get_indexdef(oid)) FROM pg_class
 	WHERE oid >= 16384 AND relnamespace NOT IN ('pgchute'::regnamespace, 'pg_toast'::regnamespace)
 		AND (relpersistence <> 't' OR relnamespace = pg_my_temp_schema() AND relkind = 'r')
-	UNION ALL SELECT pg_get_constraintdef(oid) FROM pg_constraint WHERE conrelid = 't'::regclass
+	UNION ALL SELECT conname || pg_get_constraintdef(oid) FROM pg_constraint WHERE connamespace = 'public'::regnamespace
 	UNION ALL SELECT gid FROM pg_prepared_xacts
+	ORDER BY 1`
+
+// chaosDefinition is what the table must have at any time: its indexes, and the constraints on it and to it.
+const chaosDefinition = `
+	SELECT pg_get_indexdef(indexrelid) FROM pg_index WHERE indrelid = 't'::regclass AND indisvalid
+	UNION ALL SELECT conname || pg_get_constraintdef(oid) FROM pg_constraint WHERE 't'::regclass IN (conrelid, confrelid)
 	ORDER BY 1`
 
 // play returns when the fault came, and the load's outcome.
@@ -152,7 +163,7 @@ func (r *chaosRun) play() (when, outcome string) {
 	r.createGate()
 	r.source = r.input.write(r.t)
 	r.expect = r.mode.expect(r.input.old, r.input.good())
-	schema := r.rows(chaosSchema)
+	schema, definition := r.rows(chaosSchema), r.rows(chaosDefinition)
 
 	var loader chaosLoader
 	if r.byClient {
@@ -164,6 +175,7 @@ func (r *chaosRun) play() (when, outcome string) {
 	}
 	when = r.disturb(loader)
 	r.await(noWorkers)
+	r.want(chaosDefinition, definition...)
 	outcome = loader.verify()
 	r.await(noWorkers)
 	r.want(chaosSchema, schema...)
@@ -326,7 +338,7 @@ func TestRandomFaults(t *testing.T) {
 	tally := &chaosTally{counts: map[string]map[string]int{}}
 	t.Cleanup(func() {
 		t.Log("outcomes:", tally)
-		if *chaosRounds >= 500 {
+		if *chaosRounds >= 500 && *chaosOnly == "" {
 			tally.wantAllLanded(t)
 		}
 	})
