@@ -2,6 +2,7 @@ package preprocess
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/pgchute/pgchute/preprocess/internal/plan"
@@ -93,6 +94,11 @@ func (p *Plan) Notices() []string { return p.plan.Notices }
 
 // Size returns the number of files, and their bytes on disk.
 func (p *Plan) Size() (files int, bytes int64) { return len(p.plan.Files), p.plan.Size() }
+
+// HasSpool reports whether p reads the copy of a pipe in Selection.Spool.
+func (p *Plan) HasSpool() bool {
+	return slices.ContainsFunc(p.plan.Files, func(f plan.Entry) bool { return f.Source.IsSpooled() })
+}
 
 // LeftOut counts the files that Selection.Loaded kept out of p.
 func (p *Plan) LeftOut() int { return p.plan.LeftOut }

@@ -79,6 +79,9 @@ BEGIN
     END IF;
 
     BEGIN
+        IF job.phase = 'failed' AND job.in_history AND job.end_recorded IS NOT TRUE THEN
+            job := pgchute._with_safe_hint(job, coalesce((job.checkpoint).counters, pgchute._ledger_total(job.id)));
+        END IF;
         IF job.end_recorded THEN
             NULL;
         ELSIF job.error IS NULL THEN
@@ -105,10 +108,6 @@ DECLARE
     seconds numeric := round(extract(epoch FROM clock_timestamp() - coalesce(job.resumed_at, job.started_at)), 2);
     details text;
 BEGIN
-    IF job.error IS NOT NULL AND (job.policy).non_atomic AND job.in_history THEN
-        job.error := job.error || jsonb_build_object('hint', concat_ws(' ', job.error ->> 'hint',
-            format('The chunks that have committed stay, and CALL pgchute.resume(%s) loads the rest.', job.id)));
-    END IF;
     PERFORM pgchute._raise(job.error);
     IF job.late_cancel IS NOT NULL THEN
         RAISE WARNING 'pgchute: load % had begun to commit, and is complete despite: %',

@@ -129,6 +129,7 @@ BEGIN
     job.files := answer.files;
     job.files_skipped := answer.files_skipped;
     job.bytes := answer.bytes;
+    job.has_pipe := answer.has_pipe;
     job.workers := answer.workers;
     job.counters := coalesce((job.checkpoint).counters, job.counters);
     job.checkpoint := NULL;

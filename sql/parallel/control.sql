@@ -54,6 +54,21 @@ BEGIN
         SELECT pgchute._record_from_json(%L)$q$, durability, to_jsonb(job)));
 END $$;
 
+-- Has the control session record how a job has ended, once its workers are gone.
+CREATE OR REPLACE FUNCTION pgchute._publish_end(job pgchute._job) RETURNS pgchute._job
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    committed text;
+BEGIN
+    IF job.phase = 'failed' THEN
+        committed := pgchute._control(job, format('SELECT pg_catalog.to_jsonb(pgchute._ledger_total(%s))', job.id));
+        job := pgchute._with_safe_hint(job, jsonb_populate_record(NULL::pgchute._counters, committed::jsonb));
+    END IF;
+    PERFORM pgchute._publish(job);
+    job.end_recorded := true;
+    RETURN job;
+END $$;
+
 -- Records a failure that will roll the caller back, if a control session can connect.
 CREATE OR REPLACE FUNCTION pgchute._record_outside(job pgchute._job) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$

@@ -200,8 +200,7 @@ BEGIN
                 rewound := pgchute._control(job, format('SELECT pgchute._rewind(%s)', job.id))::jsonb;
                 job.checkpoint := jsonb_populate_record(NULL::pgchute._checkpoint, rewound);
             ELSIF job.phase <> 'swapping' THEN
-                PERFORM pgchute._publish(job);
-                job.end_recorded := true;
+                job := pgchute._publish_end(job);
             END IF;
             -- Roll back what is prepared. The history must say "failed" first,
             -- or a crash in between would commit the rest.

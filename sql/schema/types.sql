@@ -122,6 +122,7 @@ CREATE TYPE pgchute._plan_answer AS (
     files         integer,
     files_skipped integer,
     bytes         bigint,
+    has_pipe      boolean,
     workers       integer,
     serial_reason text,
     use_workers   boolean,  -- also true for a single worker, which a non-atomic load needs
@@ -182,6 +183,7 @@ CREATE TYPE pgchute._job AS (
     files             integer,
     files_skipped     integer,
     bytes             bigint,
+    has_pipe          boolean,  -- the input cannot be read again
     workers           integer,
     serial_reason     text,     -- why the load is in the caller's session
 

@@ -36,6 +36,7 @@ type planAnswer struct {
 	Files        int           `json:"files"`
 	FilesSkipped int           `json:"files_skipped"`
 	Bytes        int64         `json:"bytes"`
+	HasPipe      bool          `json:"has_pipe"`
 	Workers      int           `json:"workers"`
 	SerialReason string        `json:"serial_reason,omitempty"`
 	UseWorkers   bool          `json:"use_workers"`
@@ -86,6 +87,7 @@ func plan(dir folder, argument string) (*planAnswer, error) {
 
 	a := &planAnswer{Policy: decided, FilesSkipped: p.LeftOut(), Notices: p.Notices(), ZoneWanted: p.ZoneWanted()}
 	a.Files, a.Bytes = p.Size()
+	a.HasPipe = p.HasSpool()
 	fixedChunks := given["chunk_size"] != nil
 	a.chooseWorkers(&r, p.Work(), fixedChunks)
 	if err := a.cutFirstTasks(&r, p); err != nil {

@@ -51,7 +51,7 @@ func (p *chunkPass) run(rules rulesFunc, visit visitFunc) error {
 	}
 	if c.Records > 0 && p.Records != c.Records {
 		return fault.InFile(p.plan.File(c.File).Source.Path, fault.New(fault.FileChanged,
-			"lines %d to %d had %d records when they were counted, but now have %d",
+			"file changed after reading began: lines %d to %d had %d records when they were counted, but now have %d",
 			c.Line, c.LastLine, c.Records, p.Records))
 	}
 	return nil

@@ -226,6 +226,9 @@ func (f *File) OpenRange(start, end int64) (io.ReadCloser, error) {
 	return decoded(r, f.Encoding)
 }
 
+// IsSpooled reports whether f is a stream that is read from its copy.
+func (f *File) IsSpooled() bool { return f.spool != "" }
+
 // Close releases a stream and its recording. It leaves stdin open, and a spooled copy in place.
 func (f *File) Close() error {
 	if f.stream == nil {

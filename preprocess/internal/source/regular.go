@@ -120,6 +120,7 @@ func (f *File) verifyInfo(info fs.FileInfo) error {
 	return nil
 }
 
+// changed has a twin in package emit. The SQL helpers know both by how the message starts.
 func changed(how string) *fault.Error {
 	return fault.New(fault.FileChanged, "file changed after reading began: it was %s", how).
 		WithHint("Load it again once nothing is writing to it.")
