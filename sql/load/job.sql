@@ -67,6 +67,7 @@ BEGIN
     settings.in_worker := job.has_workers IS TRUE;
     settings.may_prepare := CASE WHEN settings.in_worker THEN job.two_phase ELSE job.owns_transaction IS NOT TRUE END;
     settings.target_id := coalesce(to_regclass((job.refresh).twin), job.target_id);
+    settings.resumed_at := job.resumed_at;
     settings.folder := job.folder;
     settings.retry_level := job.retry_level;
     settings.save_rejects := (job.policy).tolerant AND job.is_procedure IS TRUE;

@@ -79,7 +79,9 @@ CREATE OR REPLACE FUNCTION pgchute._stage_of(settings pgchute._task_settings, ta
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF (settings.policy).keyed AND settings.in_worker THEN
-        RETURN format('pgchute_stage.%s0', pgchute._stage_prefix((settings.rules).load_id));
+        -- The stage of an earlier call may have stayed for a dump.
+        RETURN format('pgchute_stage.%s0%s', pgchute._stage_prefix((settings.rules).load_id),
+            '_' || (extract(epoch FROM settings.resumed_at) * 1000000)::bigint);
     ELSIF (settings.policy).keyed THEN
         RETURN pgchute._private_prefix(settings) || '0';
     END IF;

@@ -89,6 +89,7 @@ CREATE TYPE pgchute._task_settings AS (
     rules        pgchute._merge_rules,
     policy       pgchute._policy,
     target_id    oid,
+    resumed_at   timestamptz,
     folder       text,
     retry_level  pgchute._retry_level,
     use_freeze   boolean,
