@@ -50,6 +50,15 @@ BEGIN
         HINT = 'Have it leave out schema pgchute_stage, and tables whose names start with _pgchute.';
 END $$;
 
+-- Lets a new table of the merge be updated if it is logged, since a publication may then take it.
+CREATE OR REPLACE FUNCTION pgchute._allow_updates(own regclass, caller_path text) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF (SELECT relpersistence = 'p' FROM pg_class WHERE oid = own) THEN
+        PERFORM pgchute._execute_ddl(format('ALTER TABLE %s REPLICA IDENTITY FULL', own), caller_path);
+    END IF;
+END $$;
+
 -- A column's type and collation for a stage. If it must take NULL and is a domain that does not, it is the base type.
 CREATE OR REPLACE FUNCTION pgchute._stage_column_type(attribute pg_catalog.pg_attribute, takes_null boolean)
 RETURNS text LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -96,6 +105,7 @@ BEGIN
     definitions := concat_ws(', ', definitions,
         '_pgchute_row bigint, _pgchute_file integer, _pgchute_line bigint, _pgchute_raw bytea, _pgchute_mark text');
     PERFORM pgchute._execute_ddl(format(creating, persistence, name, definitions), caller_path);
+    PERFORM pgchute._allow_updates(name::regclass, caller_path);
     PERFORM pgchute._drop_added_columns(name, '_pgchute_mark', caller_path);
 END $$;
 
@@ -132,6 +142,7 @@ BEGIN
         -- Unlike INSERT, this can use a parallel plan.
         PERFORM pgchute._execute_ddl(
             format('CREATE %s TABLE %s AS %s', rules.work_persistence, name, query), rules.search_path);
+        PERFORM pgchute._allow_updates(name::regclass, rules.search_path);
         PERFORM pgchute._drop_added_columns(name, '_pgchute_mark', rules.search_path);
     ELSE
         -- The table is reused, since each new one would hold locks until the commit.
