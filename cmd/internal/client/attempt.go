@@ -39,10 +39,11 @@ type attempt struct {
 	readers sync.WaitGroup // goroutines that read the input, and outlast the attempt if a pipe keeps them waiting
 
 	// These are for a keyed mode.
-	runs          []preprocess.Run
-	key           json.RawMessage
-	sharedStage   *stage // nil unless several workers fill it
-	mayLeaveStage bool   // a shared stage may have been committed
+	runs           []preprocess.Run
+	key            json.RawMessage
+	sharedStage    *stage // nil unless several workers fill it
+	ownSharedStage *stage // the one that may have been committed, even if it is not in use
+	sawOtherStages bool   // other loads have shared stages, which they may have abandoned
 }
 
 func (a *attempt) run(ctx context.Context, result *Result) error {

@@ -88,6 +88,9 @@ func (a *attempt) prepareKeyed(ctx context.Context) error {
 		SELECT pg_catalog.to_jsonb(key), pg_temp._check_newer($1::text::regclass, key, $3)
 		FROM pg_temp._unique_key($1::text::regclass, $2::text[]) AS key`
 	err := first.conn.QueryRow(ctx, findKey, a.table.name, a.Arguments.Key, a.Arguments.Newer).Scan(&a.key, nil)
+	if err == nil {
+		err = first.conn.QueryRow(ctx, "SELECT EXISTS ("+sharedStages+")").Scan(&a.sawOtherStages)
+	}
 	if err == nil && len(a.workers) > 1 {
 		err = a.openSharedStage(ctx)
 	}

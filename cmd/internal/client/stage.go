@@ -16,11 +16,7 @@ import (
 // A stage is a temporary table, unless several workers of a keyed load fill it. Then it is an unlogged table
 // beside the target, which is committed before they begin and dropped once the load has ended.
 
-const (
-	stagePrefix = "_pgchute_stage_"
-	// dumpPatience is how long a load waits for a running pg_dump before it leaves its shared stage to a later one.
-	dumpPatience = "2 s"
-)
+const stagePrefix = "_pgchute_stage_"
 
 type stage struct {
 	schema, bare string // schema is quoted
@@ -127,7 +123,7 @@ func (a *attempt) createSharedStage(ctx context.Context) error {
 			return err
 		}
 		a.sharedStage = s
-		a.mayLeaveStage = true
+		a.ownSharedStage = s
 		return tx.QueryRow(ctx, isPacked, s.name()).Scan(&s.packed)
 	})
 }
@@ -186,38 +182,4 @@ func (w *worker) handOverRejects(ctx context.Context) error {
 	const moveIn = "COPY pg_temp._pgchute_rejects FROM STDIN (FORMAT binary)"
 	_, err := w.workers[0].conn.PgConn().CopyFrom(ctx, rejects.reader(), moveIn)
 	return err
-}
-
-// dropUnusedStages drops this role's shared stages whose loads have no session left but that of load $3.
-const dropUnusedStages = `
-	SELECT pg_temp._drop_shared(names, pg_catalog.clock_timestamp() + $4::interval, NULL)
-	FROM (
-		SELECT pg_catalog.array_agg(pg_catalog.format('%s.%I', relnamespace::pg_catalog.regnamespace, relname))
-		FROM pg_catalog.pg_class, pg_catalog.substring(relname, '^' || $1 || '([0-9]{10})(?:_values)?$') AS load
-		WHERE relkind = 'r' AND relpersistence = 'u' AND load IS NOT NULL AND pg_catalog.pg_has_role(relowner, 'USAGE')
-			AND (load = $3 OR load NOT IN (
-				SELECT objid::text FROM pg_catalog.pg_locks WHERE locktype = 'advisory' AND classid = $2::integer::oid))
-	) AS unused (names)
-	WHERE names IS NOT NULL`
-
-// dropSharedStages runs once the workers have disconnected. It also drops the stages that killed loads have left.
-func (a *attempt) dropSharedStages(ctx context.Context) {
-	if !a.mayLeaveStage {
-		return
-	}
-	ctx, stop := linger(ctx, dropGrace)
-	defer stop()
-	conn, err := connect(ctx, a.DSN)
-	if err == nil {
-		defer conn.Close(ctx)
-		err = withRoutines(ctx, conn, func(tx pgx.Tx) error {
-			load := fmt.Sprint(a.unsignedID())
-			_, err := tx.Exec(ctx, dropUnusedStages, stagePrefix, sql.LockClass, load, dumpPatience)
-			return err
-		})
-	}
-	if err != nil {
-		a.Notify(fmt.Sprintf("could not drop the stage %s%d, which a later load will: %s",
-			stagePrefix, a.unsignedID(), fromServer(err).Message))
-	}
 }
