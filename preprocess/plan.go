@@ -122,7 +122,8 @@ func (p *Plan) Inputs() []Input {
 // Run is a series of files that supply the same Columns. First and Last are positions in the Plan.
 type Run = plan.Run
 
-// Runs divides the files into the fewest runs. Every chunk lies within one, and has its columns.
+// Runs divides the files into the fewest runs. A chunk lies within one and has its columns,
+// except under Options.Keyed.
 func (p *Plan) Runs() []Run { return p.plan.Runs() }
 
 // Verify fails if any file is no longer the one that was planned. A pipe cannot change.

@@ -21,6 +21,13 @@ func ZoneQuery() string { return read("queries/zone") }
 // SerialQuery takes a regclass and returns why only one session may load it, or null.
 func SerialQuery() string { return read("queries/serial") }
 
+// RenamedQuery takes a table's OID, its name, and the xmin of its schema's row when the load began. It returns
+// whether the name has come to mean another table, and whether NamesakeQuery must be asked too.
+func RenamedQuery() string { return read("queries/renamed") }
+
+// NamesakeQuery takes a table's OID, and returns whether the transaction may have written to another of its name.
+func NamesakeQuery() string { return read("queries/namesake") }
+
 // CyclesQuery takes LockClass and a load's id, as unsigned. For each cycle of
 // waits that the load is in, it returns the highest other id in it, or 0.
 func CyclesQuery() string { return read("queries/cycles") }

@@ -57,6 +57,8 @@ func Script(program string) string {
 		"@serial@", SerialQuery(),
 		"@settings@", read("queries/settings"),
 		"@advice@", AdviceQuery(),
+		"@renamed@", RenamedQuery(),
+		"@namesake@", NamesakeQuery(),
 		"@cycles@", CyclesQuery(),
 		"@lock_class@", strconv.Itoa(LockClass),
 		"@merge_lock@", strconv.Itoa(mergeLock),

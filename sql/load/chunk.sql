@@ -197,7 +197,7 @@ DECLARE
     reject jsonb;
 BEGIN
     settings.rules.paths := task.paths;
-    PERFORM pgchute._check_target((settings.rules).target, settings.target_id);
+    PERFORM pgchute._check_target(settings.target_id, (settings.rules).target, settings.schema_version);
     IF task.runs IS NOT NULL THEN
         outcome.findings := pgchute._run_merge(settings, task);
     ELSIF policy.tolerant THEN
@@ -208,7 +208,7 @@ BEGIN
         END IF;
         outcome := pgchute._copy_chunk(settings, task, policy.first_level, stage);
     END IF;
-    PERFORM pgchute._check_target((settings.rules).target, settings.target_id);
+    PERFORM pgchute._check_target(settings.target_id, (settings.rules).target, settings.schema_version);
 
     reject := (outcome.findings).counters.last_reject;
     IF reject IS NOT NULL THEN

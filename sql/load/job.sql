@@ -67,6 +67,7 @@ BEGIN
     settings.in_worker := job.has_workers IS TRUE;
     settings.may_prepare := CASE WHEN settings.in_worker THEN job.two_phase ELSE job.owns_transaction IS NOT TRUE END;
     settings.target_id := coalesce(to_regclass((job.refresh).twin), job.target_id);
+    settings.schema_version := CASE settings.target_id WHEN job.target_id THEN job.schema_version END;
     settings.resumed_at := job.resumed_at;
     settings.folder := job.folder;
     settings.retry_level := job.retry_level;

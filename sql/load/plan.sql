@@ -14,11 +14,18 @@ BEGIN
     END IF;
 END $$;
 
--- Fails if the target's name has come to mean another table. No lock on a table stops its schema from being renamed.
-CREATE OR REPLACE FUNCTION pgchute._check_target(name text, id oid) RETURNS void
+-- Fails if the target's name has come to mean another table. With a schema_version, also if it did for a while.
+CREATE OR REPLACE FUNCTION pgchute._check_target(id oid, name text, schema_version text) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    renamed boolean;
+    altered boolean;
 BEGIN
-    IF to_regclass(name) IS DISTINCT FROM id THEN
+    @renamed@ INTO renamed, altered;
+    IF altered AND NOT renamed THEN
+        @namesake@ INTO renamed;
+    END IF;
+    IF renamed THEN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('table %s, or its schema, was renamed during the load', name);
     END IF;
@@ -84,7 +91,9 @@ BEGIN
         target := job.target::regclass;
         job.target_id := target;
     END IF;
-    PERFORM pgchute._check_target(job.target, job.target_id);
+    job.schema_version := (
+        SELECT n.xmin::text FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE c.oid = target);
+    PERFORM pgchute._check_target(job.target_id, job.target, job.schema_version);
     -- A truncating load may have ended while the lock was awaited.
     IF job.resumed_at IS NOT NULL THEN
         PERFORM pgchute._check_not_superseded(job.id);
@@ -180,7 +189,7 @@ BEGIN
         RAISE internal_error USING
             MESSAGE = format('the chunks cover %s bytes of %s', (job.counters).bytes_done, job.bytes);
     END IF;
-    PERFORM pgchute._check_target(job.target, job.target_id);
+    PERFORM pgchute._check_target(job.target_id, job.target, job.schema_version);
     IF job.inputs IS NULL THEN
         job.inputs := pgchute._ask(job.folder, 'finish') -> 'inputs';
     END IF;

@@ -86,16 +86,17 @@ CREATE TYPE pgchute._queue AS (
 
 -- As much of a job as a session needs to run one of its tasks.
 CREATE TYPE pgchute._task_settings AS (
-    rules        pgchute._merge_rules,
-    policy       pgchute._policy,
-    target_id    oid,
-    resumed_at   timestamptz,
-    folder       text,
-    retry_level  pgchute._retry_level,
-    use_freeze   boolean,
-    in_worker    boolean,
-    may_prepare  boolean,  -- its transaction may be prepared, and so must use no temporary table
-    save_rejects boolean  -- copy them to the folder, so that they outlive a rollback
+    rules          pgchute._merge_rules,
+    policy         pgchute._policy,
+    target_id      oid,
+    schema_version text,
+    resumed_at     timestamptz,
+    folder         text,
+    retry_level    pgchute._retry_level,
+    use_freeze     boolean,
+    in_worker      boolean,
+    may_prepare    boolean,  -- its transaction may be prepared, and so must use no temporary table
+    save_rejects   boolean  -- copy them to the folder, so that they outlive a rollback
 );
 
 -- What a task has done.
@@ -177,6 +178,7 @@ CREATE TYPE pgchute._job AS (
     -- The plan.
     checkpoint        pgchute._checkpoint,  -- where to start from; planning uses it up
     plan              text,     -- the binary's plan in base64, until it is in _plans
+    schema_version    text,     -- changes when the table's schema is altered
     shape             text,     -- a hash of the table's columns
     key               pgchute._key,
     runs              pgchute._file_run[],  -- null unless there is a stage to merge

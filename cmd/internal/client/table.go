@@ -70,31 +70,18 @@ func lockTable(ctx context.Context, conn *pgx.Conn, name, lockMode string) (t ta
 }
 
 // checkName fails if conn's transaction may have written to another table under t's name.
-//
-// COPY takes only a name, and no lock keeps a schema from being renamed. If the schema has its name back by now,
-// what tells is that it has been altered, and that the transaction has locked a namesake of the table for writing.
 func (t *table) checkName(ctx context.Context, conn *pgx.Conn) error {
-	const findSchema = `
-		SELECT count(*) > 0, coalesce(bool_or(n.xmin::text <> $3), false)
-		FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
-		WHERE c.oid = $1 AND pg_catalog.format('%I.%I', nspname, c.relname) = $2`
-	// This is a query of its own, as a role may be barred from pg_locks.
-	const noNamesake = `
-		SELECT NOT EXISTS (
-			SELECT FROM pg_catalog.pg_locks JOIN pg_catalog.pg_class other ON other.oid = relation
-			WHERE pid = pg_catalog.pg_backend_pid() AND mode IN ('RowExclusiveLock', 'AccessExclusiveLock')
-				AND other.relname::text = $2 AND other.oid <> $1)`
-	var same, altered bool
-	err := conn.QueryRow(ctx, findSchema, t.oid, t.name, t.schemaVersion).Scan(&same, &altered)
-	if err == nil && altered {
-		err = conn.QueryRow(ctx, noNamesake, t.oid, t.bare).Scan(&same)
+	var renamed, altered bool
+	err := conn.QueryRow(ctx, sql.RenamedQuery(), t.oid, t.name, t.schemaVersion).Scan(&renamed, &altered)
+	if err == nil && altered && !renamed {
+		err = conn.QueryRow(ctx, sql.NamesakeQuery(), t.oid).Scan(&renamed)
 	}
-	if err != nil || same {
+	if err != nil || !renamed {
 		return err
 	}
 	return &preprocess.Error{
 		Code:    "55000",
-		Message: fmt.Sprintf("the schema of table %s was renamed during the load", t.name),
+		Message: fmt.Sprintf("table %s, or its schema, was renamed during the load", t.name),
 		Hint:    "Nothing was loaded. Run the load again.",
 	}
 }
