@@ -26,6 +26,21 @@ func (o Options) Keyed() Options {
 	return o
 }
 
+// Effect is what a load does to the rows that its table has.
+type Effect struct {
+	// Key has the columns by which rows are merged. It may be nil if none of them takes NULL.
+	// A JSON record that lacks one is a bad row.
+	Key []string
+	// Updates says that stored rows take the values of the input, and Drops that those which it lacks are removed.
+	Updates, Drops bool
+}
+
+// WithEffect returns o for a load that changes stored rows, and so cannot let as much pass as an append.
+func (o Options) WithEffect(e Effect) Options {
+	o.set.Effect = options.Effect(e)
+	return o
+}
+
 // DropsTail reports whether an unfinished last record is left out.
 func (o Options) DropsTail() bool { return o.set.DropsTail() }
 

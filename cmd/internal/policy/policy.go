@@ -58,6 +58,7 @@ type Policy struct {
 	// Advice is nil unless there may be a faster way.
 	Advice *Advice `json:"advice"`
 
+	key        []string // nil for the primary key
 	maxPercent Percent
 	minRows    *int64
 	spell      Spelling
@@ -118,6 +119,7 @@ func Decide(a Arguments, workers *int, spell Spelling) (Policy, error) {
 		p.SerialAdvice = "mode replace refreshes a table in parallel"
 	}
 	p.SkipsUnchanged = mode.SkipsUnchanged || a.SkipUnchanged
+	p.key = a.Key
 	p.minRows = a.MinRows
 	if p.minRows == nil && mode.needsRows {
 		p.minRows = new(int64(1))
@@ -151,7 +153,7 @@ func (p Policy) Reading(options preprocess.Options) (preprocess.Options, error) 
 	if p.Keyed {
 		options = options.Keyed()
 	}
-	return options, nil
+	return options.WithEffect(preprocess.Effect{Key: p.key, Updates: p.Updates, Drops: p.Truncates || p.Deletes}), nil
 }
 
 func refusal(format string, args ...any) error {

@@ -71,6 +71,12 @@ func (d *detector) columnsFromTarget(config *jsonread.Config) error {
 			doubtful = append(doubtful, i)
 		}
 	}
+	config.NullParents = d.options.Keyed
+	for _, c := range config.Columns {
+		if c.Name != config.Whole && slices.Contains(d.options.Effect.Key, c.Name) && !t.Demands[c.Name].NotNull {
+			config.Required = append(config.Required, c.Name)
+		}
+	}
 	if doubtful == nil {
 		return nil
 	}

@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -38,7 +39,12 @@ func (d *detector) planRecords() error {
 			err = d.doubtRejectedHeader(records)
 		}
 	} else {
-		err = d.takeHeader(records[at], records[at+1:], at > 0)
+		if at == len(records)-1 && len(bad) == 0 {
+			err = d.doubtLoneHeader(records[at])
+		}
+		if err == nil {
+			err = d.takeHeader(records[at], records[at+1:], at > 0)
+		}
 	}
 	if err != nil || dialect.Strict {
 		return err
@@ -47,6 +53,32 @@ func (d *detector) planRecords() error {
 		d.notice(`\N is read as text; if it means NULL, set option null_if, or option format to text or mysql`)
 	}
 	return d.doubtFooter()
+}
+
+// doubtLoneHeader refuses a header with no rows that would empty a table which it does not fit.
+// The one line of an error page looks like that.
+func (d *detector) doubtLoneHeader(header record) error {
+	t, o := d.target, d.options
+	if t == nil || !o.Effect.Drops {
+		return nil
+	}
+	width := usedWidth([]record{header})
+	var why string
+	switch {
+	case o.Fields != nil && (width < len(o.Fields) || width > len(o.Fields) && !o.DropsExtraFields()):
+		why = fmt.Sprintf("has %d fields, where option fields names %d", width, len(o.Fields))
+	// With option fields the header's own names do not matter, if its width can tell.
+	case (o.Fields == nil || width == 1) && t.countNames(header.fields) == 0:
+		why = "names none of the table's columns"
+	case o.Fields == nil && o.CopyCompatible && width != len(t.fill):
+		why = fmt.Sprintf("has %d fields for %d columns", width, len(t.fill))
+	default:
+		return nil
+	}
+	return fault.New(fault.BadFormat, "the file has no rows, and its header, which starts with %s, %s",
+		fault.Show([]byte(header.fields[0])), why).
+		AtLine(int64(d.layout.Preamble + header.line + 1)).
+		WithHint("The table keeps its old rows. If it should be emptied, use TRUNCATE.")
 }
 
 // takeHeader matches the fields of header with columns, and moves the preamble past it.

@@ -59,10 +59,18 @@ type Options struct {
 	ChunkSize   Size   `json:"chunk_size,omitempty" help:"the input for one COPY of the SQL helpers, such as 16MB"`
 	MaxRecord   Size   `json:"max_record,omitempty" help:"the largest record (default 128MB)"`
 
-	// The last two are no read options. Tolerant says that bad records will be set aside.
+	// The last three are no read options. Tolerant says that bad records will be set aside.
 	Tolerant bool `json:"tolerant,omitempty"`
 	// Keyed says that rows will be merged by a key, so that a column left out differs from a NULL.
 	Keyed bool `json:"keyed,omitempty"`
+	// Effect matters only to planning, so it is not stored.
+	Effect Effect `json:"-"`
+}
+
+// Effect is what a load does to the rows that its table has. It is preprocess.Effect, which describes it.
+type Effect struct {
+	Key            []string
+	Updates, Drops bool
 }
 
 // Kind is the shape of an option's value.
@@ -87,7 +95,7 @@ type Spec struct {
 // Specs lists the options in the order of the fields of Options.
 func Specs() []Spec {
 	t := reflect.TypeFor[Options]()
-	specs := make([]Spec, t.NumField()-2) // all but Tolerant and Keyed
+	specs := make([]Spec, t.NumField()-3) // all but Tolerant, Keyed and Effect
 	for i := range specs {
 		field := t.Field(i)
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")

@@ -6,7 +6,12 @@ import "strconv"
 type slot struct {
 	span
 	exact bool
+	// underNull says that a path to the column has met a null. That is no value, so another key may still give one.
+	underNull bool
 }
+
+// isLacking reports whether the record says nothing about the column.
+func (s *slot) isLacking() bool { return s.end == 0 && !s.underNull }
 
 // claim is a key that led to a column, or to none.
 type claim struct {
@@ -116,6 +121,11 @@ func (b *binder) put(column int, v span, exact bool) {
 // descend visits the values within v that the paths below r lead to a column.
 func (b *binder) descend(r *route, v span, visit func(*route, span)) {
 	opener := b.data[v.start]
+	if opener == 'n' {
+		for _, column := range r.below {
+			b.slots[column].underNull = true
+		}
+	}
 	if opener != '{' && opener != '[' {
 		return
 	}

@@ -18,6 +18,7 @@ type route struct {
 	renamed  bool // a path ends here
 	column   int  // noColumn unless it ends at one that is filled
 	children map[string]*route
+	below    []int // the filled columns that longer paths through here end at
 }
 
 // follow returns the route for a key or an index, or nil. A key that holds
@@ -71,15 +72,15 @@ func newMapping(c Config) (*mapping, *fault.Error) {
 			return nil, fault.New(fault.BadOption, "key %q is renamed to %q, which takes the whole record", path, name).
 				WithHint("Name different columns in option rename and option json_column.")
 		}
-		end := m.addRoute(path)
-		if end.renamed = true; column < m.filled {
-			end.column = column
+		if column >= m.filled {
+			column = noColumn
 		}
+		m.addRoute(path, column)
 	}
 	return m, nil
 }
 
-func (m *mapping) addRoute(path string) *route {
+func (m *mapping) addRoute(path string, column int) {
 	r, parts := &m.routes, strings.Split(path, ".")
 	for i, part := range parts {
 		if r.children == nil {
@@ -88,9 +89,12 @@ func (m *mapping) addRoute(path string) *route {
 		if r.children[part] == nil {
 			r.children[part] = &route{path: strings.Join(parts[:i+1], "."), column: noColumn}
 		}
+		if column != noColumn {
+			r.below = append(r.below, column)
+		}
 		r = r.children[part]
 	}
-	return r
+	r.renamed, r.column = true, column
 }
 
 func (m *mapping) resolve(name string) target {

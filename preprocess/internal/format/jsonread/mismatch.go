@@ -14,6 +14,11 @@ func (r *reader) mismatch(record span) (int, *fault.Error) {
 	if b.unknown.at != 0 && !r.ignoreExtra {
 		return b.unknown.at, r.unknownKey(b.unknown.name, record)
 	}
+	for _, i := range r.required {
+		if b.slots[i].isLacking() {
+			return record.start, lacksKey(r.columns[i].name)
+		}
+	}
 	if b.contested {
 		return r.contest(record)
 	}
@@ -55,6 +60,13 @@ func (r *reader) contest(record span) (int, *fault.Error) {
 func notAnObject(first byte) *fault.Error {
 	return fault.New(fault.BadFormat, "JSON record is %s, not an object", kindOf(first)).
 		WithHint("To load each record whole into one column, name that column in option json_column.")
+}
+
+func lacksKey(column string) *fault.Error {
+	err := fault.New(fault.BadFormat, "the record lacks a column of the key").
+		WithHint("A row whose key is NULL matches no stored row. If that is meant, give the value null.")
+	err.Column = column
+	return err
 }
 
 func twoKeys(first, second, column string) *fault.Error {

@@ -47,6 +47,11 @@ type Config struct {
 	// Tolerant has Keys and UsedColumns pass over the records that a tolerant batch would reject for syntax or kind.
 	Tolerant bool
 
+	// Required names those of Columns that every record must have a key for, if only with null.
+	Required []string `json:",omitempty"`
+	// NullParents has UsedColumns count a column as used if the path to it meets a null.
+	NullParents bool `json:"-"`
+
 	// These are for a part of an array of records. Nesting, unless the part starts its file, comes from CutArray.
 	// Partial says that the part stops before a record, with its brackets open.
 	Nesting string `json:"-"`
@@ -59,6 +64,7 @@ type reader struct {
 	converter   converter
 	simd        simdPath
 	columns     []column
+	required    []int // positions in columns
 	ignoreExtra bool
 	invalid     *fault.Error // what is wrong with the Config
 }
@@ -83,8 +89,11 @@ func newReader(src io.Reader, line int64, c Config) *reader {
 		simd:        simdPath{usable: !s.framer.wrapped && !s.lines.on && simdSupported()},
 		ignoreExtra: c.IgnoreExtra || c.Whole != "",
 	}
-	for _, col := range c.Columns {
+	for i, col := range c.Columns {
 		r.columns = append(r.columns, planColumn(col))
+		if slices.Contains(c.Required, col.Name) {
+			r.required = append(r.required, i)
+		}
 	}
 	return r
 }

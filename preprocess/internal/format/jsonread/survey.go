@@ -111,7 +111,7 @@ func UsedColumns(src io.Reader, c Config, wanted []int) (used []bool, err error)
 			return false, notAnObject(first)
 		}
 		for i := range b.slots {
-			used[i] = used[i] || b.slots[i].end != 0
+			used[i] = used[i] || b.slots[i].end != 0 || c.NullParents && b.slots[i].underNull
 		}
 		return searching(), nil
 	})
