@@ -72,11 +72,6 @@ func (d *detector) columnsFromTarget(config *jsonread.Config) error {
 		}
 	}
 	config.NullParents = d.options.Keyed
-	for _, c := range config.Columns {
-		if c.Name != config.Whole && slices.Contains(d.options.Effect.Key, c.Name) && !t.Demands[c.Name].NotNull {
-			config.Required = append(config.Required, c.Name)
-		}
-	}
 	if doubtful == nil {
 		return nil
 	}
@@ -102,7 +97,21 @@ func (d *detector) columnsFromTarget(config *jsonread.Config) error {
 		}
 		config.Columns = slices.Delete(config.Columns, i, i+1)
 	}
+	d.guardLackingKeys(config)
 	return nil
+}
+
+// guardLackingKeys keeps the NULL of a key that a record lacks from passing unseen through a merge.
+func (d *detector) guardLackingKeys(config *jsonread.Config) {
+	effect := d.options.Effect
+	for _, c := range config.Columns {
+		switch {
+		case c.Name == config.Whole:
+		case d.target.Demands[c.Name].NotNull: // the server refuses the row
+		case slices.Contains(effect.Key, c.Name):
+			config.Required = append(config.Required, c.Name)
+		}
+	}
 }
 
 // refuseKeylessRows fails if a file that uses no column gives any row, since that would be all NULLs.
