@@ -93,6 +93,14 @@ var mergeScenarios = []scenario{
 		rejects: []string{"9 23514 up"},
 	},
 	{
+		name: "suspects with columns named like variables", args: anyErrors,
+		setup: `CREATE TABLE t (tid int UNIQUE, "$q$" int, errors int GENERATED ALWAYS AS (tid) STORED,
+			CHECK (tid <> 9), CHECK (tid <> 12 OR pg_trigger_depth() > 0))`,
+		options: map[string]any{"rename": map[string]string{"id": "tid", "up": "$q$"}},
+		files:   []string{chain(40, "3,0\n")}, query: "SELECT count(*) FROM t", want: "38", counts: [4]int{38, 0, 0, 3},
+		rejects: []string{"10 23514 tid", "13 23514 tid", "42 23505 tid"},
+	},
+	{
 		name: "input functions refuse with any code", setup: "CREATE TABLE t (id int, v tsvector, p jsonpath)",
 		args: anyErrors, files: []string{"id,v,p\n1,a,$\n2,a:x,$\n3,a,$$$\n"},
 		query: "SELECT id FROM t", want: "1", counts: [4]int{1, 0, 0, 2}, rejects: []string{"3 42601 v", "4 42601 p"},

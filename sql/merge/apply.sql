@@ -77,7 +77,6 @@ BEGIN
 END $$;
 
 -- Stores some staged rows, or with null all unmarked ones. If one is bad, it stores none and returns the error.
--- That also names the "schema" and "table" at fault.
 CREATE OR REPLACE FUNCTION pgchute._store_rows(
     plan pgchute._merge_plan, tids tid[], expected bigint, OUT stored pgchute._counters, OUT error jsonb)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -99,9 +98,8 @@ EXCEPTION WHEN OTHERS THEN
     GET STACKED DIAGNOSTICS
         detail = PG_EXCEPTION_DETAIL, hint = PG_EXCEPTION_HINT, schema_at_fault = SCHEMA_NAME,
         table_at_fault = TABLE_NAME, column_at_fault = COLUMN_NAME, constraint_at_fault = CONSTRAINT_NAME;
-    error := pgchute._error(SQLSTATE, SQLERRM, detail, hint) || jsonb_strip_nulls(jsonb_build_object(
-        'column', nullif(column_at_fault, ''), 'constraint', nullif(constraint_at_fault, ''),
-        'schema', schema_at_fault, 'table', table_at_fault));
+    error := pgchute._refusal(SQLSTATE, SQLERRM, detail, hint,
+        schema_at_fault, table_at_fault, column_at_fault, constraint_at_fault);
 END $$;
 
 -- Whether each statement of this transaction sees what other sessions have committed by then.

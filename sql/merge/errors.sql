@@ -10,6 +10,25 @@ BEGIN
         'code', code, 'message', message, 'detail', nullif(detail, ''), 'hint', nullif(hint, ''), 'context', context));
 END $$;
 
+-- The error with which the target has refused a row. It also names the "schema" and "table" at fault.
+CREATE OR REPLACE FUNCTION pgchute._refusal(
+    code text, message text, detail text, hint text,
+    schema_name text, table_name text, column_name text, constraint_name text)
+RETURNS jsonb LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN pgchute._error(code, message, detail, hint) || jsonb_strip_nulls(jsonb_build_object(
+        'column', nullif(column_name, ''), 'constraint', nullif(constraint_name, ''),
+        'schema', schema_name, 'table', table_name));
+END $$;
+
+-- The error to keep for a _refusal: with the column at fault and its value, where they are known.
+CREATE OR REPLACE FUNCTION pgchute._with_value(refusal jsonb, column_name text, value text) RETURNS jsonb
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN (refusal - '{schema, table}'::text[])
+        || jsonb_strip_nulls(jsonb_build_object('column', column_name, 'value', to_json(left(value, 100))::text));
+END $$;
+
 -- Raises an error made by _error, unless it is null.
 CREATE OR REPLACE FUNCTION pgchute._raise(error jsonb) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -51,6 +70,11 @@ RETURN code OPERATOR(pg_catalog.<>) '' AND NOT code OPERATOR(pg_catalog.^@) ANY 
     '55', '57', '72',  -- a lock, a cancel, a timeout or a shutdown
     'XX001', 'XX002'   -- damaged data
 ]::pg_catalog.text[]);
+
+-- Whether a SQLSTATE is unique_violation or exclusion_violation.
+CREATE OR REPLACE FUNCTION pgchute._is_clash(code text) RETURNS boolean
+LANGUAGE sql IMMUTABLE
+RETURN code OPERATOR(pg_catalog.=) ANY ('{23505, 23P01}'::pg_catalog.text[]);
 
 -- Whether a SQLSTATE says that a table, column, function or schema is missing.
 CREATE OR REPLACE FUNCTION pgchute._is_missing_object(code text) RETURNS boolean

@@ -25,7 +25,7 @@ DECLARE
     code text := error ->> 'code';
     column_name text := pgchute._column_at_fault(plan, error, (findings.counters).last_reject);
     postpone boolean := plan.postpone_as IS NOT NULL AND code = '23503';  -- foreign_key_violation
-    clashes boolean := code IN ('23505', '23P01');  -- unique_violation, exclusion_violation
+    clashes boolean := pgchute._is_clash(code);
     ordinal bigint;
     file integer;
     line bigint;
@@ -61,8 +61,7 @@ BEGIN
         END IF;
     END IF;
     findings.clashed := findings.clashed OR clashes;
-    error := (error - 'schema' - 'table')
-        || jsonb_strip_nulls(jsonb_build_object('column', column_name, 'value', to_json(left(value, 100))::text));
+    error := pgchute._with_value(error, column_name, value);
     RETURN pgchute._reject_row(plan.rules, findings, ordinal, file, line, raw, error);
 END $$;
 
@@ -243,7 +242,9 @@ BEGIN
     END IF;
 
     -- Then the marked rows.
-    IF suspects > 0 THEN
+    IF suspects > 0 AND NOT (keyed OR plan.self_referencing OR plan.may_drop_inserts) THEN
+        findings := pgchute._merge_suspects_singly(plan, findings);
+    ELSIF suspects > 0 THEN
         findings := pgchute._merge_marked(plan, 'suspect', findings, ahead => NULL);
     END IF;
     IF plan.holds_clashes THEN
