@@ -9,7 +9,7 @@
 #                 [CHART=x.svg]
 # make growth     compare the CPU time of awkward inputs with that of ten times as much: [WORKLOADS=files,chain]
 # make chaos      deal random faults to loads, and resume them: [ROUNDS=500] [SEED=0] [REPEAT=1]
-#                 [DUMPERS=admin,owner,backup]
+#                 [MODES=regexp] [DUMPERS=admin,owner,backup]
 # make lint       check formatting, vet and lint, the SQL too
 # make dist       write archives and Debian packages for amd64 and arm64 to [DIST=build/dist]
 # make install    [PREFIX=/usr/local] [DESTDIR=]; also install-client (no extension), uninstall and clean
@@ -120,7 +120,7 @@ chaos:
 	@.ci/need postgresql
 	go test ./tests -v -count=1 -timeout=0 -run TestRandomFaults \
 		-chaos.rounds '$(or $(ROUNDS),500)' -chaos.seed '$(or $(SEED),0)' -chaos.repeat '$(or $(REPEAT),1)' \
-		$(if $(DUMPERS),-chaos.dumpers '$(DUMPERS)')
+		$(if $(MODES),-chaos.modes '$(MODES)') $(if $(DUMPERS),-chaos.dumpers '$(DUMPERS)')
 
 lint: build
 	@.ci/lint

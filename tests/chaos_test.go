@@ -262,7 +262,7 @@ func (c *chaosServer) play(seed int) {
 		logged := len(r.server.Log())
 		defer func() {
 			if t.Failed() {
-				t.Logf("replay with make chaos SEED=%d ROUNDS=1 REPEAT=20", seed)
+				t.Logf("replay with make chaos SEED=%d ROUNDS=1 REPEAT=20 MODES='%s'", seed, *chaosOnly)
 				t.Logf("server log:\n%s", r.server.Log()[logged:])
 				r.server.Stop()
 				r.beside.Wait()
