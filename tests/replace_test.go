@@ -398,3 +398,30 @@ func TestReplacePreparesNoTransaction(t *testing.T) {
 	s.mustLoadWith(itemsFile(t), "mode => 'replace', workers => 2")
 	s.want("SELECT workers, (SELECT count(*) FROM v) FROM pgchute.loads", "2|1000")
 }
+
+func TestClientReplaceEndsWhatTheHistoryKnewOfTheTable(t *testing.T) {
+	t.Parallel()
+	s := newDatabase(t, "CREATE TABLE t (id int PRIMARY KEY, note text)")
+	earlier := writeFile(t, "earlier.csv", plainItems(2001, 2003))
+	s.mustLoadWith(earlier, "skip_loaded => true")
+	wantError(t, <-s.startLoadWith(itemsWith(t, map[int]string{900: "x,"}), "atomic => false, workers => 1"), "22P02")
+	s.wantSuccess(replaceByClient(2)(s, itemsFile(t), ""))
+	wantError(t, s.try("CALL pgchute.resume(2)"), "55000", "replaced")
+	s.mustLoadWith(earlier, "skip_loaded => true")
+	s.want("SELECT count(*) FROM t", "1003")
+}
+
+func TestIndexBuildsGetTheShareOfIdleWorkers(t *testing.T) {
+	t.Parallel()
+	s := newDatabase(t, `CREATE TABLE t (id int PRIMARY KEY, note text); CREATE INDEX ON t (note);
+		CREATE TABLE seen (setting text);
+		CREATE FUNCTION see() RETURNS event_trigger LANGUAGE plpgsql AS
+			$$ BEGIN INSERT INTO public.seen VALUES (current_setting('max_parallel_maintenance_workers')); END $$;
+		CREATE EVENT TRIGGER see ON ddl_command_end WHEN TAG IN ('CREATE INDEX') EXECUTE FUNCTION see()`)
+	for _, replace := range []func(workers int) replacer{replaceBySQL, replaceByClient} {
+		for workers, want := range map[int]string{2: "0", 4: "1"} {
+			s.wantSuccess(replace(workers)(s, itemsFile(t), ""))
+			s.want("DELETE FROM seen RETURNING setting", want, want)
+		}
+	}
+}

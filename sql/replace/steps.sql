@@ -1,12 +1,13 @@
 -- Running the steps of a plan.
 
--- Runs a step while so many sessions in all are running one. If it fails on a loaded row, the SQLSTATE is PC010.
+-- Runs one of so many steps that so many workers share. If it fails on a loaded row, the SQLSTATE is PC010.
 --
 -- The loader then starts over with the indexes and keys in place, since only that finds the row's file and line.
-CREATE OR REPLACE FUNCTION pgchute._run_step(step pgchute._step, caller_path text, sessions integer) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET default_tablespace = '' SET client_min_messages = warning
-SET default_table_access_method = heap AS $$
+CREATE OR REPLACE FUNCTION pgchute._run_step(step pgchute._step, caller_path text, steps integer, workers integer)
+RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET default_tablespace = ''
+SET client_min_messages = warning SET default_table_access_method = heap AS $$
 DECLARE
+    sessions constant integer := least(steps, workers);
     memory constant text := current_setting('maintenance_work_mem');
     helpers constant text := current_setting('max_parallel_maintenance_workers');
 BEGIN
@@ -14,8 +15,10 @@ BEGIN
     IF memory = '64MB' THEN
         PERFORM set_config('maintenance_work_mem', greatest(least(512 / sessions, 256), 64) || 'MB', true);
     END IF;
+    -- Builds that run side by side get parallel workers only in the place of idle sessions.
     IF sessions > 1 THEN
-        PERFORM set_config('max_parallel_maintenance_workers', '0', true);
+        PERFORM set_config('max_parallel_maintenance_workers',
+            least(helpers::integer, workers / sessions - 1)::text, true);
     END IF;
     IF step.tables IS NULL THEN
         PERFORM pgchute._execute_ddl(step.statements, caller_path);
@@ -32,9 +35,9 @@ EXCEPTION WHEN OTHERS THEN
 END $$;
 
 -- _run_step for another session. Its true shows that the session has come to the end.
-CREATE OR REPLACE FUNCTION pgchute._run_step_from_json(step jsonb, caller_path text, sessions integer) RETURNS boolean
-LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
-    SELECT pgchute._run_step(jsonb_populate_record(NULL::pgchute._step, step), caller_path, sessions);
+CREATE OR REPLACE FUNCTION pgchute._run_step_from_json(step jsonb, caller_path text, steps integer, workers integer)
+RETURNS boolean LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    SELECT pgchute._run_step(jsonb_populate_record(NULL::pgchute._step, step), caller_path, steps, workers);
     SELECT true
 $$;
 
@@ -45,7 +48,7 @@ DECLARE
     step pgchute._step;
 BEGIN
     FOREACH step IN ARRAY steps LOOP
-        PERFORM pgchute._run_step(step, caller_path, 1);
+        PERFORM pgchute._run_step(step, caller_path, 1, 1);
     END LOOP;
 END $$;
 

@@ -97,7 +97,7 @@ func (a *attempt) runSteps(ctx context.Context, workers []*worker, steps []json.
 	for _, w := range workers {
 		running.Go(func() {
 			for step := range queue {
-				if err := w.runStep(ctx, step, min(len(workers), len(steps))); err != nil {
+				if err := w.runStep(ctx, step, len(steps), len(workers)); err != nil {
 					fail(err)
 					return
 				}
@@ -118,9 +118,9 @@ func (a *attempt) runSteps(ctx context.Context, workers []*worker, steps []json.
 	return context.Cause(ctx)
 }
 
-func (w *worker) runStep(ctx context.Context, step json.RawMessage, sessions int) error {
-	const statement = "SELECT pg_temp._run_step_from_json($1, $2, $3)"
-	if err := w.exec(ctx, statement, string(step), w.table.searchPath, sessions); err != nil || w.lead == nil {
+func (w *worker) runStep(ctx context.Context, step json.RawMessage, steps, workers int) error {
+	const statement = "SELECT pg_temp._run_step_from_json($1, $2, $3, $4)"
+	if err := w.exec(ctx, statement, string(step), w.table.searchPath, steps, workers); err != nil || w.lead == nil {
 		return err
 	}
 	return w.commitAndBegin(ctx)
