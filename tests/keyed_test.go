@@ -96,8 +96,8 @@ var mergeScenarios = []scenario{
 		name: "suspects with columns named like variables", args: anyErrors,
 		setup: `CREATE TABLE t (tid int UNIQUE, "$q$" int, errors int GENERATED ALWAYS AS (tid) STORED,
 			CHECK (tid <> 9), CHECK (tid <> 12 OR pg_trigger_depth() > 0))`,
-		options: map[string]any{"rename": map[string]string{"id": "tid", "up": "$q$"}},
-		files:   []string{chain(40, "3,0\n")}, query: "SELECT count(*) FROM t", want: "38", counts: [4]int{38, 0, 0, 3},
+		files: []string{strings.Replace(chain(40, "3,0\n"), "id,up", "tid,$q$", 1)},
+		query: "SELECT count(*) FROM t", want: "38", counts: [4]int{38, 0, 0, 3},
 		rejects: []string{"10 23514 tid", "13 23514 tid", "42 23505 tid"},
 	},
 	{
