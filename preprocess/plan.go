@@ -2,6 +2,7 @@ package preprocess
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/pgchute/pgchute/preprocess/internal/plan"
@@ -94,6 +95,11 @@ func (p *Plan) Notices() []string { return p.plan.Notices }
 // Size returns the number of files, and their bytes on disk.
 func (p *Plan) Size() (files int, bytes int64) { return len(p.plan.Files), p.plan.Size() }
 
+// HasSpool reports whether p reads the copy of a pipe in Selection.Spool.
+func (p *Plan) HasSpool() bool {
+	return slices.ContainsFunc(p.plan.Files, func(f plan.Entry) bool { return f.Source.IsSpooled() })
+}
+
 // LeftOut counts the files that Selection.Loaded kept out of p.
 func (p *Plan) LeftOut() int { return p.plan.LeftOut }
 
@@ -116,7 +122,8 @@ func (p *Plan) Inputs() []Input {
 // Run is a series of files that supply the same Columns. First and Last are positions in the Plan.
 type Run = plan.Run
 
-// Runs divides the files into the fewest runs. Every chunk lies within one, and has its columns.
+// Runs divides the files into the fewest runs. A chunk lies within one and has its columns,
+// except under Options.Keyed.
 func (p *Plan) Runs() []Run { return p.plan.Runs() }
 
 // Verify fails if any file is no longer the one that was planned. A pipe cannot change.

@@ -44,6 +44,9 @@ BEGIN
     ELSIF job.phase = 'failed' AND (job.policy).tolerant AND job.id IS NOT NULL THEN
         PERFORM pgchute._restore_rejects(job.id, job.folder);
     END IF;
+    IF (job.refresh).twin IS NOT NULL THEN
+        PERFORM pgchute._record_replace(entry, job);
+    END IF;
     -- Remove what this row supersedes. Under an older snapshot that could fail, so then it is left to prune.
     IF job.in_history AND pgchute._sees_new_commits() THEN
         DELETE FROM pgchute._history WHERE id = entry.id AND revision < entry.revision;
@@ -72,11 +75,6 @@ BEGIN
         VALUES (load, kept.plan, kept.shape, kept.settings, kept.search_path, pgchute._storage(job.target_id));
     END IF;
 END $$;
-
--- Whether each statement of this transaction sees what other sessions have committed by then.
-CREATE OR REPLACE FUNCTION pgchute._sees_new_commits() RETURNS boolean
-LANGUAGE sql STABLE
-RETURN current_setting('transaction_isolation') IN ('read committed', 'read uncommitted');
 
 -- Writes a task's row of the ledger. Call it in the transaction that loads the task's rows.
 CREATE OR REPLACE FUNCTION pgchute._write_ledger(load_id bigint, task pgchute._task, outcome pgchute._outcome)

@@ -13,6 +13,8 @@ SET enable_seqscan = off SET enable_nestloop = on SET jit = off AS $$
 DECLARE
     statements pgchute._merge_statements := CASE WHEN tids IS NULL THEN plan.for_all ELSE plan.for_some END;
     to_update tid[] := tids;
+    -- An UPDATE counts stored rows. If the table holds a key twice, their number can hide a staged row that is new.
+    exact boolean := statements.locking IS NOT NULL OR pg_catalog.int8eq(expected, 1);
 BEGIN
     kept := 0;
     updated := 0;
@@ -32,7 +34,7 @@ BEGIN
     present := coalesce(present, updated);
     IF plan.keyed AND statements.updating IS NULL THEN
         EXECUTE statements.inserting INTO inserted, kept USING tids, expected;
-    ELSIF pg_catalog.int8lt(pg_catalog.int8pl(kept, present), expected) THEN
+    ELSIF pg_catalog.int8lt(pg_catalog.int8pl(kept, present), expected) OR NOT exact THEN
         EXECUTE statements.inserting USING tids;
         GET DIAGNOSTICS inserted = ROW_COUNT;
     END IF;
@@ -75,7 +77,6 @@ BEGIN
 END $$;
 
 -- Stores some staged rows, or with null all unmarked ones. If one is bad, it stores none and returns the error.
--- That also names the "schema" and "table" at fault.
 CREATE OR REPLACE FUNCTION pgchute._store_rows(
     plan pgchute._merge_plan, tids tid[], expected bigint, OUT stored pgchute._counters, OUT error jsonb)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -97,10 +98,14 @@ EXCEPTION WHEN OTHERS THEN
     GET STACKED DIAGNOSTICS
         detail = PG_EXCEPTION_DETAIL, hint = PG_EXCEPTION_HINT, schema_at_fault = SCHEMA_NAME,
         table_at_fault = TABLE_NAME, column_at_fault = COLUMN_NAME, constraint_at_fault = CONSTRAINT_NAME;
-    error := pgchute._error(SQLSTATE, SQLERRM, detail, hint) || jsonb_strip_nulls(jsonb_build_object(
-        'column', nullif(column_at_fault, ''), 'constraint', nullif(constraint_at_fault, ''),
-        'schema', schema_at_fault, 'table', table_at_fault));
+    error := pgchute._refusal(SQLSTATE, SQLERRM, detail, hint,
+        schema_at_fault, table_at_fault, column_at_fault, constraint_at_fault);
 END $$;
+
+-- Whether each statement of this transaction sees what other sessions have committed by then.
+CREATE OR REPLACE FUNCTION pgchute._sees_new_commits() RETURNS boolean
+LANGUAGE sql STABLE
+RETURN current_setting('transaction_isolation') IN ('read committed', 'read uncommitted');
 
 -- Fails as ON CONFLICT does if a staged row's key belongs to a row that this transaction's snapshot cannot see.
 CREATE OR REPLACE FUNCTION pgchute._check_key_is_visible(plan pgchute._merge_plan, tid tid) RETURNS void
@@ -133,7 +138,7 @@ BEGIN
         stored := result.stored;
         error := result.error;
         EXIT WHEN NOT plan.keyed OR error ->> 'code' IS DISTINCT FROM '23505';  -- unique_violation
-        IF current_setting('transaction_isolation') IN ('repeatable read', 'serializable') THEN
+        IF NOT pgchute._sees_new_commits() THEN
             PERFORM pgchute._check_key_is_visible(plan, tid);
             RETURN;
         END IF;

@@ -12,6 +12,7 @@ CREATE TYPE pgchute._counters AS (
     blank_records bigint,  -- those of rows_skipped that were no rows: blank lines and comments
     rows_rejected bigint,
     rows_deleted  bigint,  -- stored rows whose key the input lacks
+    rows_staged   bigint,  -- rows put in a stage, all of which a keyed load's merge must account for
     text_rows     bigint,  -- rows that went as text and not as binary
     last_reject   jsonb    -- the latest reject's error, with its file's position and path, and its line
 );
@@ -85,5 +86,6 @@ CREATE TYPE pgchute._merge_plan AS (
     for_all          pgchute._merge_statements,  -- for all unmarked rows
     for_some         pgchute._merge_statements,  -- for the rows whose ctids are in $1
     hashed           boolean,  -- the statements for all rows should read the target, and not look each key up
-    postpone_as      text      -- the mark for a row that lacks its parent, or null to reject it
+    postpone_as      text,     -- the mark for a row that lacks its parent, or null to reject it
+    holds_clashes    boolean   -- a duplicate is tried again, as a deferrable constraint lets rows swap values
 );

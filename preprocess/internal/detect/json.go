@@ -74,6 +74,7 @@ func (d *detector) columnsFromTarget(config *jsonread.Config) error {
 			doubtful = append(doubtful, i)
 		}
 	}
+	config.NullParents = d.options.Keyed
 	if doubtful == nil {
 		return nil
 	}
@@ -99,7 +100,21 @@ func (d *detector) columnsFromTarget(config *jsonread.Config) error {
 		}
 		config.Columns = slices.Delete(config.Columns, i, i+1)
 	}
+	d.guardLackingKeys(config)
 	return nil
+}
+
+// guardLackingKeys keeps the NULL of a key that a record lacks from passing unseen through a merge.
+func (d *detector) guardLackingKeys(config *jsonread.Config) {
+	effect := d.options.Effect
+	for _, c := range config.Columns {
+		switch {
+		case c.Name == config.Whole:
+		case d.target.Demands[c.Name].NotNull: // the server refuses the row
+		case slices.Contains(effect.Key, c.Name):
+			config.Required = append(config.Required, c.Name)
+		}
+	}
 }
 
 // refuseKeylessRows fails if a file that uses no column gives any row, since that would be all NULLs.

@@ -51,6 +51,11 @@ type Config struct {
 	// Tolerant has Keys and UsedColumns pass over the records that a tolerant batch would reject for syntax or kind.
 	Tolerant bool
 
+	// Required names those of Columns that every record must have a key for, if only with null.
+	Required []string `json:",omitempty"`
+	// NullParents has UsedColumns count a column as used if the path to it meets a null.
+	NullParents bool `json:"-"`
+
 	// These are for a part of an array of records. Nesting, unless the part starts its file, comes from CutArray.
 	// Partial says that the part stops before a record, with its brackets open.
 	Nesting string `json:"-"`
@@ -63,6 +68,7 @@ type reader struct {
 	converter   converter
 	simd        simdPath
 	columns     []column
+	required    []int // positions in columns
 	ignoreExtra bool
 	constants   []string
 	outer       outerFields
@@ -90,8 +96,11 @@ func newReader(src io.Reader, line int64, c Config) *reader {
 		ignoreExtra: c.IgnoreExtra || c.Whole != "",
 		constants:   c.Constants,
 	}
-	for _, col := range c.Columns {
+	for i, col := range c.Columns {
 		r.columns = append(r.columns, planColumn(col))
+		if slices.Contains(c.Required, col.Name) {
+			r.required = append(r.required, i)
+		}
 	}
 	return r
 }

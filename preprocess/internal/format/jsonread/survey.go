@@ -151,7 +151,7 @@ func UsedColumns(src io.Reader, c Config, wanted []int) (used []bool, err error)
 			return false, notAnObject(first)
 		}
 		for i := range b.slots {
-			used[i] = used[i] || b.slots[i].end != 0
+			used[i] = used[i] || b.slots[i].end != 0 || c.NullParents && b.slots[i].underNull
 		}
 		for _, v := range s.framer.outer.all() {
 			if column, isFilled := m.outer[v.key]; isFilled && v.text != nil {
