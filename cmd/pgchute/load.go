@@ -66,6 +66,22 @@ Examples:
 				Usage:              "drop the indexes and foreign keys, load, and restore them, in one transaction",
 				DisableDefaultText: true,
 			},
+			&cli.StringSliceFlag{
+				Name:      "compute",
+				Usage:     "fill a column from SQL on the input's fields, as `column=expression`",
+				KeepSpace: true,
+			},
+			&cli.StringFlag{Name: "filter", Usage: "load only the rows that meet this SQL `condition`"},
+			&cli.BoolFlag{
+				Name:               "add-columns",
+				Usage:              "add a column of the inferred type for each field that has none",
+				DisableDefaultText: true,
+			},
+			&cli.StringFlag{
+				Name:  "on-file-error",
+				Value: "fail",
+				Usage: "the `action` for a file that cannot be read or matched: fail or skip",
+			},
 			&cli.Int64Flag{Name: "max-errors", Usage: "reject up to `N` bad rows, or any number with -1"},
 			&cli.Float64Flag{
 				Name:        "max-error-percent",
@@ -126,6 +142,8 @@ func loadRequest(c *cli.Context) (r client.Request, err error) {
 			AllowEmpty:    c.Bool("allow-empty"),
 			Rebuild:       c.Bool("rebuild"),
 			SkipUnchanged: c.Bool("skip-unchanged"),
+			AddColumns:    c.Bool("add-columns"),
+			OnFileError:   c.String("on-file-error"),
 		},
 	}
 	if c.IsSet("workers") {
@@ -136,6 +154,12 @@ func loadRequest(c *cli.Context) (r client.Request, err error) {
 	}
 	if c.IsSet("newer") {
 		r.Arguments.Newer = new(c.String("newer"))
+	}
+	if c.IsSet("filter") {
+		r.Arguments.Filter = new(c.String("filter"))
+	}
+	if r.Arguments.Compute, err = parseCompute(c.StringSlice("compute")); err != nil {
+		return r, err
 	}
 	if c.IsSet("key") {
 		for name := range strings.SplitSeq(strings.Join(c.StringSlice("key"), ","), ",") {
@@ -153,6 +177,23 @@ func loadRequest(c *cli.Context) (r client.Request, err error) {
 	}
 	r.Options, err = readOptions(c)
 	return r, err
+}
+
+// parseCompute reads the values of --compute.
+func parseCompute(values []string) (map[string]string, error) {
+	compute := map[string]string{}
+	for _, value := range values {
+		column, expression, found := strings.Cut(value, "=")
+		column = strings.TrimSpace(column)
+		if !found || column == "" {
+			return nil, fmt.Errorf("--compute takes column=expression, not %q", value)
+		}
+		if _, twice := compute[column]; twice {
+			return nil, fmt.Errorf("--compute names column %q twice", column)
+		}
+		compute[column] = expression
+	}
+	return compute, nil
 }
 
 func summary(r client.Result, took time.Duration) string {

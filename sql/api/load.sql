@@ -20,13 +20,17 @@ CREATE OR REPLACE PROCEDURE pgchute.load(
     label text DEFAULT NULL,
     rebuild boolean DEFAULT false,
     skip_unchanged boolean DEFAULT false,
-    newer name DEFAULT NULL)
+    newer name DEFAULT NULL,
+    compute jsonb DEFAULT NULL,
+    filter text DEFAULT NULL,
+    add_columns boolean DEFAULT false,
+    on_file_error text DEFAULT 'fail')
 LANGUAGE plpgsql AS $$
 DECLARE
     written boolean := pg_catalog.pg_current_xact_id_if_assigned() IS NOT NULL;
     arguments pgchute._arguments := ROW(
         mode, key, max_errors, max_error_percent, atomic, skip_loaded, allow_empty, min_rows, label,
-        rebuild, skip_unchanged, newer);
+        rebuild, skip_unchanged, newer, compute, filter, add_columns, on_file_error);
     job pgchute._job;
     stack pg_catalog.text;
 BEGIN
@@ -50,12 +54,16 @@ CREATE OR REPLACE FUNCTION pgchute.copy(
     label text DEFAULT NULL,
     rebuild boolean DEFAULT false,
     skip_unchanged boolean DEFAULT false,
-    newer name DEFAULT NULL)
+    newer name DEFAULT NULL,
+    compute jsonb DEFAULT NULL,
+    filter text DEFAULT NULL,
+    add_columns boolean DEFAULT false,
+    on_file_error text DEFAULT 'fail')
 RETURNS bigint LANGUAGE plpgsql AS $$
 DECLARE
     arguments pgchute._arguments := ROW(
         mode, key, max_errors, max_error_percent, true, skip_loaded, allow_empty, min_rows, label,
-        rebuild, skip_unchanged, newer);
+        rebuild, skip_unchanged, newer, compute, filter, add_columns, on_file_error);
     job pgchute._job;
 BEGIN
     job := pgchute._new_job(target, source, options, arguments, 1, pg_catalog.current_setting('search_path'));

@@ -3,7 +3,9 @@
 -- The arguments of a call that gives none.
 CREATE OR REPLACE FUNCTION pgchute._default_arguments() RETURNS pgchute._arguments
 LANGUAGE sql IMMUTABLE
-RETURN ROW('append', NULL, 0, NULL, true, false, false, NULL, NULL, false, false, NULL)::pgchute._arguments;
+RETURN ROW(
+    'append', NULL, 0, NULL, true, false, false, NULL, NULL, false, false, NULL, NULL, NULL, false, 'fail'
+)::pgchute._arguments;
 
 -- Arguments with some of them changed. A null changes nothing.
 CREATE OR REPLACE FUNCTION pgchute._override(arguments pgchute._arguments, changes jsonb) RETURNS pgchute._arguments

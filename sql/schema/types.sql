@@ -27,7 +27,11 @@ CREATE TYPE pgchute._arguments AS (
     label             text,
     rebuild           boolean,
     skip_unchanged    boolean,
-    newer             name
+    newer             name,
+    compute           jsonb,
+    filter            text,
+    add_columns       boolean,
+    on_file_error     text
 );
 
 -- How a chunk is loaded, from the fastest way to the most thorough. See policy.Level in cmd/internal/policy.

@@ -32,6 +32,14 @@ type Arguments struct {
 	SkipUnchanged bool   `json:"skip_unchanged"`
 	// Newer is nil, or the column that must be greater in the input for a row to be updated.
 	Newer *string `json:"newer"`
+	// Compute has an SQL expression for each of some columns.
+	Compute map[string]string `json:"compute"`
+	// Filter is nil, or the SQL condition that a row must meet to be loaded.
+	Filter *string `json:"filter"`
+	// AddColumns gives a field that has no column a new one.
+	AddColumns bool `json:"add_columns"`
+	// OnFileError says what a file that cannot be read or matched leads to: "fail", which "" also means, or "skip".
+	OnFileError string `json:"on_file_error"`
 	// KeysFirst is no argument of the user's. A loader sets it to run a load again with the indexes and keys
 	// in place, after a row has broken one that was built at the end.
 	KeysFirst bool `json:"keys_first"`
