@@ -22,6 +22,17 @@
 	SHRQ $63, mask; \
 	MOVQ mask, carry(DI)
 
+// signs has a backslash and an equals sign at the places of their low four bits. No other byte finds itself in it.
+DATA signs<>+0(SB)/8, $0x0000000000000001
+DATA signs<>+8(SB)/8, $0x00003d5c00000000
+GLOBL signs<>(SB), RODATA|NOPTR, $16
+
+// SIGNS adds to Y12 the bytes of data that are in signs.
+#define SIGNS(data) \
+	VPSHUFB  data, Y11, Y2; \
+	VPCMPEQB data, Y2, Y2;  \
+	VPOR     Y2, Y12, Y12
+
 // The steps and their names are those of state.resolve, which explains them.
 // ANDNQ a, b, c sets c = a &^ b.
 //
@@ -48,11 +59,16 @@ TEXT ·scanBlocksAVX2(SB), NOSPLIT, $40-56
 	VPCMPEQB     X9, X9, X9   // all ones: multiplying by it is a prefix XOR
 	VMOVDQA      Y8, Y10      // the least signed byte seen; any positive start will do
 
+	VBROADCASTI128 signs<>(SB), Y11
+	VPXOR          Y12, Y12, Y12
+
 block:
 	VMOVDQU (SI), Y0
 	VMOVDQU 32(SI), Y1
 	VPMINSB Y0, Y10, Y10
 	VPMINSB Y1, Y10, Y10
+	SIGNS(Y0)
+	SIGNS(Y1)
 
 	// R8 = escaped
 	MOVQ  state_hasEscape(DI), R8
@@ -155,6 +171,8 @@ quotes:
 	VPMOVMSKB Y0, AX
 	NOTL      AX
 	ORQ       AX, state_unusual(DI)
+	VPMOVMSKB Y12, AX
+	ORQ       AX, state_signs(DI)
 	VZEROUPPER
 	RET
 

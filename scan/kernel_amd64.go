@@ -4,7 +4,7 @@ package scan
 
 import "golang.org/x/sys/cpu"
 
-const assemblyName = "avx2"
+const assemblyName, findsSigns = "avx2", true
 
 var useAssembly = cpu.X86.HasAVX2 && cpu.X86.HasPCLMULQDQ && cpu.X86.HasBMI1 && cpu.X86.HasPOPCNT
 

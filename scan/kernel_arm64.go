@@ -4,7 +4,7 @@ package scan
 
 import "golang.org/x/sys/cpu"
 
-const assemblyName = "neon"
+const assemblyName, findsSigns = "neon", false
 
 var useAssembly = cpu.ARM64.HasASIMD
 

@@ -2,7 +2,7 @@
 
 package scan
 
-const assemblyName, useAssembly = "", false
+const assemblyName, useAssembly, findsSigns = "", false, false
 
 func scanBlocks(s *state, dst []Block, data []byte) { scanBlocksGo(s, dst, data) }
 

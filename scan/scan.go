@@ -106,6 +106,12 @@ func (s *Scanner) InQuote() bool { return s.state.inQuote != 0 }
 // PlainASCII reports whether every byte since Reset was in the range 1 to 127.
 func (s *Scanner) PlainASCII() bool { return s.state.unusual == 0 }
 
+// Signless reports whether the input since Reset is known to hold neither a backslash nor an equals sign.
+// Only a kernel that can tell at next to no cost ever says so.
+func (s *Scanner) Signless() bool {
+	return findsSigns && useAssembly && s.general == nil && s.state.signs == 0
+}
+
 // Kernel names the implementation in use: "avx2", "neon" or "go".
 func Kernel() string {
 	if useAssembly {

@@ -172,3 +172,17 @@ func BenchmarkScan(b *testing.B) {
 		})
 	}
 }
+
+func TestSignlessIsNeverWrong(t *testing.T) {
+	for c := range 256 {
+		for at := range 2 * BlockSize {
+			data := bytes.Repeat([]byte{'a'}, 2*BlockSize-1+at%2)
+			data[min(at, len(data)-1)] = byte(c)
+			s := New(Dialect{Delimiter: ",", Quote: '"'})
+			s.Scan(nil, data)
+			if want := findsSigns && useAssembly && c != '\\' && c != '='; s.Signless() != want {
+				t.Fatalf("byte %#x at %d: got %v", c, at, !want)
+			}
+		}
+	}
+}

@@ -14,6 +14,7 @@ type state struct {
 	escaped, afterSep, afterClose, afterCR, afterEndCR, inDirty uint64
 
 	unusual uint64 // not zero once a NUL or a byte above 127 was seen
+	signs   uint64 // not zero once a backslash or an equals sign was seen, if findsSigns
 	tail    [BlockSize]byte
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/pgchute/pgchute/cmd/internal/client"
 	"github.com/pgchute/pgchute/cmd/internal/pipe"
+	"github.com/pgchute/pgchute/cmd/internal/policy"
 	"github.com/pgchute/pgchute/preprocess"
 )
 
@@ -46,7 +47,13 @@ Examples:
 			return abort(&preprocess.Stream{Out: os.Stdout, Binary: binary}, usageError(c, err, true))
 		},
 		Action: func(c *cli.Context) error {
-			stream := &preprocess.Stream{Out: os.Stdout, Binary: c.String("output") == "binary", Notify: printNotice}
+			stream := &preprocess.Stream{Out: os.Stdout, Binary: c.String("output") == "binary"}
+			var told policy.Told
+			stream.Notify = func(notice string) {
+				if told.IsNew(notice) {
+					printNotice(notice)
+				}
+			}
 			err := emit(c, stream)
 			return abort(stream, err)
 		},

@@ -38,6 +38,9 @@ BEGIN
     -- From PostgreSQL 15, file_fdw can check a heading against the table's columns.
     spec := spec || jsonb_build_object(
         'encoding', getdatabaseencoding(), 'server', server, 'heading', server >= 150000, 'columns', columns);
+    IF EXISTS (SELECT FROM jsonb_array_elements(columns) AS c WHERE c ->> 1 = 'money') THEN
+        spec := spec || jsonb_build_object('money', 1.5::money::text);
+    END IF;
     request := pgchute._utf8(jsonb_build_object('spec', spec, 'parts', parts, 'workers', workers));
     reply := pgchute._answer(pgchute._check_length(
         pgchute._shell(pgchute._program(), 'attached', 'prepare', encode(request, 'base64'))));

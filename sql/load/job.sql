@@ -75,11 +75,20 @@ BEGIN
     RETURN settings;
 END $$;
 
--- The job with a task's outcome added. The task's notices go to the caller.
+-- The job with a task's outcome added. The task's notices go to the caller,
+-- but not those that an earlier task gave for another line. policy.Told does the same for pgchute load.
 CREATE OR REPLACE FUNCTION pgchute._count_outcome(job pgchute._job, outcome pgchute._outcome) RETURNS pgchute._job
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    notice text;
+    topic text;
 BEGIN
-    PERFORM pgchute._raise_notices(outcome.notices);
+    FOREACH notice IN ARRAY coalesce(outcome.notices, '{}') LOOP
+        topic := regexp_replace(notice, '", line [0-9]+', '');
+        CONTINUE WHEN topic = ANY (job.told);
+        job.told := job.told || topic;
+        PERFORM pgchute._raise_notices(ARRAY[notice]);
+    END LOOP;
     job.counters := pgchute._add(job.counters, (outcome.findings).counters);
     job.retry_level := coalesce(outcome.retry_level, job.retry_level);
     job.inputs := coalesce(outcome.inputs, job.inputs);

@@ -10,6 +10,7 @@ SELECT pg_catalog.jsonb_build_object(
     'checks', NULL,
     'one_statement', false,
     'array_nulls', pg_catalog.current_setting('array_nulls')::boolean,
+    'money', CASE WHEN pg_catalog.bool_or(type ->> 'name' = 'money') THEN 1.5::pg_catalog.money::text END,
     'time_zone', pg_catalog.current_setting('TimeZone'),
     'encoding', pg_catalog.current_setting('server_encoding'),
     'server_version', pg_catalog.current_setting('server_version_num')::integer)

@@ -78,6 +78,7 @@ SELECT pg_catalog.jsonb_build_object(
     ) OR EXISTS (
         SELECT FROM pg_catalog.pg_constraint WHERE contype = 'f' AND conrelid IN (TABLE tree) AND confrelid IN (TABLE tree)),
     'array_nulls', pg_catalog.current_setting('array_nulls')::boolean,
+    'money', (SELECT 1.5::pg_catalog.money::text FROM chain WHERE type = 'pg_catalog.money'::pg_catalog.regtype LIMIT 1),
     'time_zone', pg_catalog.current_setting('TimeZone'),
     'encoding', pg_catalog.current_setting('server_encoding'),
     'server_version', pg_catalog.current_setting('server_version_num')::integer)

@@ -202,6 +202,7 @@ CREATE TYPE pgchute._job AS (
     counters          pgchute._counters,
     retry_level       pgchute._retry_level,  -- for the next chunk
     inputs            jsonb,    -- each file with its checksum, once all are read
+    told              text[],   -- the notices of its tasks, without their lines
     announced_at      timestamptz,           -- the time of the latest notice of progress
 
     -- The workers.

@@ -20,6 +20,8 @@ type spec struct {
 	// Encoding is the database's, and Server its server_version_num.
 	Encoding string `json:"encoding"`
 	Server   int    `json:"server"`
+	// Money is 1.5 as the session that attached the table wrote money, if a column has that type.
+	Money string `json:"money,omitempty"`
 	// Heading asks for a first line with the columns' names, which the server checks against the table.
 	Heading     bool   `json:"heading,omitempty"`
 	MatchHeader bool   `json:"match_header,omitempty"`
@@ -84,7 +86,9 @@ func (s spec) target() (*preprocess.Target, error) {
 		}
 		columns = append(columns, object{"name": c[0], "type": t})
 	}
-	facts, err := json.Marshal(object{"columns": columns, "encoding": s.Encoding, "server_version": s.Server})
+	facts, err := json.Marshal(object{
+		"columns": columns, "encoding": s.Encoding, "server_version": s.Server, "money": s.Money,
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -24,6 +24,7 @@ type attempt struct {
 	Request
 	pipes *preprocess.Pipes
 	again bool // the user has had the plan's notices
+	told  policy.Told
 
 	id      int32 // of the advisory lock that the workers share
 	table   table

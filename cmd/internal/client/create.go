@@ -31,6 +31,12 @@ func create(ctx context.Context, r *Request, pipes *preprocess.Pipes) (undo func
 	if err != nil {
 		return nil, err
 	}
+	for _, notice := range description.Notices {
+		// The load is about to repeat those that concern the reading of a file.
+		if !strings.HasPrefix(notice, `file "`) {
+			r.Notify(notice)
+		}
+	}
 	var elements []string
 	for _, column := range description.Columns {
 		elements = append(elements, quoted(column.Name)+" "+column.Type)

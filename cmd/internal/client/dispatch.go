@@ -151,7 +151,9 @@ func (d *dispatcher) accept(t *task) error {
 	d.idle = append(d.idle, t.worker)
 	d.level = t.level
 	for _, notice := range t.notices {
-		d.Notify(notice)
+		if d.told.IsNew(notice) {
+			d.Notify(notice)
+		}
 	}
 	d.total.Add(t.findings.Counters)
 	return errors.Join(d.rejects.addChunk(t.number, &t.rejects), d.checkCounts(false))

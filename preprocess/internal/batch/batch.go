@@ -67,6 +67,8 @@ type Batch struct {
 	Line int64
 	// Clean is set when every field is known to be UTF-8 without NUL.
 	Clean bool
+	// Signless is set when the raw input is known to hold neither a backslash nor an equals sign.
+	Signless bool
 	// Skipped counts the records that were left out of Rows, such as blank lines.
 	Skipped int64
 	// Fault is what is wrong with the record after the last of Rows.
@@ -76,6 +78,11 @@ type Batch struct {
 	Tolerant bool
 	// Rejects are in the order of the input once the batch is normalized.
 	Rejects []Reject
+	// Doubts are for the user to hear of.
+	Doubts []Doubt
+	// Raw is the length of the raw input in Data. Last says that no input follows it.
+	Raw  int
+	Last bool
 
 	counted      uint32 // LineAt has counted countedLines line ends before this offset
 	countedLines int64

@@ -80,6 +80,7 @@ func (f *Feed) Fill(b *Batch) error {
 	data = f.readUpTo(append(data, front...), want)
 	f.used, f.filled = 0, len(data)
 	b.reset(data, f.line)
+	b.Raw, b.Last = len(data), f.AtEnd()
 	return nil
 }
 

@@ -70,6 +70,7 @@ func Files(sources []string, o options.Options, pipes *plan.Pipes) (*Description
 			order = normalize.PoolOrders(order, proved)
 		}
 	}
+	hasDecimalComma := slices.ContainsFunc(surveys, (*infer.Column).HasDecimalComma)
 	for i, s := range surveys {
 		column := DescribedColumn{Name: columnNames[i], Type: s.TypeGiven(order), Sample: s.Sample()}
 		if given, found := p.Options.Types[keys[i]]; found {
@@ -82,6 +83,11 @@ func Files(sources []string, o options.Options, pipes *plan.Pipes) (*Description
 			column.Type = "text"
 			d.notice("column %q stays text, as its dates could have the day or the month first: set option date_order",
 				column.Name)
+		}
+		if s.MayBeGrouped() && hasDecimalComma {
+			column.Type = "text"
+			d.notice(`column %q stays text, as another has a decimal comma. If 1.200 means 1200, set option thousands to "." `+
+				`and option decimal to ",". If it means 1.2, set option decimal to ".".`, column.Name)
 		}
 		if fixed := p.Output[i].Type.Name; fixed != "" {
 			// An option such as line_column gave it.
@@ -122,7 +128,9 @@ func survey(p *plan.Plan) (surveys []*infer.Column, rows int64, err error) {
 	for file := 0; file < len(p.Files) && err == nil; file++ {
 		f := p.File(file)
 		columns := f.OutputColumns()
-		err = pass.File(f.Input, f.NullRules(), func(b *batch.Batch) error {
+		rules := f.NullRules()
+		rules.Watch = !p.Options.CopyCompatible
+		err = pass.File(f.Input, rules, func(b *batch.Batch) error {
 			for i, c := range columns {
 				for row := 0; row < len(b.Rows) && c.Field != copyout.NoField && !c.Constant; row++ {
 					field := b.FieldsOf(row)[c.Field]
@@ -132,6 +140,7 @@ func survey(p *plan.Plan) (surveys []*infer.Column, rows int64, err error) {
 			return nil
 		})
 	}
+	p.Notices = append(p.Notices, pass.Notices...)
 	return surveys, pass.Rows, err
 }
 
@@ -144,6 +153,12 @@ func nameColumns(keys []string) ([]string, error) {
 		index := names.NewIndex(columns)
 		for i, key := range keys {
 			if at, _ := index.Find(key); at == i || columns[i] == key {
+				continue
+			}
+			// Nor has a long key, which can be found only by a name that has all its letters.
+			if whole := names.Fold(key); !infer.IsName(key) && infer.IsName(whole) && !slices.Contains(columns, whole) {
+				columns[i] = whole
+				changed = true
 				continue
 			}
 			if !infer.IsName(key) {

@@ -11,7 +11,10 @@ import (
 )
 
 // delimiters are those that are detected. Any other must be given.
-var delimiters = []string{",", ";", "\t", "|"}
+var delimiters = []string{",", ";", "\t", "|", hiveDelimiter}
+
+// hiveDelimiter is a control character that no text holds.
+const hiveDelimiter = "\x01"
 
 // evidence ranks a delimiter. Earlier entries outweigh later ones.
 type evidence [6]int
@@ -155,7 +158,8 @@ func (d *detector) weigh(t *trial) (e evidence) {
 	e[2] = score(!t.failed && e[3] > 0)
 	// A tab is hardly ever data in every record. A mark that the options give to numbers is.
 	if delimiter := t.dialect.Delimiter; e[3] > 0 {
-		e[5] = score(delimiter == "\t") - score(delimiter == d.options.Decimal || delimiter == d.options.Thousands)
+		e[5] = score(delimiter == "\t") + 2*score(delimiter == hiveDelimiter)
+		e[5] -= score(delimiter == d.options.Decimal || delimiter == d.options.Thousands)
 	}
 	return e
 }

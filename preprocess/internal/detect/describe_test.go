@@ -31,6 +31,12 @@ func TestDescribeThenRead(t *testing.T) {
 		{"later file without header", ".csv", ``, []string{"id,a\n1,x\n", "2,y\n"}, `"id" integer, "a" text`, "1 | x / 2 | y"},
 		{"keys alike", ".json", ``, []string{`{"userId":1,"user_id":2,"$":3,"okKey":4}`}, `"userId" integer, "user_id" integer, "$" integer, "ok_key" integer`, "1 | 2 | 3 | 4"},
 		{"other keys", ".json", ``, []string{`{"aB":"x"}`, `{"a_b":[1],"c":true}`}, `"a_b" jsonb, "c" boolean`, `"x" | \N / [1] | true`},
+		{"unwrapped", ".json", `"rename": {"id.$oid": "id"}`, []string{`{"id":{"$oid":"a"},"n":1}`}, `"id" text, "n" integer`, "a | 1"},
+		{"long key", ".json", ``, []string{`{"` + long[:31] + " " + long[:32] + `":1}`}, `"` + long[:63] + `" integer`, "1"},
+		{"repeated after a space", ".csv", ``, []string{"id, id\n1,2\n"}, `"id" integer, "id_" integer`, "1 | 2"},
+		{"one letter", ".csv", ``, []string{"n,sex,ok\n1,F,F\n2,F,T\n"}, `"n" integer, "sex" text, "ok" boolean`, "1 | F | F / 2 | F | T"},
+		{"point beside a comma", ".csv", ``, []string{"a;b\n1.200;19,47\n"}, `"a" text, "b" text`, "1.200 | 19,47"},
+		{"hive", ".txt", ``, []string{"1\x01a,b\n2\x01c,d\n"}, `"column_1" integer, "column_2" text`, "1 | a,b / 2 | c,d"},
 		{"paths", ".json", `"root": "d", "rename": {"a.b": "ab"}`, []string{`{"d":[{"a":{"b":1}}]}`}, `"a" jsonb, "ab" integer`, `{"b":1} | 1`},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -70,6 +76,9 @@ func TestDescribeNamesTheOptionForABetterType(t *testing.T) {
 		"1|NA|some words": "",
 		"NA|NA":           "",
 		"007|1":           "",
+		"1/14/18":         "option year_pivot",
+		"25-DEC-21":       "option year_pivot",
+		"12.5%|8":         "option currency",
 	} {
 		content := "id;v\n1;" + strings.ReplaceAll(values, "|", "\n1;") + "\n"
 		d, err := preprocess.Describe([]string{folder(t, ".csv", content)}, parse(t, ``))

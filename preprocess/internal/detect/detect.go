@@ -38,6 +38,12 @@ type Layout struct {
 
 	// Columns are those that the file supplies, in the target's order, or with no target in the file's.
 	Columns []batch.Column `json:"columns"`
+	// CommaDecimals says that the first records have numbers such as 0,99, which no option explains.
+	CommaDecimals bool `json:"comma_decimals,omitempty"`
+	// NullMarkerTold says that a notice has pointed out a \N in the first records.
+	NullMarkerTold bool `json:"null_marker_told,omitempty"`
+	// OddLines is the number of lines after the preamble that look like units or titles, and not like records.
+	OddLines int `json:"odd_lines,omitempty"`
 	// Provisional says that the meaning of backslashes was judged from the front of a stream: see Guard.
 	Provisional bool `json:"provisional,omitempty"`
 }
@@ -94,6 +100,8 @@ func File(f *source.File, o *options.Options, target *Target, oldServer bool) (*
 	var err error
 	if format := d.format(); format == JSON {
 		if err = d.planJSON(); err == nil {
+			d.findOddJSONLines()
+			err = d.doubtOneRecord()
 			d.reportKeys()
 		}
 	} else if err = d.chooseDialect(format, oldServer); err == nil {

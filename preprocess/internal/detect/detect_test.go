@@ -156,14 +156,20 @@ func TestHeaderWithTarget(t *testing.T) {
 		{"years", "land,2019,2020\nDE,1,2\n", "c text, a int, b int", ``, refused, "option header"},
 		{"years as data", "DE,2019,2020\nFR,1990,2005\n", "c text, a int, b int", ``, "DE | 2019 | 2020 / FR | 1990 | 2005", ""},
 		{"missing value first", "a,NA\nb,1\nc,2\n", twoTexts, ``, "a | NA / b | 1 / c | 2", ""},
-		{"repeated", "city,land\na,b\ncity,land\n", twoTexts, ``, "a | b / city | land", "line 3 repeats"},
+		{"repeated", "city,land\na,b\ncity,land\n", twoTexts, ``, "a | b", "line 3: skipped"},
 	})
 }
 
 func TestHeaderWithoutTarget(t *testing.T) {
 	check(t, []reading{
 		{"over numbers", "name,qty\na,NA\nb,NA\nc,3\n", "", ``, "a | NA / b | NA / c | 3", ""},
-		{"all text", "city,land\na,b\n", "", ``, refused, "option header"},
+		{"all text", "city,land\na,b\n", "", ``, "a | b", "option header"},
+		{"all text that recurs", "a,b\nc,b\n", "", ``, refused, "option header"},
+		{"no rows", "city,land\n", "", ``, "", "option header"},
+		{"t above times", "id,t\n1,10:00:00\n", "", ``, "1 | 10:00:00", ""},
+		{"counting above decimals", "team,0,1,2\na,.5,.5,.5\nb,.1,.2,.3\n", "", ``,
+			"team | 0 | 1 | 2 / a | .5 | .5 | .5 / b | .1 | .2 | .3", "option header"},
+		{"year above text", "district,2018\na,low\nb,high\n", "", ``, "district | 2018 / a | low / b | high", "option header"},
 		{"missing value first", "1,NA\n2,5\n3,6\n", "", ``, "1 | NA / 2 | 5 / 3 | 6", ""},
 		{"word that recurs", "a,gone\nb,1\nc,2\nd,gone\n", "", ``, refused, "option header"},
 		{"years", "land,2019,2020\nDE,1,2\n", "", ``, refused, "option header"},
@@ -173,7 +179,7 @@ func TestHeaderWithoutTarget(t *testing.T) {
 		{"title of two columns", "Stock,\nid,name\n1,a\n2,b\n", "", ``, "1 | a / 2 | b", "title"},
 		{"two lines", "Key,Item,\nid,name,qty\n1,a,2\n2,b,3\n", "", ``, refused, "option skip_lines to 1"},
 		{"sparse and told", "a,,\n1,x,2\n", "", `"header": true`, "1 | x | 2", ""},
-		{"index", ",qty\nx,gone\ny,1\nz,2\n", "", ``, "x | gone / y | 1 / z | 2", ""},
+		{"index", ",qty\nx,gone\ny,1\nz,2\n", "", ``, "x | gone / y | 1 / z | 2", "option skip_after_header"},
 		{"repeated and blank names", "id,id,,x,\n1,2,3,4,\n", "", ``, "1 | 2 | 3 | 4", ""},
 	})
 }
@@ -231,4 +237,82 @@ func TestFaultsUnderTheRightDelimiterDoNotMakeOneColumn(t *testing.T) {
 
 func TestBooleanLetterAboveNumbersIsAName(t *testing.T) {
 	check(t, []reading{{"temperature", "T;Cp\n5.0;0.4\n10.0;2.9\n", "", "", "5.0 | 0.4 / 10.0 | 2.9", ""}})
+}
+
+func TestLinesThatAreNoRecords(t *testing.T) {
+	rows := strings.Repeat("1,a\n", 150)
+	check(t, []reading{
+		{"rows above a wider header", rows + "id,name,city\n2,b,c\n", idName + ", city text", ``, refused, "look like rows"},
+		{"joined with no target", "id,name\n1,a\n2,b\nid,name,city\n3,c,d\n", "", ``, refused, "line 4"},
+		{"joined with short rows", "id,name,city\n1,a,b\nname,id\nc,2\n", idName + ", city text", `"short_rows": "null"`, refused, "second header"},
+		{"wider with a new first name", "city,land\na,b\nid,city,land\n1,c,d\n", twoTexts, `"extra_fields": "ignore"`, refused, "second header"},
+		{"joined with no line end", "id,name\n1,a\n2,bid,name\n3,c\n", idName, ``, refused, "ends with the header"},
+		{"escaped quote before a delimiter", "id,name\n1,\"a\\\",b\"\n", idName, ``, refused, "option escape"},
+		{"ditto marks in two columns", "id,a,b\n1,x,y\n2,\",z\n3,q,\"\n", "id int, a text, b text", ``, refused, "option quote"},
+		{"short last row", "name,id\na,1\nb\n", idName, ``, refused, "option short_rows"},
+		{"usual names", "First Name,Town Code\nAl,Lyon\nBob,Rome\n", twoTexts, ``, "First Name | Town Code / Al | Lyon / Bob | Rome", "option header"},
+		{"total.json", `{"id":3,"name":"Total"}`, idName, ``, "3 | Total", "option skip_footer to 1"},
+		{"name in one column", "word\na\nword\n", oneText, ``, "a / word", "same as the header"},
+		{"sum with no label", "name,id\na,1\nb,2\n,3\n", idName, ``, `1 | a / 2 | b / 3 | \N`, "option skip_footer to 1"},
+		{"total above a footer", "name,id\nTotal,3\n\nend\n", idName, `"skip_footer": 1`, "3 | Total", "option skip_footer to 3"},
+		{"title.json", "Export\nof today\n{\"id\":1}\n", idName, ``, refused, "option skip_lines to 2"},
+		{"footer.json", "{\"id\":1}\n1 record\n", idName, ``, refused, "option skip_footer to 1"},
+		{"web log.log", "#Version: 1.0\n1 a\n2 b\n", idName, ``, refused, `comment to "#". If blanks`},
+		{"spaces with no target.txt", "1 2.5\n2 3.5\n", "", ``, "1 2.5 / 2 3.5", "whitespace"},
+	})
+}
+
+func TestJSONThatIsAWholeTable(t *testing.T) {
+	large := `{"data":{"rows":[` + strings.Repeat(`{"id":1},`, 20000) + `{}]}}`
+	check(t, []reading{
+		{"large wrapper.json", large, idName, `"extra_fields": "ignore"`, refused, `"data.rows", set option root`},
+		{"by column.json", `{"id":{"0":1},"name":{"0":"a"}}`, idName, ``, refused, "records"},
+		{"by row.json", `{"0":{"id":1},"1":{"id":2}}`, idName, `"extra_fields": "ignore"`, refused, "records"},
+		{"lists.json", `{"id":[1,2],"name":["a","b"]}`, idName, ``, refused, "records"},
+		{"arrays.json", `{"a":[1,2],"b":[3,4]}`, "a int[], b int[]", ``, "{1,2} | {3,4}", ""},
+		{"wrapped id.json", `{"name":{"$oid":"a"}}`, "name text", ``, `{"$oid":"a"}`, "option rename"},
+	})
+}
+
+func TestOnlyNearNamesAreSuggested(t *testing.T) {
+	const schema = "id int, customer text, total int"
+	check(t, []reading{
+		{"near", "id,total,custmer\n1,2,a\n", schema, ``, refused, `(the nearest is "customer")`},
+		{"far", "id,total,note\n1,2,a\n", schema, ``, refused, "Send it to a column with"},
+	})
+	for name, want := range map[string]string{"where": "", "filter": "", "delimeter": "delimiter", "null": "null_if", "haeder": "header"} {
+		_, err := preprocess.ParseOptions(map[string]any{name: "x"})
+		if _, got, _ := strings.Cut(strings.TrimSuffix(err.Error(), "?"), "did you mean "); got != want {
+			t.Errorf("%s: got %q, want %q", name, got, want)
+		}
+	}
+}
+
+func TestAFoldersMarkersAreNoData(t *testing.T) {
+	dir := folder(t, ".csv", "1,a\n")
+	for name, content := range map[string]string{"_committed_123": `{"added":[]}`, "_SUCCESS": "{}", "_late.csv": "2,b\n"} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got, said := emit(t, dir, idName, ""); got != "2 | b / 1 | a" {
+		t.Errorf("got %q, saying %q", got, said)
+	}
+}
+
+func TestSpellingsWithOneMeaning(t *testing.T) {
+	check(t, []reading{
+		{"whole", "n\n3.0\n-0.00\n=\"007\"\n1.000\n3.5\n1.0e1\n", "n int", ``, "3 / -0 / 007 / 1.000 / 3.5 / 1.0e1", ""},
+		{"whole with a comma", "n;m\n3,0;1.000,00\n", "n int, m int", `"thousands": "."`, "3 | 1000", ""},
+		{"lists.tsv", "a\n[[1.0, 2], [3, null]]\n[[1], [2, 3]]\n[0:1]={1,2}\n[x]\n", "a int[]", ``,
+			"{{1,2},{3,NULL}} / [[1], [2, 3]] / [0:1]={1,2} / [x]", ""},
+		{"escapes.tsv", `["\ud83d\ude00\/", 'caf\xe9', "NULL"]`, "a text[]", ``, `{"😀/","café","NULL"}`, ""},
+		{"documents.tsv", `[{"a":1},[2]]`, "a jsonb[]", ``, `{"{\\"a\\":1}","[2]"}`, ""},
+		{"odd hex", "b\n0xABC\n", "b bytea", ``, "0xABC", "hex digits"},
+		{"money", "m;n\n(1.234,50);$0,99\n", "m money, n money", `"thousands": "."`, "-1234.50 | 0.99$", ""},
+		{"money unasked", "m;n\n$1,234.50;1,234\n", "m money, n money", ``, "$1,234.50 | 1,234", ""},
+		{"formulas", "n,day\n=\"1.50\",\"=\"\"25.12.2021\"\"\"\n", "n numeric, day date", ``, "1.50 | 2021-12-25", ""},
+		{"digits as a count", "at\n20240305101500\n", "at date", `"epoch": "ms"`, "2611-05-23", "leave out option epoch"},
+		{"no such month", "at\n20241331000000\n", "at timestamp", ``, refused, "not a date"},
+	})
 }

@@ -125,6 +125,7 @@ func (d *detector) chooseQuote(dialect delimited.Dialect) (byte, error) {
 		switch {
 		case !none.uniform() || none.width == 1 || double.quotedRecords() > 0 && double.records[0].quoted == len(double.records[0].fields):
 		case !double.uniform() && !double.showsQuoting():
+			d.doubtPlainQuotes(none.records)
 			return 0, nil
 		case double.uniform() && slices.ContainsFunc(double.records, func(r record) bool { return r.nextLine > r.line+1 }):
 			return 0, fault.New(fault.BadFormat, "cannot tell whether quotes in this file join lines or are plain data").
@@ -144,6 +145,22 @@ func (d *detector) chooseQuote(dialect delimited.Dialect) (byte, error) {
 			WithHint("Set option quote to a single quote to remove them, or to a double quote to keep them.")
 	}
 	return dialect.Quote, nil
+}
+
+// doubtPlainQuotes points out quotes that are taken for data, though they enclose a value or a line.
+func (d *detector) doubtPlainQuotes(records []record) {
+	encloses := func(text string) bool { return len(text) > 1 && text[0] == '"' && text[len(text)-1] == '"' }
+	for _, r := range records {
+		line, text := d.layout.Preamble+r.line+1, strings.Join(r.fields, "\t")
+		if slices.ContainsFunc(r.fields, func(field string) bool { return encloses(field) && strings.Contains(field[:len(field)-1], `\"`) }) {
+			d.notice(`quotes are read as plain data, as on line %d; if a backslash escapes them, set option escape to a backslash`, line)
+			return
+		}
+		if encloses(text) && strings.Count(text, `"`) == 2 {
+			d.notice("line %d is in quotes, which are read as part of its first and last values", line)
+			return
+		}
+	}
 }
 
 // showsQuoting reports whether some record needed its quotes, so that a failure to read them is the file's fault.

@@ -54,6 +54,12 @@ func (d *detector) locateHeader(records []record) (int, error) {
 		return noHeader, d.askHeader(records[first], "some of its fields look like names, and others like data")
 	case data > 0:
 		return noHeader, nil
+	case len(records) > first+1 && underlines(records[first+1], records[first]):
+		return first, nil
+	case mayBeNames(records[first:]):
+		d.notice("took line %d for the header, though it is text like the lines below; if it is a row, set option header to false",
+			d.layout.Preamble+records[first].line+1)
+		return first, nil
 	}
 	return noHeader, d.askHeader(records[first], "it is all text, and no column of numbers or dates lies below it")
 }
@@ -108,6 +114,9 @@ func (d *detector) doubtPreamble(records []record) error {
 // doubtData refuses a first line that names too few columns, but may still be a header.
 func (d *detector) doubtData(records []record) error {
 	t, first := d.target, records[0]
+	if err := d.refuseOneField(records); err != nil {
+		return err
+	}
 	heads, data := d.vote(records)
 	if t.countNames(first.fields) > 0 && (data == 0 || heads > 0) {
 		return d.askHeader(first, "it names some of the table's columns, but fewer than half of its fields do")
@@ -134,7 +143,14 @@ func (d *detector) doubtSecondHeader(records []record) error {
 }
 
 func (d *detector) askHeader(r record, why string) error {
+	hint := "Set option header to true or false."
+	if comment := CommentHint([]byte(r.fields[0])); comment != "" && d.options.Comment == "" && r.quoted == 0 {
+		if len(r.fields) == 1 {
+			hint = comment
+		} else {
+			hint += " " + comment
+		}
+	}
 	return fault.New(fault.BadFormat, "cannot tell whether this line is a header: %s", why).
-		AtLine(int64(d.layout.Preamble + r.line + 1)).
-		WithHint("Set option header to true or false.")
+		AtLine(int64(d.layout.Preamble+r.line+1)).WithHint("%s", hint)
 }

@@ -3,6 +3,7 @@ package detect
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/pgchute/pgchute/preprocess/internal/detect/infer"
 	"github.com/pgchute/pgchute/preprocess/internal/names"
@@ -31,7 +32,8 @@ func (t *Target) asInferred(fields []string) []string {
 	fields, seen := slices.Clone(fields), map[string]bool{}
 	for i, name := range inferredNames(fields, t.renames) {
 		own, _ := t.find(fields[i])
-		repeated := seen[fields[i]]
+		// A blank before a name does not keep it from finding the column of its twin.
+		repeated := seen[fields[i]] || fields[i] != strings.TrimSpace(fields[i]) && strings.HasSuffix(name, "_")
 		seen[fields[i]] = true
 		if _, exact := t.index.Find(name); exact && (own < 0 || repeated) {
 			fields[i] = name

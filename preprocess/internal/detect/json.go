@@ -151,6 +151,11 @@ func (d *detector) columnsFromKeys(config *jsonread.Config) error {
 			if renamed, ok := config.Rename[key.Name]; ok {
 				column.Name, paths = renamed, slices.DeleteFunc(paths, func(p string) bool { return p == key.Name })
 			}
+			// A path into the key may take its name, and then its place.
+			unwraps := func(p string) bool { return strings.HasPrefix(p, key.Name+".") && config.Rename[p] == column.Name }
+			if slices.ContainsFunc(paths, unwraps) {
+				column.Type, paths = pgtype.Type{}, slices.DeleteFunc(paths, unwraps)
+			}
 			config.Columns = append(config.Columns, column)
 		}
 		return d.inBody(err)

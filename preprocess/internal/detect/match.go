@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"fmt"
 	"slices"
 	"unicode/utf8"
 
@@ -49,6 +50,12 @@ func (d *detector) match(header *record, rows []record) (err error) {
 	}
 	if !shape.DropExtra {
 		shape.Vacant = vacant
+	}
+	dialect := d.layout.Dialect
+	shape.QuoteGuessed = o.Quote == nil && dialect.Quote != 0 && !dialect.Strict && dialect.Format != delimited.MySQL &&
+		!dialect.Blanks
+	if header != nil && !dialect.Strict && slices.ContainsFunc(header.fields, hasLetter) {
+		shape.Header = header.fields
 	}
 	d.layout.Shape = shape
 	return nil
@@ -131,11 +138,8 @@ func (d *detector) keepOrder(fields []string, rows []record) (width int) {
 // matchPositions fills the target's columns in their order.
 func (d *detector) matchPositions(rows []record) (width int, err error) {
 	t, columns := d.target, d.target.fill
-	if o := d.options; len(columns) > 1 && len(rows) > 1 && o.ShortRows != "null" && !o.CopyCompatible &&
-		!slices.ContainsFunc(rows, func(r record) bool { return len(r.fields) > 1 }) {
-		return 0, fault.New(fault.BadFormat, "missing data: the table has %d columns to fill, but %s and the lines below it have no delimiter",
-			len(columns), fault.Show([]byte(rows[0].fields[0]))).AtLine(int64(d.layout.Preamble + rows[0].line + 1)).
-			WithHint("Set option delimiter. If the file has just one column, name that in option columns.")
+	if err := d.refuseOneField(rows); err != nil {
+		return 0, err
 	}
 	// A file as wide as the whole table carries its generated columns too.
 	if common, _ := commonWidth(rows); common == len(t.columns) && len(t.order) == len(t.fill) && d.options.Columns == nil && !d.options.CopyCompatible {
@@ -182,9 +186,20 @@ func (d *detector) matchNames(fields []string) (width int, vacant []int, unknown
 	}
 	if len(unknown) > 0 && !d.options.DropsExtraFields() {
 		name := unknown[0]
+		// A column that has a field already is no place for another.
+		var free []string
+		for _, c := range t.fill {
+			if _, taken := fieldOf[c]; !taken {
+				free = append(free, t.columns[c].Name)
+			}
+		}
+		nearest := names.Nearest(name, free)
+		if nearest != "" {
+			nearest = fmt.Sprintf(" (the nearest is %q)", nearest)
+		}
 		return 0, nil, nil, fault.New(fault.UndefinedColumn,
 			"the header has a field %q, for which the table has no column", name).
-			WithHint("Send it to a column (the nearest is %q) with option rename, or drop it by setting option extra_fields to ignore.", names.Nearest(name, namesOf(t.columns)))
+			WithHint("Send it to a column%s with option rename, or drop it by setting option extra_fields to ignore.", nearest)
 	}
 	d.layout.Columns = t.supplied(fieldOf)
 	for _, c := range t.fill {

@@ -39,19 +39,29 @@ func (d *detector) planRecords() error {
 			err = d.doubtRejectedHeader(records)
 		}
 	} else {
-		if at == len(records)-1 && len(bad) == 0 {
+		if at = earliestHeader(records, at); at == len(records)-1 && len(bad) == 0 {
 			err = d.doubtLoneHeader(records[at])
 		}
 		if err == nil {
-			err = d.takeHeader(records[at], records[at+1:], at > 0)
+			err = d.doubtTitles(records[:at], records[at], records[at+1:])
+		}
+		if err == nil {
+			err = d.takeHeader(records[at], records[at+1:])
 		}
 	}
 	if err != nil || dialect.Strict {
 		return err
 	}
 	if dialect.Null == "" && d.options.NullIf == nil && showsNullMarker(records) {
+		d.layout.NullMarkerTold = true
 		d.notice(`\N is read as text; if it means NULL, set option null_if, or option format to text or mysql`)
 	}
+	if at == noHeader {
+		d.doubtFirstRow(records)
+		d.findOddLines(records, 0, 0)
+	}
+	d.doubtOneColumn(records[max(at, 0):])
+	d.findCommaDecimals(records)
 	return d.doubtFooter()
 }
 
@@ -82,11 +92,8 @@ func (d *detector) doubtLoneHeader(header record) error {
 }
 
 // takeHeader matches the fields of header with columns, and moves the preamble past it.
-func (d *detector) takeHeader(header record, rows []record, titled bool) error {
+func (d *detector) takeHeader(header record, rows []record) error {
 	lineOf := func(r record) int { return d.layout.Preamble + r.line + 1 }
-	if titled {
-		d.notice("skipped the title above the header, which is on line %d", lineOf(header))
-	}
 	next, lenient := header.nextLine, !d.layout.Dialect.Strict
 	if d.layout.BelowHeader = d.options.SkipAfterHeader; d.layout.BelowHeader > 0 {
 		next += d.layout.BelowHeader
@@ -104,8 +111,8 @@ func (d *detector) takeHeader(header record, rows []record, titled bool) error {
 	if err != nil {
 		return fault.From(err).AtLine(int64(lineOf(header)))
 	}
-	if at := slices.IndexFunc(rows, func(r record) bool { return slices.Equal(r.fields, header.fields) }); at >= 0 && lenient && header.filled() > 1 {
-		d.notice("line %d repeats the header, and is read as data", lineOf(rows[at]))
+	if lenient {
+		d.findOddLines(rows, next, next-header.nextLine)
 	}
 	padded := len(header.fields) > 1 && !slices.ContainsFunc(header.fields[1:], func(name string) bool { return !strings.HasPrefix(name, " ") })
 	if padded && lenient && !d.options.Trim && d.options.Quote == nil {

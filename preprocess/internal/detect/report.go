@@ -27,6 +27,10 @@ const tailBytes = 256
 
 // underlines reports whether r has dashes under all of each name in header. Single dashes are data.
 func underlines(r, header record) bool {
+	if len(r.fields) == 1 && len(header.fields) > 1 && r.quoted == 0 {
+		// psql and mysql put a plus sign where the header has a delimiter.
+		r.fields = strings.Split(r.fields[0], "+")
+	}
 	if len(r.fields) != len(header.fields) || r.quoted > 0 {
 		return false
 	}

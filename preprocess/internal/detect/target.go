@@ -45,8 +45,11 @@ func NewTarget(columns []Column, o *options.Options) (*Target, error) {
 		switch {
 		case err != nil:
 		case i < 0:
-			err = fault.New(fault.UndefinedColumn, "option %s names column %q, which the table does not have", option, *name).
-				WithHint("The nearest is %q.", names.Nearest(*name, namesOf(columns)))
+			e := fault.New(fault.UndefinedColumn, "option %s names column %q, which the table does not have", option, *name)
+			if nearest := names.Nearest(*name, namesOf(columns)); nearest != "" {
+				e.WithHint("The nearest is %q.", nearest)
+			}
+			err = e
 		case columns[i].Generated:
 			err = fault.New(fault.BadOption, "option %s names column %q, which is generated", option, *name)
 		default:

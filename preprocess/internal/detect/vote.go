@@ -41,7 +41,7 @@ func (d *detector) vote(records []record) (heads, data int) {
 		case class == infer.Text:
 			// A word that recurs among numbers is the file's way to say that one is missing.
 			heads += score(typed && !recurs)
-		case below[class] == 0 && below[infer.Number] > 0: // a date, or a T for temperature
+		case below[class] == 0 && (below[infer.Number] > 0 || class == infer.Boolean): // a date, or a t for time
 			heads++
 		default:
 			data++

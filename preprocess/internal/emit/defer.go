@@ -187,6 +187,7 @@ func (e *emitter) deferSuspect(b *batch.Batch, rows []batch.Row, column batch.Co
 	}
 	e.deferrer.suspects++
 	b.Rows = rows[:1]
+	e.normalizer.Respell(b)
 	return e.deferRow(b, &column)
 }
 
@@ -194,6 +195,7 @@ func (e *emitter) deferSuspect(b *batch.Batch, rows []batch.Row, column batch.Co
 func (e *emitter) deferAllRows(b *batch.Batch, rows []batch.Row) error {
 	for i := range rows {
 		b.Rows = rows[i : i+1]
+		e.normalizer.Respell(b)
 		_, suspect := e.deferrer.precheck.First(b)
 		if suspect == nil && !e.chunk.Text {
 			buf, written, declined := e.writer.Append(e.buf, b)

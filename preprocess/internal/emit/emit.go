@@ -15,6 +15,7 @@ import (
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
 	"github.com/pgchute/pgchute/preprocess/internal/copyout"
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
+	"github.com/pgchute/pgchute/preprocess/internal/normalize"
 	"github.com/pgchute/pgchute/preprocess/internal/plan"
 	"github.com/pgchute/pgchute/preprocess/internal/read"
 	"github.com/pgchute/pgchute/preprocess/internal/split"
@@ -92,6 +93,8 @@ type emitter struct {
 	columns  []batch.Column
 	writer   copyout.Writer
 	deferrer deferrer
+	// normalizer is the one that the rows have been through.
+	normalizer *normalize.Normalizer
 
 	buf      []byte
 	outcome  Outcome
@@ -122,6 +125,7 @@ func (e *emitter) emit(c split.Chunk) error {
 	pass.Tolerant = e.options.Defer != nil
 	pass.Final = !e.plan.KeepPipes
 	err := pass.run(pass.loadRules, func(f plan.File, b *batch.Batch) error {
+		e.normalizer = pass.Normalizer
 		err := e.take(f, b)
 		e.report(&pass)
 		if err != nil || len(e.buf) < batch.Size/2 {
@@ -187,7 +191,21 @@ func (e *emitter) startFile(f plan.File) {
 }
 
 // write appends the rows of b up to the first that the writer declines, and returns their number.
+// A value that can be spelled another way gets a second try.
 func (e *emitter) write(b *batch.Batch) (rows int, declined batch.Column) {
+	all := b.Rows
+	defer func() { b.Rows = all }()
+	for {
+		written, declined := e.writeAsSpelled(b)
+		rows += written
+		b.Rows = all[rows:]
+		if len(b.Rows) == 0 || !e.normalizer.RespellDeclined(b, declined.Field) {
+			return rows, declined
+		}
+	}
+}
+
+func (e *emitter) writeAsSpelled(b *batch.Batch) (rows int, declined batch.Column) {
 	if e.options.Origin {
 		return e.writeWithOrigin(b)
 	}

@@ -50,13 +50,25 @@ func (x *Index) Find(name string) (column int, exact bool) {
 	return -1, false
 }
 
-// Nearest returns the candidate that name is most likely a slip for.
+// Nearest returns the candidate that name is most likely a slip for, or "" if none is near.
 func Nearest(name string, candidates []string) string {
 	best, score := "", -1.0
 	for _, c := range candidates {
-		if s := smetrics.JaroWinkler(Fold(name), Fold(c), 0.7, 4); s > score {
+		if s := smetrics.JaroWinkler(Fold(name), Fold(c), 0.7, 4); s > score && isNear(Fold(name), Fold(c)) {
 			best, score = c, s
 		}
 	}
 	return best
+}
+
+// isNear reports whether one name is part of the other, or a few slips of the pen away from it.
+func isNear(a, b string) bool {
+	if len(a) > len(b) {
+		a, b = b, a
+	}
+	if len(a) >= 3 && strings.Contains(b, a) || len(a) == 2 && (strings.HasPrefix(b, a) || strings.HasSuffix(b, a)) {
+		return true
+	}
+	// A changed letter costs as much as two swapped ones.
+	return len(b) <= 2*len(a) && smetrics.WagnerFischer(a, b, 1, 1, 2) <= max(len(b)/3, min(2, len(b)/2))
 }

@@ -30,7 +30,9 @@ func Advise(t pgtype.Type, value []byte) string {
 		return fmt.Sprintf("If %s stands for a missing value, list it in option null_if.", fault.Show(bare))
 	}
 	hint := ""
-	if isNumberType(t) {
+	if t.Name == "bool" && !padded {
+		hint = adviseBoolean(bare)
+	} else if isNumberType(t) || t.Name == "money" {
 		hint = adviseNumber(t, bare)
 	} else if temporal := temporalOf(t); temporal.base != notTemporal && temporal.nesting == scalar {
 		hint = adviseDate(bare)
@@ -61,6 +63,10 @@ func adviseDate(value []byte) string {
 
 func adviseNumberAsDate(value []byte) string {
 	d, _ := parseDecimal(value)
+	byPattern := ""
+	if pattern := compactPattern(d.whole); pattern != "" {
+		byPattern = fmt.Sprintf("If the digits spell a date, set option date_format to %s.", pattern)
+	}
 	name, unit := "seconds", "s"
 	switch digits := len(d.whole) + d.exponent; {
 	case digits == 5:
@@ -72,13 +78,40 @@ func adviseNumberAsDate(value []byte) string {
 	case digits > 11:
 		name, unit = "milliseconds", "ms"
 	}
-	return fmt.Sprintf("If the number counts %s since 1970, set option epoch to %s.", name, unit)
+	// A count that would end far in the future is none.
+	if iso, err := appendEpoch(nil, &d, unit, date); err != nil || string(iso) >= "2200" {
+		return byPattern
+	}
+	return strings.TrimSpace(fmt.Sprintf("%s If the number counts %s since 1970, set option epoch to %s.", byPattern, name, unit))
+}
+
+// compactPattern returns the value of option date_format under which digits are a time in recent centuries, or "".
+func compactPattern(digits []byte) string {
+	pattern := map[int]string{10: "YYYYMMDDHH24", 12: "YYYYMMDDHH24MI", 17: "YYYYMMDDHH24MISSMS"}[len(digits)]
+	var s stamp
+	if pattern == "" || !s.parse((append(bytes.Clone(digits), "0000"...))[:14]) {
+		return ""
+	}
+	if !s.valid() || !s.clock.ordinary() || s.year < 1900 || s.year >= 2200 {
+		return ""
+	}
+	return pattern
+}
+
+func adviseBoolean(value []byte) string {
+	if utf8.RuneCount(value) > 20 {
+		return ""
+	}
+	return "If the file has its own words for true and false, list them in option true_values and option false_values."
 }
 
 // adviseNumber names the sets of options under which value is a number. 1,234 has two.
 func adviseNumber(t pgtype.Type, value []byte) string {
 	if _, plain := parseDecimal(value); plain && integerBits(t) == 0 {
 		return ""
+	}
+	if number, found := bytes.CutSuffix(value, []byte("%")); found {
+		return advisePercent(trim(number))
 	}
 	var currency []string
 	if symbol := findSymbol(value); symbol != "" {
@@ -93,6 +126,9 @@ func adviseNumber(t pgtype.Type, value []byte) string {
 			continue
 		}
 		plain, _, ok := format.Append(nil, value)
+		if whole := wholeNumber(plain, true); integerBits(t) > 0 && whole != nil && marks[1] != "," {
+			plain = whole
+		}
 		if !ok || bytes.Equal(plain, value) || integerBits(t) > 0 && bytes.ContainsAny(plain, ".eE") ||
 			len(readings) > 0 && (bytes.Equal(plain, readings[0]) || len(readings) == 2) {
 			continue
@@ -100,7 +136,24 @@ func adviseNumber(t pgtype.Type, value []byte) string {
 		readings = append(readings, plain)
 		ways = append(ways, fmt.Sprintf("If the value means %s, set %s.", plain, describeFormat(rules, value)))
 	}
+	if whole := wholeNumber(value, true); integerBits(t) > 0 && whole != nil && MayBeGrouped(value) {
+		ways = append(ways, fmt.Sprintf(`If it means %s, set option decimal to ".".`, whole))
+	}
 	return strings.Join(ways, " ")
+}
+
+// advisePercent takes what stands before a percent sign.
+func advisePercent(number []byte) string {
+	options := `option currency to "%"`
+	if _, plain := parseDecimal(number); !plain {
+		number = bytes.Replace(number, []byte(","), []byte("."), 1)
+		options += ` and option decimal to ","`
+	}
+	if _, plain := parseDecimal(number); !plain {
+		return ""
+	}
+	return fmt.Sprintf("If the value means %s, set %s. For a hundredth of that, divide it afterwards or with compute.",
+		number, options)
 }
 
 func describeFormat(rules Rules, value []byte) string {

@@ -4,20 +4,52 @@ import (
 	"bytes"
 	"encoding/binary"
 
+	"github.com/pgchute/pgchute/preprocess/internal/batch"
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
 )
+
+const (
+	dateMask = 0xFF_F0F0_FF_F0F0F0F0 // little-endian "dddd-dd-"
+	dateBits = 0x2D_3030_2D_30303030
+	timeMask = 0xF0F0_FF_F0F0_FF_F0F0 // "dd:dd:dd"
+	timeBits = 0x3030_3A_3030_3A_3030
+)
+
+// skipBareISO returns rows from the first whose field is not NULL or 2021-03-04, alone or with 10:00:00.
+// It is isPlainISO for the commonest spellings, without a call for each.
+func skipBareISO(data []byte, fields []batch.Field, rows []batch.Row, field int) []batch.Row {
+	for i := range rows {
+		switch f := &fields[int(rows[i].First)+field]; f.Len {
+		case 10:
+			if word(data[f.Off:][:8])&dateMask == dateBits {
+				continue
+			}
+		case 19:
+			v := data[f.Off:][:19]
+			if word(v)&dateMask == dateBits && word(v[11:])&timeMask == timeBits && (v[10] == ' ' || v[10] == 'T') {
+				continue
+			}
+		case 0:
+			if f.Kind == batch.Null {
+				continue
+			}
+		}
+		return rows[i:]
+	}
+	return nil
+}
+
+// hasOffset reports whether a value for which isPlainISO holds ends like +01, +0100 or +01:00.
+func hasOffset(v []byte) bool {
+	n := len(v)
+	return n > 21 && (isSign(v[n-3]) || isSign(v[n-5]) || isSign(v[n-6]))
+}
 
 // isPlainISO reports whether v is 2021-03-04, alone or with 10:00:00 and then
 // no more than a fraction and a numeric zone or Z. It tests only enough to rule
 // out the spellings that need work: whether v is valid is for the server to say.
 func isPlainISO(v []byte) bool {
-	const (
-		dateMask = 0xFF_F0F0_FF_F0F0F0F0 // little-endian "dddd-dd-"
-		dateBits = 0x2D_3030_2D_30303030
-		timeMask = 0xF0F0_FF_F0F0_FF_F0F0 // "dd:dd:dd"
-		timeBits = 0x3030_3A_3030_3A_3030
-		letters  = 0xC0C0C0C0_C0C0C0C0 // bits that no digit or punctuation mark has
-	)
+	const letters = 0xC0C0C0C0_C0C0C0C0 // bits that no digit or punctuation mark has
 	if len(v) < 10 || word(v)&dateMask != dateBits {
 		return false
 	}
@@ -53,6 +85,9 @@ func (n *Normalizer) appendTemporal(dst, value []byte, base baseType) ([]byte, *
 		zone = n.zone
 	}
 	if isPlainISO(value) {
+		if base == timestamp && hasOffset(value) && !isZeroOffset(value) {
+			n.doubt = droppedZone
+		}
 		if zone == "" || len(value) > 19 && bytes.ContainsAny(value[19:], "+-Z") {
 			return dst, nil
 		}
@@ -60,13 +95,19 @@ func (n *Normalizer) appendTemporal(dst, value []byte, base baseType) ([]byte, *
 	}
 	if n.rules.Epoch != "" {
 		if number, ok := parseDecimal(value); ok {
+			if s := (stamp{}); len(number.whole) == 14 && !n.rules.Strict && s.parse(value) && s.valid() && s.year >= 1900 && s.year < 2200 {
+				n.doubt = countedDigits
+			}
 			return appendEpoch(dst, &number, n.rules.Epoch, base)
 		}
 	}
 	var s stamp
-	if s.parse(value) && n.mayRewrite(&s) {
+	if s.parse(value) {
 		s.pivot(n.rules.YearPivot)
-		return n.appendStamp(dst, &s, zone)
+		n.weighStamp(&s, base)
+		if n.mayRewrite(&s) {
+			return n.appendStamp(dst, &s, zone)
+		}
 	}
 	found := survey(value)
 	if err := n.refusal(value, &found, base); err != nil {
@@ -77,6 +118,26 @@ func (n *Normalizer) appendTemporal(dst, value []byte, base baseType) ([]byte, *
 	}
 	// Should the survey have missed a zone, the server refuses a value with two.
 	return append(append(dst, value...), zone...), nil
+}
+
+func isZeroOffset(v []byte) bool {
+	return len(bytes.Trim(v[bytes.LastIndexAny(v, "+-")+1:], "0:")) == 0
+}
+
+// weighStamp settles an abbreviation that option time_zone explains, and notes what is doubtful about s.
+func (n *Normalizer) weighStamp(s *stamp, base baseType) {
+	if n.rules.Strict {
+		return
+	}
+	abbreviated := base == timestamptz && s.zone.kind == namedZone && !n.home.resolve(s)
+	switch {
+	case abbreviated && hasSeveralMeanings(s.zone.text):
+		n.doubt = ambiguousZone
+	case base == timestamp && (s.zone.kind == namedZone || s.zone.offset != 0):
+		n.doubt = droppedZone
+	case s.shortYear && n.rules.YearPivot == 0 && s.year > n.farYear:
+		n.doubt = farYear
+	}
 }
 
 // mayRewrite reports whether s is ours to rewrite or refuse. The others stay as

@@ -31,6 +31,7 @@ func (n *Normalizer) appendFormatted(dst, value []byte, base baseType) ([]byte, 
 	if why != fits {
 		return dst, f.refusal(value, why)
 	}
+	n.weighStamp(&s, base)
 	switch {
 	case base == date:
 		return s.civil.appendISO(dst), nil

@@ -11,6 +11,7 @@ package normalize
 import (
 	"math"
 	"slices"
+	"time"
 
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
@@ -48,6 +49,16 @@ type Rules struct {
 	JudgeOnly bool
 	// TimeZone is attached to timestamptz values that have no zone.
 	TimeZone string
+	// HomeZone is option time_zone even where TimeZone is empty. Its abbreviations win over the server's.
+	HomeZone string
+	// Text says that the values go to the server as text, so that no encoder will decline a spelling: see Respell.
+	Text bool
+	// Money is 1.5 as the server writes money. If that is not known, amounts are left as they are.
+	Money string
+	// Watch asks for a Doubt about values that load, but perhaps not as they were meant.
+	Watch bool
+	// These say what detection has seen at the front of the file: numbers such as 0,99, and a \N, which had its notice.
+	CommaDecimals, NullMarkerTold bool
 	// Epoch is the unit of plain numbers in date and timestamp columns: "s", "ms", "us" or empty.
 	Epoch string
 	// Decimal, Thousands and Currency describe the integer, numeric and float columns.
@@ -88,6 +99,15 @@ type Normalizer struct {
 	order   *orderState // shared with the Normalizers of single columns
 	zone    string      // what is appended to a value that has no zone
 	element []byte      // an array element without its escapes
+
+	spellers  []speller
+	home      homeZone
+	moneyMark string
+	farYear   int // a two-digit year that is read as later than this is doubtful
+	// doubt is what the last value gave cause for, and doubted what has been said of each column.
+	doubt   doubt
+	doubted map[columnDoubt]bool
+	watch   watch
 }
 
 // column is what New decided about one column.
@@ -99,6 +119,7 @@ type column struct {
 	number                  bool
 	words                   bool // it is a boolean with further words
 	clock                   bool // it is a time of day with a DateFormat
+	money                   bool
 	temporal                temporal
 }
 
@@ -113,6 +134,10 @@ func New(rules Rules, columns []batch.Column) *Normalizer {
 			by = newNormalizer(rules.For(source.Name), n.order)
 		}
 		c, busy := by.planColumn(source)
+		if s, ok := newSpeller(source, &by.rules); ok {
+			n.spellers = append(n.spellers, s)
+		}
+		n.watch.add(source, &by.rules, rules.Watch)
 		if busy || c.temporal.base != notTemporal {
 			n.active = append(n.active, c)
 		}
@@ -122,7 +147,10 @@ func New(rules Rules, columns []batch.Column) *Normalizer {
 }
 
 func newNormalizer(rules Rules, order *orderState) *Normalizer {
-	return &Normalizer{rules: rules, numbers: NewNumberFormat(rules), order: order, zone: zoneSuffix(rules.TimeZone)}
+	return &Normalizer{
+		rules: rules, numbers: NewNumberFormat(rules), order: order, zone: zoneSuffix(rules.TimeZone),
+		home: homeZone{name: rules.HomeZone}, moneyMark: moneyMark(rules.Money), farYear: time.Now().UTC().Year() + yearsAhead,
+	}
 }
 
 // planColumn also reports whether the column needs more than a look at whether its dates are ISO.
@@ -134,6 +162,7 @@ func (n *Normalizer) planColumn(source batch.Column) (c column, busy bool) {
 		forceNull:    slices.Contains(rules.ForceNull, source.Name),
 		forceNotNull: slices.Contains(rules.ForceNotNull, source.Name),
 		number:       n.numbers != nil && isNumberType(source.Type),
+		money:        source.Type.Name == "money" && rules.Money != "" && (!rules.Strict || n.numbers != nil),
 		words:        source.Type.Name == "bool" && len(rules.TrueValues)+len(rules.FalseValues) > 0,
 		clock:        isClockType(source.Type) && rules.DateFormat.isClock(),
 	}
@@ -146,7 +175,7 @@ func (n *Normalizer) planColumn(source batch.Column) (c column, busy bool) {
 		c.temporal = temporalOf(source.Type)
 	}
 	everywhere := rules.Trim || rules.EmptyIsNull || len(rules.NullIf) > 0
-	return c, everywhere || c.forceNull || c.forceNotNull || c.number || c.words || c.clock ||
+	return c, everywhere || c.forceNull || c.forceNotNull || c.number || c.money || c.words || c.clock ||
 		c.temporal.nesting != scalar || c.temporal.base == timestamptz && n.zone != "" ||
 		c.temporal.base != notTemporal && formatted
 }
@@ -160,10 +189,15 @@ func (n *Normalizer) Apply(b *batch.Batch) {
 		n.checkText(b)
 		b.Sweep()
 	}
+	n.respellEarly(b)
 	if !n.idle || !n.allISO(b) {
 		n.applyRules(b)
 		b.Sweep()
 	}
+	if n.rules.Text {
+		n.Respell(b)
+	}
+	n.lookForDoubts(b)
 	// Last, since the rules remove characters such as the euro sign.
 	if n.rules.Storable != nil {
 		n.checkStorable(b)
@@ -175,10 +209,14 @@ func (n *Normalizer) Apply(b *batch.Batch) {
 func (n *Normalizer) allISO(b *batch.Batch) bool {
 	data, fields := b.Data, b.Fields
 	for i := range n.active {
-		field := n.active[i].Field
-		for _, row := range b.Rows {
+		c := &n.active[i]
+		field, zoneless := c.Field, c.temporal.base == timestamp
+		for _, row := range skipBareISO(data, fields, b.Rows, field) {
 			f := fields[int(row.First)+field]
-			if f.Kind != batch.Null && !isPlainISO(data[f.Off:f.Off+f.Len]) {
+			if f.Kind == batch.Null {
+				continue
+			}
+			if value := data[f.Off : f.Off+f.Len]; !isPlainISO(value) || zoneless && hasOffset(value) {
 				return false
 			}
 		}
@@ -203,6 +241,10 @@ func (n *Normalizer) applyRules(b *batch.Batch) {
 					break
 				}
 			}
+			if c.by.doubt != noDoubt {
+				n.raise(b, b.Rows[i].Start, c.Name, c.by.doubt)
+				c.by.doubt = noDoubt
+			}
 		}
 		if bad != nil {
 			if n.order.seen = seen; !b.Refuse(i, bad) {
@@ -221,6 +263,10 @@ func (n *Normalizer) rewrite(b *batch.Batch, c *column, f *batch.Field) (err *fa
 	switch {
 	case c.number && f.Kind != batch.Typed:
 		data, err = n.appendNumber(data, value, c.Type)
+	case c.money && f.Kind == batch.Typed:
+		data, err = appendMoney(data, value, &NumberFormat{decimal: "."}, n.moneyMark)
+	case c.money:
+		data, err = appendMoney(data, value, n.numbers, n.moneyMark)
 	case c.temporal.nesting != scalar:
 		data, err = n.appendElements(data, value, c.temporal)
 	case c.temporal.base != notTemporal:

@@ -166,6 +166,11 @@ func (n *Normalizer) appendNumber(dst, value []byte, t pgtype.Type) ([]byte, *fa
 		return dst, n.numbers.mismatch()
 	}
 	plain := out[len(dst):]
+	if integerBits(t) > 0 && !n.rules.Strict && bytes.IndexByte(plain, '.') > 0 {
+		if whole := wholeNumber(plain, true); whole != nil {
+			plain, out = whole, out[:len(dst)+len(whole)]
+		}
+	}
 	if bytes.Equal(plain, value) {
 		return dst, nil
 	}

@@ -37,11 +37,26 @@ func (s *stamp) parse(value []byte) (ok bool) {
 		c.accept(',')
 		c.blanks()
 	}
-	if !s.parseDate(&c) || !s.parseTime(&c) {
+	if !s.parseDigits(&c) && (!s.parseDate(&c) || !s.parseTime(&c)) {
 		return false
 	}
 	s.zone, ok = parseZone(c)
 	return ok && (!s.zone.bc || !s.shortYear)
+}
+
+// parseDigits reads fourteen digits, from the year to the second, and any fraction.
+func (s *stamp) parseDigits(c *cursor) bool {
+	if !isDigit(c.peek(4)) || !isDigit(c.peek(13)) {
+		return false
+	}
+	ahead := *c
+	if len(ahead.digits()) != 14 {
+		return false
+	}
+	d := c.take(8)
+	s.clock, s.hasClock = parseCompactClock(c)
+	s.clock.foreign = true
+	return s.setNumbers(d[:4], d[4:6], d[6:])
 }
 
 func (s *stamp) parseDate(c *cursor) bool {

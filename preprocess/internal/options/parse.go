@@ -53,6 +53,10 @@ func Unknown(name string) *fault.Error {
 		known = append(known, spec.Name)
 	}
 	nearest := names.Nearest(name, known)
+	if nearest == "" {
+		return fault.New(fault.BadOption, "unknown option %q", name).
+			WithHint("The manual lists the read options, and so does pgchute load --help.")
+	}
 	return fault.New(fault.BadOption, "unknown option %q: did you mean %s?", name, nearest).WithHint("The nearest is option %s.", nearest)
 }
 

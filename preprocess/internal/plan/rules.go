@@ -35,6 +35,8 @@ func (f File) nullRules(o *options.Options) normalize.Rules {
 		Trim:         o.Trim,
 		ReplaceBad:   o.ReplacesBadBytes(),
 		Encoding:     f.Source.Encoding,
+
+		NullMarkerTold: f.Layout.NullMarkerTold,
 	}
 	// Under copy_compatible the file's null_if is COPY's NULL string, which the reader applies.
 	if !o.CopyCompatible || !slices.Equal(o.NullIf, f.Options.NullIf) {
@@ -61,6 +63,14 @@ func (f File) rules(o *options.Options, text bool) normalize.Rules {
 	rules.Currency = o.Currency
 	rules.TrueValues = o.TrueValues
 	rules.FalseValues = o.FalseValues
+	rules.HomeZone = o.TimeZone
+	rules.Text = text
+	rules.Watch = !o.CopyCompatible
+	rules.CommaDecimals = f.Layout.CommaDecimals
+	// With no server to ask, money has a decimal point. What release 0.1.0 has stored does not say.
+	if rules.Money = "1.50"; f.plan.Target != nil && f.plan.Target.ServerVersion > 0 {
+		rules.Money = f.plan.Target.Money
+	}
 	// The binary encoders apply the file's zone themselves.
 	if text || o.TimeZone != f.Options.TimeZone {
 		rules.TimeZone = o.TimeZone

@@ -24,6 +24,8 @@ type Target struct {
 	TimeZone      string `json:"time_zone,omitempty"`
 	Encoding      string `json:"encoding,omitempty"` // the database's
 	ServerVersion int    `json:"server_version,omitempty"`
+	// Money is 1.5 as the session writes money, if a column has that type.
+	Money string `json:"money,omitempty"`
 }
 
 // ParseTarget reads the result of the target query of package sql.

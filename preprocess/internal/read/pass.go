@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
@@ -30,7 +31,12 @@ type Pass struct {
 	Rows, Skipped, Records int64
 	Notices                []string
 
+	// Normalizer is that of the file being read.
+	Normalizer *normalize.Normalizer
+
 	batch batch.Batch
+	// doubts has, for the message of each doubt, the files that have given it.
+	doubts map[string][]string
 }
 
 // File reads all of a file. It returns ErrStop as it is, and names the file in any other error.
@@ -51,7 +57,8 @@ func (p *Pass) Body(in Input, body *Body, rules normalize.Rules, visit Visitor) 
 		p.Skipped-- // the reader counts the header as skipped, but users do not
 	}
 	reader := in.Format().NewReader(body.Reader, at)
-	err := p.drain(reader, normalize.New(rules, in.Layout.Columns), newAdder(in, rules.TimeZone), visit)
+	p.Normalizer = normalize.New(rules, in.Layout.Columns)
+	err := p.drain(in, reader, newAdder(in, rules.TimeZone), body.Partial, visit)
 	if errors.Is(err, ErrStop) {
 		return err
 	}
@@ -66,7 +73,7 @@ func (p *Pass) Body(in Input, body *Body, rules normalize.Rules, visit Visitor) 
 	return nil
 }
 
-func (p *Pass) drain(reader batch.Reader, normalizer *normalize.Normalizer, added *adder, visit Visitor) error {
+func (p *Pass) drain(in Input, reader batch.Reader, added *adder, partial bool, visit Visitor) error {
 	b := &p.batch
 	b.Tolerant = p.Tolerant
 	for {
@@ -77,7 +84,10 @@ func (p *Pass) drain(reader batch.Reader, normalizer *normalize.Normalizer, adde
 		if err != nil {
 			return err
 		}
-		normalizer.Apply(b)
+		b.Last = b.Last && !partial
+		p.Normalizer.Apply(b)
+		in.weighEdges(b)
+		p.noteDoubts(in.Source.Path, b)
 		if added != nil {
 			added.apply(b)
 		}
@@ -97,6 +107,23 @@ func (p *Pass) drain(reader batch.Reader, normalizer *normalize.Normalizer, adde
 		if b.Fault != nil {
 			return b.Fault
 		}
+	}
+}
+
+// filesPerDoubt is how many files get a notice for the same doubt.
+const filesPerDoubt = 3
+
+func (p *Pass) noteDoubts(path string, b *batch.Batch) {
+	for _, d := range b.Doubts {
+		files := p.doubts[d.Message]
+		if len(files) == filesPerDoubt || slices.Contains(files, path) {
+			continue
+		}
+		if p.doubts == nil {
+			p.doubts = map[string][]string{}
+		}
+		p.doubts[d.Message] = append(files, path)
+		p.Notices = append(p.Notices, (&fault.Error{File: path, Line: d.Line, Message: d.Message}).Error())
 	}
 }
 

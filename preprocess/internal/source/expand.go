@@ -170,11 +170,17 @@ func list(dir, pattern, hidden string) ([]string, error) {
 		name := entry.Name()
 		// A malformed pattern matches nothing, as in the shell.
 		matches, _ := filepath.Match(pattern, name)
-		if matches && (!strings.ContainsAny(name[:1], hidden) || pattern[0] == name[0]) {
+		if matches && (!strings.ContainsAny(name[:1], hidden) && !isMarker(name) || pattern[0] == name[0]) {
 			names = append(names, name)
 		}
 	}
 	return names, nil
+}
+
+// isMarker reports whether name is that of a file in which Hadoop, Spark or Databricks notes the state of a folder.
+func isMarker(name string) bool {
+	return name == "_SUCCESS" || name == "_metadata" || name == "_common_metadata" ||
+		strings.HasPrefix(name, "_committed_") || strings.HasPrefix(name, "_started_")
 }
 
 // follow is os.Stat for a directory entry that is known to exist.

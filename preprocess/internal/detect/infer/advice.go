@@ -1,6 +1,8 @@
 package infer
 
 import (
+	"cmp"
+
 	"github.com/pgchute/pgchute/preprocess/internal/normalize"
 	"github.com/pgchute/pgchute/preprocess/internal/pgtype"
 )
@@ -14,7 +16,7 @@ type obstacles struct {
 	advice string // for the first value in the way
 }
 
-func (o *obstacles) add(value []byte, t sqlType) {
+func (o *obstacles) add(value []byte, t sqlType, rules *normalize.Rules) {
 	switch {
 	case t != textType:
 		o.typed = true
@@ -23,9 +25,23 @@ func (o *obstacles) add(value []byte, t sqlType) {
 	case looksNumeric(value) && typeOfPlain(value, false) == noType:
 		o.typed = true
 		o.advise(value)
+	case needsCentury(value, rules):
+		o.typed = true
+		o.advice = cmp.Or(o.advice, "If its values are dates, set option year_pivot to the earliest year that two digits can mean.")
 	default:
 		o.words = true
 	}
+}
+
+// needsCentury reports whether value would be a date if its two-digit year had a century.
+func needsCentury(value []byte, rules *normalize.Rules) bool {
+	if rules.YearPivot != 0 || rules.DateOrder != "" {
+		return false
+	}
+	pivoted := *rules
+	pivoted.YearPivot = 1970
+	m, ok := pivoted.ReadMoment(value)
+	return ok && m.Exact && m.HasDate
 }
 
 func (o *obstacles) advise(value []byte) {

@@ -66,6 +66,7 @@ type Column struct {
 	ambiguous bool
 	sample    string
 	obstacles obstacles
+	marks     marks
 	plain     []byte // the last number in the server's spelling
 }
 
@@ -88,13 +89,15 @@ func (c *Column) Add(value []byte, kind batch.Kind) {
 	var t sqlType
 	if kind == batch.Typed && len(value) > 0 {
 		t = c.addJSON(value)
+		c.marks.severalWords = true
 	} else {
 		c.kinds |= jsonString
 		if c.common == textType && c.obstacles.words {
 			return
 		}
 		t = c.typeOfText(value, c.json && kind == batch.Quoted)
-		c.obstacles.add(value, t)
+		c.marks.add(value, t, &c.rules)
+		c.obstacles.add(value, t, &c.rules)
 	}
 	c.common = join(c.common, t)
 }
@@ -174,6 +177,9 @@ func (c *Column) TypeGiven(order string) string {
 	proved, ambiguous := c.Order()
 	order = normalize.PoolOrders(order, proved)
 	if order == "" && ambiguous || order == normalize.Mixed && (ambiguous || proved != "") {
+		return typeNames[textType]
+	}
+	if c.common == booleanType && !c.marks.severalWords {
 		return typeNames[textType]
 	}
 	return typeNames[c.common]

@@ -119,7 +119,7 @@ func TestNames(t *testing.T) {
 		"|%|column_1":                "column_1_|column_2|column_1",
 		"A b|a_b|a_b|xmin":           "a_b_|a_b|a_b__|xmin_",
 		long + "a|" + long + "b":     long + "|" + long[:61] + "_2",
-		long[:31] + " " + long[:32]:  long,
+		long[:31] + " " + long[:32]:  long[:31] + "_" + long[:31],
 		strings.Repeat("é", maxName): strings.Repeat("é", 31),
 	} {
 		if got := strings.Join(Names(strings.Split(raw, "|")), "|"); got != want {

@@ -22,8 +22,8 @@ func IsName(name string) bool {
 // still need quoting, like "order" and "2021".
 //
 // Headers are matched to columns by their letters and digits, so a name that is
-// taken gains underscores, and a long one loses them. Only where that is not
-// enough is it cut or numbered.
+// taken gains underscores. Only where that is not enough is it numbered.
+// A long name is cut, as the server would cut it.
 func Names(raw []string) []string {
 	taken := maps.Clone(systemColumns)
 	names, wanted := make([]string, len(raw)), make([]string, len(raw))
@@ -74,11 +74,7 @@ func snakeCase(raw string) string {
 		}
 		name, gap = append(name, unicode.ToLower(r)), false
 	}
-	s := string(name)
-	if excess := len(s) - maxName; excess > 0 && excess <= strings.Count(s, "_") {
-		return strings.Replace(s, "_", "", excess)
-	}
-	return cut(s, maxName)
+	return cut(string(name), maxName)
 }
 
 // startsWord finds the capitals that start a word in orderId and HTTPStatus, but not in userIDs.

@@ -122,11 +122,18 @@ func (r *Reader) unquote(b *batch.Batch, dst, src []byte) (n int, kind batch.Kin
 	}
 }
 
+const escapeHint = "If a backslash escapes quotes in this file, set option escape to a backslash, or option format to mysql."
+
+// hasEscapedQuote reports whether a backslash stands before the quote with which field opens.
+func hasEscapedQuote(field []byte) bool {
+	return len(field) > 0 && bytes.Contains(field, []byte{'\\', field[0]})
+}
+
 func textAfterQuote(before, after []byte) *fault.Error {
 	err := fault.New(fault.BadFormat, "a quoted field goes on after its closing quote")
 	switch {
-	case len(before) > 1 && before[len(before)-2] == '\\':
-		return err.WithHint(`If a backslash escapes quotes in this file, set option escape to a backslash, or option format to mysql.`)
+	case hasEscapedQuote(before):
+		return err.WithHint(escapeHint)
 	case len(bytes.TrimLeft(after, " ")) == 0:
 		return err.WithHint("To allow spaces around quoted fields, set option trim.")
 	}

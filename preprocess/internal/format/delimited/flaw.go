@@ -43,6 +43,9 @@ func (r *Reader) takeUnterminated(b *batch.Batch) {
 	field := r.raw[r.fieldStart:]
 	err := fault.New(fault.BadFormat, "unterminated quoted field: the quote that opens %s is never closed", fault.Show(field)).
 		WithHint(`The file may be cut short. If quotes are plain data in it, set option quote to "".`)
+	if r.dialect.Escape == 0 && hasEscapedQuote(field) {
+		err.WithHint(escapeHint)
+	}
 	field = bytes.TrimRight(field, "\r\n")
 	if r.spoil(b, r.fieldStart, unlessOneLine(b, field, err)); b.Fault == nil {
 		b.Rows = append(b.Rows, batch.Row{Start: r.rowStart, End: r.fieldStart + uint32(len(field)), First: r.firstField})

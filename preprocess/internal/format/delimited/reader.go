@@ -32,6 +32,11 @@ type Reader struct {
 	rowStart, fieldStart, firstField uint32
 	flaws                            []flaw // in order, one for a record at most
 
+	headers *headers
+	// innerLines are the offsets of the quoted line ends in raw. longRecords counts the true records that had some.
+	innerLines  []uint32
+	longRecords int
+
 	header     bool  // the next record is one
 	markerLine int64 // of the end marker, once it is met
 	dropped    bool  // input followed that marker
@@ -42,6 +47,7 @@ type Reader struct {
 // nil shape, it returns records as they are: ragged, blank or after an end marker.
 func NewReader(src io.Reader, line int64, d Dialect, shape *Shape) *Reader {
 	r := &Reader{dialect: d, shape: shape, feed: batch.NewFeed(src, line, d.MaxRecord), scanner: d.scanner(), pairs: newPairs(&d)}
+	r.headers = newHeaders(&d, shape)
 	if d.Null == "" {
 		r.empty = batch.Null
 	}
@@ -79,15 +85,17 @@ func (r *Reader) Read(b *batch.Batch) error {
 	r.splitAll(b)
 	r.rawText = r.scanner.PlainASCII() || isText(r.raw[:r.rowStart])
 	b.Clean = b.Clean && r.rawText
+	b.Signless = r.scanner.Signless()
 	r.markNulls(b)
 	r.sift(b)
+	r.doubtJoins(b)
 	return nil
 }
 
 // splitAll takes the whole records of r.raw, or about a batch of them after a large one.
 func (r *Reader) splitAll(b *batch.Batch) {
 	r.scanner.Reset()
-	r.flaws = r.flaws[:0]
+	r.flaws, r.innerLines = r.flaws[:0], r.innerLines[:0]
 	r.rowStart, r.fieldStart, r.firstField, b.Clean = 0, 0, 0, true
 	var scanned, lines int
 	for scanned < len(r.raw) && b.Fault == nil && !r.full(b) {
@@ -97,15 +105,17 @@ func (r *Reader) splitAll(b *batch.Batch) {
 		stride := r.raw[scanned:min(scanned+strideBytes, len(r.raw))]
 		r.blocks = r.scanner.Scan(r.blocks[:0], stride)
 		r.marks = scan.AppendMarks(r.marks[:0], r.blocks, uint32(scanned))
-		for i := range r.blocks {
-			lines += bits.OnesCount64(r.blocks[i].Lines)
-		}
-		scanned += len(stride)
+		ends, rows := countLineEnds(r.blocks), len(b.Rows)
 		if r.dialect.Blanks {
 			r.splitAtBlanks(b)
 		} else {
 			r.split(b)
 		}
+		if ends > len(b.Rows)-rows && r.watchesJoins() {
+			r.noteInnerLines(scanned)
+		}
+		scanned += len(stride)
+		lines += ends
 		if len(b.Fields)-int(r.firstField) > MaxFields {
 			r.failAt(b, r.rowStart, fault.New(fault.LimitExceeded, "record has more than %d fields", MaxFields).
 				WithHint("Check option delimiter, and that the file has line ends."))
@@ -116,6 +126,13 @@ func (r *Reader) splitAll(b *batch.Batch) {
 	}
 	unused := r.raw[min(int(r.rowStart), scanned):scanned]
 	r.feed.Consume(int(r.rowStart), int64(lines)-batch.CountLines(unused, false))
+}
+
+func countLineEnds(blocks []scan.Block) (n int) {
+	for i := range blocks {
+		n += bits.OnesCount64(blocks[i].Lines)
+	}
+	return n
 }
 
 // reserve makes room in b for so many strides like its first. Growing step by step would touch several times the memory.

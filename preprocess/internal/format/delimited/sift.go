@@ -19,6 +19,10 @@ type Shape struct {
 	PadShort  bool `json:"pad_short,omitempty"`
 	// QuotedBlanks makes a record of quoted empty fields as blank as one of unquoted ones.
 	QuotedBlanks bool `json:"quoted_blanks,omitempty"`
+	// Header has the names in the file's own header, if one that comes again is to be recognized.
+	Header []string `json:"header,omitempty"`
+	// QuoteGuessed says that no option names the quote, which may then be plain data.
+	QuoteGuessed bool `json:"quote_guessed,omitempty"`
 }
 
 func (s *Shape) nameOf(field int) string {
@@ -32,18 +36,7 @@ func (s *Shape) nameOf(field int) string {
 func (r *Reader) sift(b *batch.Batch) {
 	kept := 0
 	if r.usual() {
-		// An empty record is all delimiters, and perhaps quotes, and so is no longer than this.
-		width := uint32(len(r.shape.Names))
-		short := (width - 1) * uint32(len(r.dialect.Delimiter))
-		if r.shape.QuotedBlanks {
-			short += 2 * width
-		}
-		for _, row := range r.beforeFlaws(b.Rows) {
-			if row.Count != width || row.End-row.Start <= short || r.raw[row.Start] == endMarker[0] {
-				break
-			}
-			kept++
-		}
+		kept = r.countUsual(b, r.beforeFlaws(b.Rows))
 	}
 	flaws := r.flaws
 	for _, row := range b.Rows[kept:] {
@@ -74,6 +67,31 @@ func (r *Reader) sift(b *batch.Batch) {
 	if r.markerLine > 0 && r.dialect.Strict && b.Fault != nil {
 		b.Fault, r.dropped, r.done = nil, true, true
 	}
+}
+
+// countUsual counts the rows at the front that need no closer look.
+func (r *Reader) countUsual(b *batch.Batch, rows []batch.Row) int {
+	// An empty record is all delimiters, and perhaps quotes, and so is no longer than this.
+	width := uint32(len(r.shape.Names))
+	short := (width - 1) * uint32(len(r.dialect.Delimiter))
+	if r.shape.QuotedBlanks {
+		short += 2 * width
+	}
+	var offset uint32
+	if len(rows) > 0 && short > 0 && b.Fields[rows[0].First].Kind == batch.Quoted {
+		offset = 1
+	}
+	raw, starts := r.raw[offset:], &r.headers.starts[offset]
+	for i := range rows {
+		row := &rows[i]
+		if row.Count != width || row.End-row.Start <= short {
+			return i
+		}
+		if starts[raw[row.Start]] && (r.raw[row.Start] == endMarker[0] || r.headers.mayStart(b.Value(b.Fields[row.First]))) {
+			return i
+		}
+	}
+	return len(rows)
 }
 
 // usual reports whether a record with the right number of fields and some data needs no closer look.
@@ -140,7 +158,19 @@ func (r *Reader) admit(b *batch.Batch, row *batch.Row, flawed *fault.Error) (boo
 	if !d.Strict && len(r.shape.Names) > 1 && r.isBlank(record, b.Fields[row.First:row.First+row.Count]) {
 		return false, nil
 	}
-	return true, r.shape.fit(b, row, record)
+	if repeats, err := r.weighHeader(b, row); repeats || err != nil {
+		return false, err
+	}
+	if row.Count < uint32(len(r.shape.Names)) && !d.Strict {
+		if err := r.weighShort(b, row); err != nil {
+			return false, err
+		}
+	}
+	err := r.shape.fit(b, row, record)
+	if err != nil && err.Hint == "" {
+		err.Hint = r.hintForWidth(b, *row)
+	}
+	return true, err
 }
 
 func (r *Reader) otherLineEnd(b *batch.Batch, record []byte, lineEnd string) *fault.Error {
@@ -182,17 +212,16 @@ func (r *Reader) isBlank(record []byte, fields []batch.Field) bool {
 	})
 }
 
-// fit leaves row with a field for each of s.Names.
+// fit leaves row with a field for each of s.Names. An error about their number has no hint yet.
 func (s *Shape) fit(b *batch.Batch, row *batch.Row, record []byte) *fault.Error {
 	width := uint32(len(s.Names))
 	switch {
 	case row.Count > width && !s.DropExtra:
-		return fault.New(fault.BadFormat, "extra data after the last column: %d fields where %d are expected, in %s", row.Count, width, fault.Show(record)).
-			WithHint("A value that holds the delimiter must be quoted. If every record ends with one, set option trailing_delimiter. To drop such fields, set option extra_fields to ignore.")
+		return fault.New(fault.BadFormat, "extra data after the last column: %d fields where %d are expected, in %s", row.Count, width, fault.Show(record))
 	case row.Count < width && !s.PadShort:
 		err := fault.New(fault.BadFormat, "missing data: %d fields where %d are expected, in %s", row.Count, width, fault.Show(record))
 		err.Column = s.Names[row.Count]
-		return err.WithHint("To fill the last columns with NULL, set option short_rows to null. For closing lines that are not data, set option skip_footer.")
+		return err
 	case row.Count < width:
 		first := uint32(len(b.Fields))
 		b.Fields = append(b.Fields, b.Fields[row.First:row.First+row.Count]...)

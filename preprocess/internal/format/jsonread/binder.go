@@ -103,13 +103,23 @@ func (b *binder) bind(t *target, v span) {
 		return
 	}
 	if t.column != noColumn {
-		b.put(t.column, v, t.exact)
+		if !b.yields(t, v) {
+			b.put(t.column, v, t.exact)
+		}
 	} else if !t.known && b.unknown.at == 0 {
 		b.unknown = claim{name: t.name, at: v.start}
 	}
 	if t.inner != nil {
 		b.descend(t.inner, v, func(r *route, v span) { b.put(r.column, v, true) })
 	}
+}
+
+// yields reports whether a rename path leads from within v to the key's own column, as "_id.$oid" may to _id.
+func (b *binder) yields(t *target, v span) (found bool) {
+	if t.inner != nil && !t.inner.renamed {
+		b.descend(t.inner, v, func(r *route, _ span) { found = found || r.column == t.column })
+	}
+	return found
 }
 
 func (b *binder) put(column int, v span, exact bool) {

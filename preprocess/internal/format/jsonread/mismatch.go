@@ -57,7 +57,9 @@ func (r *reader) contest(record span) (int, *fault.Error) {
 			continue
 		}
 		if k.column != noColumn {
-			judge(claim{k.name, v.start, k.column, k.exact, k.known})
+			if !b.yields(&k.target, v) {
+				judge(claim{k.name, v.start, k.column, k.exact, k.known})
+			}
 		}
 		if k.inner != nil {
 			b.descend(k.inner, v, func(end *route, v span) { judge(claim{end.path, v.start, end.column, true, true}) })
