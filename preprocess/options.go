@@ -1,6 +1,9 @@
 package preprocess
 
-import "github.com/pgchute/pgchute/preprocess/internal/options"
+import (
+	"github.com/pgchute/pgchute/preprocess/internal/names"
+	"github.com/pgchute/pgchute/preprocess/internal/options"
+)
 
 // Options are checked read options. The zero value detects everything.
 type Options struct{ set options.Options }
@@ -65,3 +68,6 @@ func OptionSpecs() (specs []OptionSpec) {
 	}
 	return specs
 }
+
+// NearestName returns the candidate that name is most likely a slip for, or "" if none is near.
+func NearestName(name string, candidates []string) string { return names.Nearest(name, candidates) }

@@ -46,6 +46,7 @@ func Script(program string) string {
 	script = strings.ReplaceAll(script, "@version_check@", read("schema/version_check"))
 	return strings.NewReplacer(
 		"@program@", literal(program),
+		"@raise_anew@", strings.TrimSpace(read("schema/raise_anew")),
 		"@defined@", literal(argumentNames(defined)),
 		"@source_hash@", fmt.Sprintf("%s %x", Version, sha256.Sum256([]byte(read("*/*")))),
 		"@version@", "'"+Version+"'",

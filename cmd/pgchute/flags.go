@@ -106,9 +106,16 @@ func flagsFirst(app *cli.App, args []string) []string {
 func usageError(c *cli.Context, err error, _ bool) error {
 	e := &preprocess.Error{Code: "22023", Message: err.Error(), Hint: fmt.Sprintf("See %s --help.", c.Command.HelpName)}
 	name, unknown := strings.CutPrefix(e.Message, "flag provided but not defined: -")
-	if unknown {
-		nearest := cli.SuggestFlag(c.Command.Flags, name, false)
-		e.Message = fmt.Sprintf("unknown flag --%s: did you mean %s?", name, nearest)
+	if !unknown {
+		return e
+	}
+	var known []string
+	for _, flag := range c.Command.VisibleFlags() {
+		known = append(known, flag.Names()[0])
+	}
+	e.Message = "unknown flag --" + name
+	if nearest := preprocess.NearestName(name, known); nearest != "" {
+		e.Message += ": did you mean --" + nearest + "?"
 	}
 	return e
 }

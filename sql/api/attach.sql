@@ -38,6 +38,8 @@ BEGIN
         PERFORM pgchute._set_rows(part.leaf, share::real);
     END LOOP;
     RETURN total;
+EXCEPTION WHEN OTHERS THEN
+    @raise_anew@
 END $$;
 
 -- Drops an attached table, with or without parts. Its files stay.
@@ -50,4 +52,6 @@ BEGIN
     ELSE
         PERFORM pgchute._execute_ddl(format('DROP TABLE %s', attached));
     END IF;
+EXCEPTION WHEN OTHERS THEN
+    @raise_anew@
 END $$;

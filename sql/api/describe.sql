@@ -6,10 +6,13 @@ RETURNS TABLE (name text, type text, sample text)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     request jsonb := jsonb_build_object('source', source, 'options', options);
-    reply jsonb := pgchute._request(pgchute._new_folder(), 'describe', request);
+    reply jsonb;
 BEGIN
+    reply := pgchute._request(pgchute._new_folder(), 'describe', request);
     PERFORM pgchute._raise_notices(pgchute._notices_in(reply));
     RETURN QUERY SELECT * FROM jsonb_to_recordset(reply -> 'columns') AS c (name text, type text, sample text);
+EXCEPTION WHEN OTHERS THEN
+    @raise_anew@
 END $$;
 
 -- Creates an empty table with the columns that pgchute.describe infers, and returns it.

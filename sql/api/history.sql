@@ -56,4 +56,6 @@ BEGIN
     PERFORM pgchute._erase(ARRAY[load]);
     -- A row with no path says that the table was emptied, which stays true.
     DELETE FROM pgchute._files f WHERE f.load_id = load AND path IS NOT NULL;
+EXCEPTION WHEN OTHERS THEN
+    @raise_anew@
 END $$;

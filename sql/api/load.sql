@@ -35,8 +35,17 @@ DECLARE
     stack pg_catalog.text;
 BEGIN
     GET DIAGNOSTICS stack = PG_CONTEXT;
-    job := pgchute._new_job(target, source, options, arguments, workers, pg_catalog.current_setting('search_path'));
-    CALL pgchute._call(job, written, stack);
+    BEGIN
+        job := pgchute._new_job(target, source, options, arguments, workers, pg_catalog.current_setting('search_path'));
+    EXCEPTION WHEN OTHERS THEN
+        @raise_anew@
+    END;
+    CALL pgchute._call(written, stack, job);
+    BEGIN
+        PERFORM pgchute._report(job, job.target_id::pg_catalog.regclass::pg_catalog.text);
+    EXCEPTION WHEN query_canceled OR OTHERS THEN
+        @raise_anew@
+    END;
 END $$;
 
 -- Loads a server-side file, directory or glob in the caller's transaction, and returns the number of rows loaded.
@@ -68,6 +77,8 @@ DECLARE
 BEGIN
     job := pgchute._new_job(target, source, options, arguments, 1, pg_catalog.current_setting('search_path'));
     RETURN pgchute._copy(job);
+EXCEPTION WHEN query_canceled OR OTHERS THEN
+    @raise_anew@
 END $$;
 
 -- Loads what an interrupted or failed load has not, so that each row is there once.
@@ -86,10 +97,20 @@ BEGIN
     GET DIAGNOSTICS stack = PG_CONTEXT;
     changes.max_errors := max_errors;
     changes.max_error_percent := max_error_percent;
-    job := pgchute._resumed_job(load_id, changes, workers, pg_catalog.current_setting('search_path'));
-    IF job.phase IS NOT NULL THEN
-        CALL pgchute._call(job, written, stack);
+    BEGIN
+        job := pgchute._resumed_job(load_id, changes, workers, pg_catalog.current_setting('search_path'));
+    EXCEPTION WHEN OTHERS THEN
+        @raise_anew@
+    END;
+    IF job.phase IS NULL THEN
+        RETURN;
     END IF;
+    CALL pgchute._call(written, stack, job);
+    BEGIN
+        PERFORM pgchute._report(job, job.target_id::pg_catalog.regclass::pg_catalog.text);
+    EXCEPTION WHEN query_canceled OR OTHERS THEN
+        @raise_anew@
+    END;
 END $$;
 
 -- The records of a source that would fail on their format, a type, NOT NULL or CHECK. It loads nothing.

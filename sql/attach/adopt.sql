@@ -120,4 +120,6 @@ BEGIN
     PERFORM pgchute._set_command(existing, prepared, 1, kept);
     PERFORM pgchute._set_rows(existing, (prepared ->> 'rows')::real);
     RETURN existing;
+EXCEPTION WHEN OTHERS THEN
+    @raise_anew@
 END $$;

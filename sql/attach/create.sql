@@ -95,4 +95,6 @@ BEGIN
     END IF;
     spec := jsonb_build_object('source', source, 'options', options);
     RETURN pgchute._create_attached(pgchute._qualify(schemas[1], name), columns, spec, parts, '{}');
+EXCEPTION WHEN OTHERS THEN
+    @raise_anew@
 END $$;

@@ -17,10 +17,10 @@ BEGIN
 END $$;
 
 -- The body of load and resume. written says that the transaction had written before them, and stack is
--- their PG_CONTEXT.
+-- their PG_CONTEXT. They must then pass the job to _report, which raises its error.
 --
 -- Like them, it cannot pin search_path, and so uses no operator.
-CREATE OR REPLACE PROCEDURE pgchute._call(job pgchute._job, written boolean, stack text)
+CREATE OR REPLACE PROCEDURE pgchute._call(written boolean, stack text, INOUT job pgchute._job)
 LANGUAGE plpgsql AS $$
 DECLARE
     own_refusal pg_catalog.text;
@@ -44,8 +44,6 @@ BEGIN
     IF job.must_commit THEN
         COMMIT;
     END IF;
-    -- Here the table's name is spelled for the caller's search_path.
-    PERFORM pgchute._report(job, job.target_id::pg_catalog.regclass::pg_catalog.text);
 END $$;
 
 -- Runs and records the job of load or resume.
@@ -100,7 +98,7 @@ BEGIN
     RETURN pgchute._close(job);
 END $$;
 
--- Raises a load's error, or says what it loaded.
+-- Raises a load's error, or says what it loaded. target is spelled for the caller's search_path.
 CREATE OR REPLACE FUNCTION pgchute._report(job pgchute._job, target text) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE

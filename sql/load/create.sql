@@ -44,10 +44,15 @@ END $$;
 CREATE OR REPLACE FUNCTION pgchute._create_table(schemas name[], name text, source text, options jsonb)
 RETURNS regclass LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    words text[] := pgchute._qualify(schemas[1], name);
-    qualified text := format('%I.%I', words[1], words[2]);
-    columns text := pgchute._inferred_columns(source, options, schemas);
+    words text[];
+    qualified text;
+    columns text;
 BEGIN
+    words := pgchute._qualify(schemas[1], name);
+    qualified := format('%I.%I', words[1], words[2]);
+    columns := pgchute._inferred_columns(source, options, schemas);
     PERFORM pgchute._execute_ddl(format('CREATE TABLE %s (%s)', qualified, columns));
     RETURN qualified::regclass;
+EXCEPTION WHEN OTHERS THEN
+    @raise_anew@
 END $$;

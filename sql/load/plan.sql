@@ -147,6 +147,7 @@ BEGIN
         job.phase := 'parallel';
     ELSE
         job.phase := 'serial';
+        job.is_small := answer.is_small AND job.requested_workers IS NULL AND NOT policy.non_atomic;
     END IF;
     RETURN job;
 END $$;

@@ -101,7 +101,7 @@ END $$;
 CREATE OR REPLACE FUNCTION pgchute._load_serially(job pgchute._job) RETURNS pgchute._job
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    IF job.serial_reason IS NOT NULL THEN
+    IF job.serial_reason IS NOT NULL AND job.is_small IS NOT TRUE THEN
         RAISE NOTICE 'pgchute: loading in this session%, because %',
             CASE WHEN (job.policy).non_atomic THEN ' and in one transaction' ELSE '' END, job.serial_reason;
     END IF;

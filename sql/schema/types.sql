@@ -131,6 +131,7 @@ CREATE TYPE pgchute._plan_answer AS (
     has_pipe      boolean,
     workers       integer,
     serial_reason text,
+    is_small      boolean,
     use_workers   boolean,  -- also true for a single worker, which a non-atomic load needs
     inspect_table boolean,  -- it is worth asking whether the table can have workers
     plan          text,
@@ -193,6 +194,7 @@ CREATE TYPE pgchute._job AS (
     has_pipe          boolean,  -- the input cannot be read again
     workers           integer,
     serial_reason     text,     -- why the load is in the caller's session
+    is_small          boolean,  -- its size alone keeps it there, so the reason needs no notice
 
     -- Mode replace, and rebuild.
     refresh           pgchute._refresh,      -- null until loading begins

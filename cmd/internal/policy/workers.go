@@ -22,6 +22,9 @@ type Situation struct {
 	IgnoreSize bool
 }
 
+// IsSmall reports whether the input is too small for workers that the user has not asked for.
+func (s Situation) IsSmall() bool { return !s.IgnoreSize && s.Work < 2*bytesPerWorker }
+
 // Workers returns how many sessions should load and, if it is one that the user did not ask for, why.
 func Workers(s Situation) (workers int, serialReason string) {
 	switch {

@@ -39,6 +39,7 @@ type planAnswer struct {
 	HasPipe      bool          `json:"has_pipe"`
 	Workers      int           `json:"workers"`
 	SerialReason string        `json:"serial_reason,omitempty"`
+	IsSmall      bool          `json:"is_small"`
 	UseWorkers   bool          `json:"use_workers"`
 	InspectTable bool          `json:"inspect_table"`
 	Plan         []byte        `json:"plan,omitempty"`
@@ -137,6 +138,7 @@ func (a *planAnswer) chooseWorkers(r *planRequest, work int64, fixedChunks bool)
 		IgnoreSize: fixedChunks,
 	}
 	a.Workers, a.SerialReason = policy.Workers(situation)
+	a.IsSmall = situation.IsSmall()
 	// The control session takes a connection too.
 	available := r.FreeConnections - 1
 	if a.Workers > 1 && available < 2 {

@@ -19,8 +19,12 @@ func ResolveKeys[M ~map[string]V, V any](option string, given M, table []Column)
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		i, _ := index.Find(name)
 		if i < 0 {
-			return nil, fault.New(fault.UndefinedColumn, "option %s names column %q, which the table does not have",
-				option, name).WithHint("The nearest is %q.", names.Nearest(name, namesOf(table)))
+			err := fault.New(fault.UndefinedColumn, "option %s names column %q, which the table does not have",
+				option, name)
+			if nearest := names.Nearest(name, namesOf(table)); nearest != "" {
+				err.WithHint("The nearest is %q.", nearest)
+			}
+			return nil, err
 		}
 		if _, twice := resolved[table[i].Name]; twice {
 			return nil, fault.New(fault.BadOption, "option %s names column %q twice", option, table[i].Name)

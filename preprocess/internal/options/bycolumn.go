@@ -107,7 +107,10 @@ func (o *Options) checkOwn(own Own) error {
 		if slices.Contains(allowed, name) {
 			continue
 		}
-		err := fault.New(fault.BadOption, "unknown option %q: did you mean %s?", name, names.Nearest(name, allowed))
+		err := fault.New(fault.BadOption, "unknown option %q", name)
+		if nearest := names.Nearest(name, allowed); nearest != "" {
+			err.Message += ": did you mean " + nearest + "?"
+		}
 		if specOf(name) != nil {
 			err.Message = "option " + name + " is not for a single column"
 		}
