@@ -34,12 +34,13 @@ const misspelt = `
 	END $$`
 
 // findings leaves out two remarks: on the COMMIT by which _call probes its transaction, which is
-// meant to fail, and on composite OUT arguments, which are valid.
+// meant to fail, and on composite OUT arguments and their CALLs, which are valid.
 const findings = `
 	SELECT format('%s, line %s: %s: %s %s', proname, lineno, level, message, detail)
 	FROM pg_proc p JOIN pg_language l ON l.oid = prolang, plpgsql_check_function_tb(p.oid, fatal_errors => false)
 	WHERE pronamespace = 'pgchute'::regnamespace AND lanname = 'plpgsql'
 	  AND NOT (proname = '_call' AND sqlstate = '2D000') AND message NOT LIKE 'composite OUT variable%'
+	  AND NOT (statement = 'CALL' AND message LIKE 'too many attributes%')
 	ORDER BY proname, lineno`
 
 func main() {
