@@ -22,3 +22,9 @@ func Describe(sources []string, o Options) (*Description, error) {
 func (k *Pipes) Describe(sources []string, o Options) (*Description, error) {
 	return describe.Files(sources, o.set, k.internal())
 }
+
+// LackingColumns describes the columns that target lacks for the fields of the files that [NewPlan] would take.
+// It reads pipes only if s has Pipes.
+func LackingColumns(sources []string, o Options, target *Target, s Selection) (*Description, error) {
+	return describe.Lacking(s.request(sources, o, target))
+}

@@ -46,6 +46,7 @@ type Aside = emit.Deferred
 //	Rest         the chunk to emit next, from a value that the binary lane declined
 //	Skipped      once done, the number of blank lines and comments in the whole chunk
 //	Sums         once done, a Sum for each of the chunk's files, unless it is a pipe that was not spooled
+//	Counts       once done, for each File the records Read, and how many of them were Blank or comments
 //	Notices      what the user should be told
 //	ProvedOrder  set if a chunk that is part of a file had to read all of it, to tell days from months
 type Outcome = emit.Outcome

@@ -36,6 +36,8 @@ type Effect struct {
 	Key []string
 	// Updates says that stored rows take the values of the input, and Drops that those which it lacks are removed.
 	Updates, Drops bool
+	// SkipsFiles has planning read every file through, and leave out those that fail: see [Plan.Skipped].
+	SkipsFiles bool
 }
 
 // WithEffect returns o for a load that changes stored rows, and so cannot let as much pass as an append.

@@ -43,6 +43,13 @@ type Selection struct {
 	Loaded []Content
 }
 
+func (s Selection) request(sources []string, o Options, target *Target) plan.Request {
+	return plan.Request{
+		Sources: sources, Options: o.set, Target: target.internal(),
+		Spool: s.Spool, Pipes: s.Pipes.internal(), AllowEmpty: s.AllowEmpty, Loaded: s.Loaded,
+	}
+}
+
 // Content identifies what a file holds, by its size in Bytes and its Checksum. See [Sum].
 type Content = plan.Content
 
@@ -67,10 +74,7 @@ type Plan struct{ plan plan.Plan }
 // NewPlan inspects the files that sources name: paths, directories, globs, or
 // "-" for stdin. With a nil target, fields keep the first file's order.
 func NewPlan(sources []string, o Options, target *Target, s Selection) (*Plan, error) {
-	p, err := plan.New(plan.Request{
-		Sources: sources, Options: o.set, Target: target.internal(),
-		Spool: s.Spool, Pipes: s.Pipes.internal(), AllowEmpty: s.AllowEmpty, Loaded: s.Loaded,
-	})
+	p, err := plan.New(s.request(sources, o, target))
 	if err != nil {
 		return nil, err
 	}
@@ -102,6 +106,12 @@ func (p *Plan) HasSpool() bool {
 
 // LeftOut counts the files that Selection.Loaded kept out of p.
 func (p *Plan) LeftOut() int { return p.plan.LeftOut }
+
+// SkippedFile is a file that could not be read or matched: its Path, Bytes, the time it was Modified, and the Error.
+type SkippedFile = plan.SkippedFile
+
+// Skipped lists the files that Effect.SkipsFiles kept out of p.
+func (p *Plan) Skipped() []SkippedFile { return p.plan.Skipped }
 
 // Input is one file of a Plan.
 type Input struct {

@@ -19,13 +19,16 @@ type args map[string]string
 
 // report is what any loader says of a load.
 type report struct {
-	Loaded   int `json:"rows_loaded"`
-	Updated  int `json:"rows_updated"`
-	Skipped  int `json:"rows_skipped"`
-	Rejected int `json:"rows_rejected"`
-	Deleted  int `json:"rows_deleted"`
-	Read     int `json:"rows_read"`
-	Workers  int `json:"workers"`
+	Loaded       int `json:"rows_loaded"`
+	Updated      int `json:"rows_updated"`
+	Skipped      int `json:"rows_skipped"`
+	Rejected     int `json:"rows_rejected"`
+	Deleted      int `json:"rows_deleted"`
+	Read         int `json:"rows_read"`
+	Workers      int `json:"workers"`
+	FilesSkipped int `json:"files_skipped"`
+	// ByFile comes only from the client.
+	ByFile []map[string]any `json:"by_file"`
 	// rejects are spelled "line SQLSTATE column", in the order of the input.
 	rejects []string
 	err     error
@@ -86,7 +89,7 @@ func loadByClient(s *session, source string, options map[string]any, a args) (r 
 	if json.Unmarshal([]byte(out), &r) != nil || json.Unmarshal([]byte(out), &code) != nil {
 		s.t.Fatalf("status %d, output %q, errors %q", status, out, errs)
 	}
-	want := min(r.Rejected, 1) * 2
+	want := min(r.Rejected+r.FilesSkipped, 1) * 2
 	if code.Error.Code != "" {
 		want, r.err = 1, &pgconn.PgError{Code: code.Error.Code, Message: errs}
 	}

@@ -17,7 +17,7 @@ import (
 	"github.com/pgchute/pgchute/preprocess"
 )
 
-// errRejects is a load that has committed, but rejected rows.
+// errRejects is a load that has committed, but rejected rows or left files out.
 var errRejects = errors.New("committed with rejects")
 
 func loadCommand() *cli.Command {
@@ -27,7 +27,7 @@ func loadCommand() *cli.Command {
 		ArgsUsage: "FILE...",
 		Description: `FILE is a file, a directory, a glob, or - for stdin.
 It needs no superuser, and nothing installed in the database.
-The exit status is 0 when clean, 2 when committed with rejects, and 1 on failure.
+The exit status is 0 when clean, 2 when committed with rejects or without some files, and 1 on failure.
 
 Examples:
    pgchute load --dsn dbname=shop --table orders orders.csv.gz
@@ -95,6 +95,11 @@ Examples:
 			},
 			&cli.Int64Flag{Name: "min-rows", Usage: "fail if the input has fewer than `N` good rows"},
 			&cli.BoolFlag{Name: "allow-empty", Usage: "succeed if no file matches", DisableDefaultText: true},
+			&cli.BoolFlag{
+				Name:               "dry-run",
+				Usage:              "list the bad rows and files, and change nothing in the database",
+				DisableDefaultText: true,
+			},
 			&cli.BoolFlag{Name: "json", Usage: "print the result as JSON", DisableDefaultText: true},
 			dsnFlag(),
 		}, readFlags()...),
@@ -114,13 +119,13 @@ func load(c *cli.Context) error {
 		bar.Stop()
 	}
 	if c.Bool("json") {
-		printResult(c.App.Writer, result, time.Since(started), err)
+		printResult(c.App.Writer, result, request.DryRun, time.Since(started), err)
 	} else if err == nil {
-		fmt.Fprintln(c.App.Writer, summary(result, time.Since(started)))
+		fmt.Fprintln(c.App.Writer, summary(result, request.DryRun, time.Since(started)))
 	} else if result.RejectFiles != nil {
 		printNotice("the rejects so far are in " + strings.Join(result.RejectFiles, ", "))
 	}
-	if err == nil && result.RowsRejected > 0 {
+	if err == nil && (result.RowsRejected > 0 || result.FilesSkipped > 0) {
 		return errRejects
 	}
 	return err
@@ -133,6 +138,7 @@ func loadRequest(c *cli.Context) (r client.Request, err error) {
 		Sources:     c.Args().Slice(),
 		FixedChunks: c.IsSet("chunk-size"),
 		Create:      c.Bool("create"),
+		DryRun:      c.Bool("dry-run"),
 		Rejects:     c.String("rejects"),
 		Meter:       &client.Meter{},
 		Arguments: policy.Arguments{
@@ -196,7 +202,7 @@ func parseCompute(values []string) (map[string]string, error) {
 	return compute, nil
 }
 
-func summary(r client.Result, took time.Duration) string {
+func summary(r client.Result, dryRun bool, took time.Duration) string {
 	var notes []string
 	if r.RowsUpdated > 0 {
 		notes = append(notes, fmt.Sprintf("%d of them updated", r.RowsUpdated))
@@ -214,10 +220,16 @@ func summary(r client.Result, took time.Duration) string {
 		}
 		notes = append(notes, note)
 	}
+	if r.FilesSkipped > 0 {
+		notes = append(notes, fmt.Sprintf("%d of %d files left out", r.FilesSkipped, r.Files+r.FilesSkipped))
+	}
 	line := fmt.Sprintf("loaded %d rows into %s in %.2f s", r.RowsLoaded, r.Table, took.Seconds())
-	if r.Workers == 1 {
+	switch {
+	case dryRun:
+		line = fmt.Sprintf("dry run: %d rows are good for %s, and none was loaded", r.RowsLoaded, r.Table)
+	case r.Workers == 1:
 		line += " over 1 connection"
-	} else {
+	default:
 		line += fmt.Sprintf(" over %d connections", r.Workers)
 	}
 	if notes != nil {
@@ -226,13 +238,16 @@ func summary(r client.Result, took time.Duration) string {
 	return line
 }
 
-func printResult(w io.Writer, r client.Result, took time.Duration, err error) {
+func printResult(w io.Writer, r client.Result, dryRun bool, took time.Duration, err error) {
 	report := struct {
 		State string `json:"state"`
 		client.Result
 		Seconds float64           `json:"seconds"`
 		Error   *preprocess.Error `json:"error,omitempty"`
 	}{State: "done", Result: r, Seconds: took.Round(time.Millisecond).Seconds()}
+	if dryRun {
+		report.State = "checked"
+	}
 	if err != nil {
 		report.State = "failed"
 		report.Error = preprocess.AsError(err)

@@ -113,7 +113,33 @@ BEGIN
     END;
 END $$;
 
--- The records of a source that would fail on their format, a type, NOT NULL or CHECK. It loads nothing.
+-- Loads the stored rejects of a load again, each at most once. options are added to those of the load.
+CREATE OR REPLACE PROCEDURE pgchute.retry(load_id bigint, options jsonb DEFAULT '{}', max_errors bigint DEFAULT NULL)
+LANGUAGE plpgsql AS $$
+DECLARE
+    written boolean := pg_catalog.pg_current_xact_id_if_assigned() IS NOT NULL;
+    job pgchute._job;
+    stack pg_catalog.text;
+BEGIN
+    GET DIAGNOSTICS stack = PG_CONTEXT;
+    BEGIN
+        job := pgchute._retry_job(load_id, options, max_errors, pg_catalog.current_setting('search_path'));
+    EXCEPTION WHEN OTHERS THEN
+        @raise_anew@
+    END;
+    IF job.phase IS NULL THEN
+        RETURN;
+    END IF;
+    CALL pgchute._call(written, stack, job);
+    BEGIN
+        PERFORM pgchute._report(job, job.target_id::pg_catalog.regclass::pg_catalog.text);
+    EXCEPTION WHEN query_canceled OR OTHERS THEN
+        @raise_anew@
+    END;
+END $$;
+
+-- The records of a source that would fail on their format, a type, NOT NULL, CHECK or a missing partition.
+-- It loads nothing.
 CREATE OR REPLACE FUNCTION pgchute.check(target regclass, source text, options jsonb DEFAULT '{}')
 RETURNS TABLE (
     file text, line bigint, column_name text, sqlstate text, message text, detail text, hint text,

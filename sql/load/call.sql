@@ -16,7 +16,7 @@ BEGIN
     RETURN (job.counters).rows_loaded;
 END $$;
 
--- The body of load and resume. written says that the transaction had written before them, and stack is
+-- The body of load, resume and retry. written says that the transaction had written before them, and stack is
 -- their PG_CONTEXT. They must then pass the job to _report, which raises its error.
 --
 -- Like them, it cannot pin search_path, and so uses no operator.
@@ -46,7 +46,7 @@ BEGIN
     END IF;
 END $$;
 
--- Runs and records the job of load or resume.
+-- Runs and records the job of load, resume or retry.
 CREATE OR REPLACE FUNCTION pgchute._load(job pgchute._job, can_commit boolean, written boolean, stack text)
 RETURNS pgchute._job LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -121,7 +121,8 @@ BEGIN
         nullif(counters.rows_updated, 0) || ' of them updated',
         nullif(counters.rows_skipped, 0) || ' skipped',
         nullif(counters.rows_deleted, 0) || ' deleted',
-        nullif(counters.rows_rejected, 0) || ' rejected: see pgchute.rejects where load_id = ' || job.id);
+        nullif(counters.rows_rejected, 0) || ' rejected: see pgchute.rejects where load_id = ' || job.id,
+        jsonb_array_length(job.file_errors) || ' of the files left out: see pgchute.files where load_id = ' || job.id);
     RAISE NOTICE 'pgchute: loaded % rows into % in % s with % %', counters.rows_loaded, target, seconds, job.workers,
         concat(CASE job.workers WHEN 1 THEN 'session' ELSE 'workers' END, ' (' || nullif(details, '') || ')');
 END $$;

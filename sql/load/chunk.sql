@@ -194,6 +194,7 @@ DECLARE
     policy pgchute._policy := settings.policy;
     stage regclass;
     outcome pgchute._outcome;
+    skipped bigint;
     reject jsonb;
 BEGIN
     settings.rules.paths := task.paths;
@@ -209,6 +210,12 @@ BEGIN
         outcome := pgchute._copy_chunk(settings, task, policy.first_level, stage);
     END IF;
     PERFORM pgchute._check_target(settings.target_id, (settings.rules).target, settings.schema_version);
+
+    -- What the server has skipped of a chunk can be put down to a file only if the chunk has no other.
+    skipped := (outcome.findings).counters.rows_skipped - (outcome.findings).counters.blank_records;
+    IF skipped > 0 AND task.chunk -> 'file' = task.chunk -> 'through' THEN
+        outcome.findings.counters.skips_by_file := jsonb_build_object(task.chunk ->> 'file', skipped);
+    END IF;
 
     reject := (outcome.findings).counters.last_reject;
     IF reject IS NOT NULL THEN

@@ -18,7 +18,8 @@ BEGIN
     VALUES (
         coalesce(job.id, nextval('pgchute._load_id')), nextval('pgchute._revision'), job.role, job.pid,
         job.target, job.target_id, pgchute._incarnation(),
-        job.source, coalesce(job.options, 'null'), jsonb_strip_nulls(to_jsonb(job.arguments)),
+        job.source, coalesce(job.options, 'null'),
+        jsonb_strip_nulls(to_jsonb(job.arguments) || jsonb_build_object('retry_of', job.retry_of)),
         job.phase::text, job.error, job.started_at, job.resumed_at,
         CASE WHEN job.phase NOT IN ('running', 'committing') THEN clock_timestamp() END,
         job.workers, job.serial_reason, job.files, job.files_skipped, job.bytes, counters.chunks,
@@ -39,8 +40,8 @@ BEGIN
     END IF;
     IF job.phase = 'running' THEN
         PERFORM pgchute._record_plan(entry.id, job);
-    ELSIF job.phase = 'done' THEN
-        PERFORM pgchute._record_files(entry, job.inputs, (job.policy).truncates);
+    ELSIF job.phase = 'done' AND job.retry_of IS NULL THEN
+        PERFORM pgchute._record_files(entry, job);
     ELSIF job.phase = 'failed' AND (job.policy).tolerant AND job.id IS NOT NULL THEN
         PERFORM pgchute._restore_rejects(job.id, job.folder);
     END IF;

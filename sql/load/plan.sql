@@ -38,6 +38,7 @@ DECLARE
     checkpoint pgchute._checkpoint := job.checkpoint;
     loaded jsonb;
     label jsonb;
+    warning text;
     answer pgchute._plan_answer;
 BEGIN
     IF (job.arguments).skip_loaded THEN
@@ -52,10 +53,15 @@ BEGIN
         'target', job.target, 'source', job.source, 'started_at', coalesce(job.resumed_at, job.started_at));
     answer := jsonb_populate_record(answer, pgchute._request(job.folder, 'plan', jsonb_build_object(
         'source', job.source, 'options', job.options, 'target', facts,
-        'arguments', to_jsonb(job.arguments) || jsonb_build_object('keys_first', job.keys_first),
+        'arguments', to_jsonb(job.arguments) || jsonb_build_object(
+            'keys_first', job.keys_first, 'retries', job.retry_of IS NOT NULL),
+        'kept', job.kept,
         'workers', workers, 'free_connections', free_connections,
         'loaded', loaded, 'stored', checkpoint.plan, 'ledger', checkpoint.ledger, 'label', label)));
     PERFORM pgchute._raise_notices(answer.notices);
+    FOREACH warning IN ARRAY coalesce(answer.warnings, '{}') LOOP
+        RAISE WARNING 'pgchute: %', warning;
+    END LOOP;
     IF answer.zone_wanted IS NOT NULL THEN
         PERFORM pgchute._put(job.folder, 'zone', pgchute._zone_facts(answer.zone_wanted));
     END IF;
@@ -137,6 +143,7 @@ BEGIN
     job.queue := answer.queue;
     job.files := answer.files;
     job.files_skipped := answer.files_skipped;
+    job.file_errors := answer.file_errors;
     job.bytes := answer.bytes;
     job.has_pipe := answer.has_pipe;
     job.workers := answer.workers;
@@ -204,7 +211,8 @@ DECLARE
     task pgchute._task;
 BEGIN
     SELECT jsonb_object_agg(n - 1, input -> 'path'),
-           jsonb_agg(jsonb_build_object('file', n - 1, 'value', input -> 'checksum'))
+           jsonb_agg(jsonb_build_object(
+               'file', n - 1, 'value', input -> 'checksum', 'read', input -> 'read', 'blank', input -> 'blank'))
     INTO task.paths, task.sums
     FROM jsonb_array_elements(job.inputs) WITH ORDINALITY AS i (input, n);
     task.number := -1;

@@ -44,7 +44,8 @@ DECLARE
 BEGIN
     IF pgchute._error_budget(job) < 0 OR ended AND unusual THEN
         verdict := pgchute._request(job.folder, 'counts', jsonb_build_object(
-            'load', job.id, 'arguments', job.arguments, 'counters', counters, 'files', job.files, 'ended', ended));
+            'load', job.id, 'arguments', job.arguments, 'counters', counters, 'ended', ended,
+            'files', job.files + coalesce(jsonb_array_length(job.file_errors), 0)));
     END IF;
     IF verdict ? 'warning' THEN
         RAISE WARNING 'pgchute: %', verdict ->> 'warning';

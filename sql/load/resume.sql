@@ -45,6 +45,16 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     FROM pgchute._history h WHERE id = load ORDER BY revision DESC LIMIT 1
 $$;
 
+-- The table of a load, or null if it is gone.
+CREATE OR REPLACE FUNCTION pgchute._target_of(entry pgchute._history) RETURNS regclass
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF entry.incarnation = pgchute._incarnation() THEN
+        RETURN (SELECT oid FROM pg_class WHERE oid = entry.target_id);
+    END IF;
+    RETURN to_regclass(entry.target);
+END $$;
+
 -- The table of a load, unless resuming could lose or repeat rows.
 CREATE OR REPLACE FUNCTION pgchute._resumable_target(entry pgchute._history, partial boolean) RETURNS regclass
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -55,16 +65,14 @@ DECLARE
     tree oid[];
     why text;
 BEGIN
-    IF entry.incarnation = pgchute._incarnation() THEN
-        target := (SELECT oid FROM pg_class WHERE oid = entry.target_id);
-    ELSE
-        target := to_regclass(entry.target);
-    END IF;
+    target := pgchute._target_of(entry);
     tree := ARRAY(SELECT pgchute._tree(target));
     IF entry.role <> current_user THEN
         why := format('it belongs to role %I; SET ROLE first', entry.role);
     ELSIF target IS NULL THEN
         why := format('its table %s no longer exists, or has been replaced', entry.target);
+    ELSIF entry.arguments ? 'retry_of' THEN
+        why := format('it is a retry; CALL pgchute.retry(%s) again', entry.arguments -> 'retry_of');
     ELSIF policy.truncates THEN
         why := 'it would truncate the table; call pgchute.load again';
     ELSIF EXISTS (SELECT FROM pg_class WHERE oid = ANY (tree) AND relpersistence <> 'p') THEN

@@ -1,7 +1,44 @@
--- Taking a job from phase to phase. load, copy, resume and check all come here.
+-- Taking a job from phase to phase. load, copy, resume, retry and check all come here.
 
 -- Plans and loads. A failure does not raise: the job comes back failed or interrupted, with its error.
+--
+-- Adding columns and taking rejects come before the plan. A failure undoes them, though its record may be committed.
 CREATE OR REPLACE FUNCTION pgchute._run(job pgchute._job) RETURNS pgchute._job
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    lacking jsonb;
+    detail text;
+    hint text;
+BEGIN
+    IF job.phase = 'new' AND (job.retry_of IS NOT NULL OR (job.arguments).add_columns) THEN
+        BEGIN
+            IF job.retry_of IS NOT NULL THEN
+                job := pgchute._take_rejects(job);
+                job := pgchute._run_phases(job);
+                job := pgchute._fail(job, pgchute._retry_error(job));
+            -- A plan that is resumed had no column to add.
+            ELSIF (job.checkpoint).plan IS NULL THEN
+                lacking := pgchute._lacking_columns(job);
+            END IF;
+            IF lacking IS NOT NULL THEN
+                job := pgchute._run_phases(pgchute._add_lacking_columns(job, lacking));
+            END IF;
+            IF job.phase = 'failed' THEN
+                RAISE SQLSTATE 'PC003';
+            END IF;
+        EXCEPTION
+            WHEN SQLSTATE 'PC003' THEN
+                NULL;
+            WHEN query_canceled OR OTHERS THEN
+                GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL, hint = PG_EXCEPTION_HINT;
+                job := pgchute._fail(job, pgchute._error(SQLSTATE, SQLERRM, detail, hint));
+        END;
+    END IF;
+    RETURN pgchute._run_phases(job);
+END $$;
+
+-- Takes a job through its phases, unless it has ended.
+CREATE OR REPLACE FUNCTION pgchute._run_phases(job pgchute._job) RETURNS pgchute._job
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     planned pgchute._job;

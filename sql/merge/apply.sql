@@ -3,11 +3,11 @@
 -- Runs the statements for some staged rows, or with null for all unmarked ones.
 --
 -- Of the rows whose key was in the target, kept counts those that were not to replace their row, and present
--- the others.
+-- the others. kept_by_file is set where the stage gets no mark for them.
 -- enable_seqscan is off since a target that is empty at first would be scanned anew for each row, as it grows.
 CREATE OR REPLACE FUNCTION pgchute._run_statements(
     plan pgchute._merge_plan, tids tid[], expected bigint,
-    OUT kept bigint, OUT present bigint, OUT updated bigint, OUT inserted bigint)
+    OUT kept bigint, OUT present bigint, OUT updated bigint, OUT inserted bigint, OUT kept_by_file jsonb)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 SET enable_seqscan = off SET enable_nestloop = on SET jit = off AS $$
 DECLARE
@@ -33,7 +33,8 @@ BEGIN
     END IF;
     present := coalesce(present, updated);
     IF plan.keyed AND statements.updating IS NULL THEN
-        EXECUTE statements.inserting INTO inserted, kept USING tids, expected;
+        EXECUTE statements.inserting INTO inserted, kept_by_file USING tids, expected;
+        kept := pgchute._total_of_files(kept_by_file);
     ELSIF pg_catalog.int8lt(pg_catalog.int8pl(kept, present), expected) OR NOT exact THEN
         EXECUTE statements.inserting USING tids;
         GET DIAGNOSTICS inserted = ROW_COUNT;
@@ -91,6 +92,9 @@ DECLARE
 BEGIN
     done := pgchute._run_statements(plan, tids, expected);
     stored := pgchute._account_for_rows(plan, expected, done.kept, done.present, done.updated, done.inserted);
+    IF (plan.rules).by_file THEN
+        stored.skips_by_file := done.kept_by_file;
+    END IF;
 EXCEPTION WHEN OTHERS THEN
     IF NOT pgchute._is_refusal(SQLSTATE) THEN
         RAISE;

@@ -3,12 +3,50 @@
 -- Counters that are all zero.
 CREATE OR REPLACE FUNCTION pgchute._no_rows() RETURNS pgchute._counters
 LANGUAGE sql IMMUTABLE
-RETURN '(0,0,0,0,0,0,0,0,0,0,)'::pgchute._counters;
+RETURN '(0,0,0,0,0,0,0,0,0,0,,)'::pgchute._counters;
 
 -- The findings before any row is looked at.
 CREATE OR REPLACE FUNCTION pgchute._no_findings() RETURNS pgchute._findings
 LANGUAGE sql IMMUTABLE
 RETURN ROW(pgchute._no_rows(), false, false, false, 0)::pgchute._findings;
+
+-- The sum of two objects that have a number of rows for some files. Either may be null.
+CREATE OR REPLACE FUNCTION pgchute._add_by_file(earlier jsonb, later jsonb) RETURNS jsonb
+LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF earlier IS NULL OR later IS NULL THEN
+        RETURN coalesce(earlier, later);
+    END IF;
+    RETURN earlier || (
+        SELECT jsonb_object_agg(file, rows::bigint + coalesce((earlier -> file)::bigint, 0))
+        FROM jsonb_each(later) AS each (file, rows));
+END $$;
+
+-- The rows of all files in such an object.
+CREATE OR REPLACE FUNCTION pgchute._total_of_files(by_file jsonb) RETURNS bigint
+LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF by_file IS NULL THEN
+        RETURN 0;
+    END IF;
+    RETURN (SELECT coalesce(sum(value::bigint), 0) FROM jsonb_each(by_file));
+END $$;
+
+-- Adds to skips_by_file, if the rules ask for that. The query gives a _pgchute_file and a number n of its rows.
+CREATE OR REPLACE FUNCTION pgchute._count_skips(rules pgchute._merge_rules, findings pgchute._findings, query text)
+RETURNS pgchute._findings LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    skips jsonb;
+BEGIN
+    IF rules.by_file THEN
+        EXECUTE format('
+            SELECT jsonb_object_agg(_pgchute_file, rows)
+            FROM (SELECT _pgchute_file, sum(n) AS rows FROM (%s) AS skipped GROUP BY 1) AS files WHERE rows > 0', query)
+        INTO skips;
+        findings.counters.skips_by_file := pgchute._add_by_file((findings.counters).skips_by_file, skips);
+    END IF;
+    RETURN findings;
+END $$;
 
 -- The sum of two sets of counters.
 CREATE OR REPLACE FUNCTION pgchute._add(earlier pgchute._counters, later pgchute._counters) RETURNS pgchute._counters
@@ -25,6 +63,8 @@ BEGIN
         earlier.rows_deleted + later.rows_deleted,
         earlier.rows_staged + later.rows_staged,
         earlier.text_rows + later.text_rows,
+        CASE WHEN later.skips_by_file IS NULL THEN earlier.skips_by_file
+             ELSE pgchute._add_by_file(earlier.skips_by_file, later.skips_by_file) END,
         coalesce(later.last_reject, earlier.last_reject))::pgchute._counters;
 END $$;
 

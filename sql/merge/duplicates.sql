@@ -71,6 +71,7 @@ BEGIN
         findings := pgchute._merge_rows(plan, ARRAY[tid], findings);
         IF (findings.counters).rows_rejected = rejected_before THEN
             settled_key := key_number;
+            EXECUTE format('UPDATE %s SET _pgchute_mark = ''stood in'' WHERE ctid = $1', plan.stage) USING tid;
         END IF;
     END LOOP;
     RETURN findings;

@@ -217,6 +217,12 @@ BEGIN
         changes := pgchute._copy_changes(plan);
         unchanged := total - changes.total;
         findings.counters.rows_skipped := (findings.counters).rows_skipped + unchanged;
+        IF unchanged > 0 THEN
+            findings := pgchute._count_skips(rules, findings, format($q$
+                SELECT _pgchute_file, 1 AS n FROM %s WHERE _pgchute_mark IS DISTINCT FROM 'invalid'
+                UNION ALL
+                SELECT _pgchute_file, -1 FROM %s$q$, stage, changes.work));
+        END IF;
         IF changes.total = 0 THEN
             RETURN findings;
         END IF;
@@ -255,6 +261,11 @@ BEGIN
     IF duplicates > 0 AND (findings.counters).rows_rejected > before.rows_rejected THEN
         plan.postpone_as := NULL;
         findings := pgchute._merge_runners_up(plan, findings);
+    END IF;
+
+    IF duplicates > 0 OR plan.replaces IS NOT NULL THEN
+        findings := pgchute._count_skips(rules, findings, format(
+            $q$SELECT _pgchute_file, 1 AS n FROM %s WHERE _pgchute_mark IN ('duplicate', 'kept')$q$, plan.stage));
     END IF;
 
     counted := pgchute._rows_counted(findings.counters) - pgchute._rows_counted(before);

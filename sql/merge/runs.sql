@@ -85,6 +85,7 @@ DECLARE
 BEGIN
     -- The rules are copied at each call, so they hold only the paths of the run at hand.
     rules.paths := NULL;
+    rules.by_file := paths ? '1';
     IF rules.deletes THEN
         FOR run IN SELECT * FROM pgchute._staged_runs(stage, runs) LOOP
             PERFORM pgchute._check_key(rules, run.columns, paths ->> run.file::text);

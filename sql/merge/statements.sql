@@ -61,11 +61,13 @@ BEGIN
         statements.updating := format('UPDATE %s AS t SET %s FROM %s AS s WHERE %s AND %s',
             target, pgchute._join_names(changed, '%1$I = s.%1$I'), plan.source, matches, to_update);
     ELSIF plan.keyed THEN
-        -- Unless all $2 rows go in, those whose key is present are counted, in the snapshot of the INSERT.
+        -- Unless all $2 rows go in, those whose key is present are counted by file, in the snapshot of the INSERT.
         statements.inserting := format($q$
             WITH _pgchute_inserted AS (%s RETURNING 1)
-            SELECT n, CASE WHEN n OPERATOR(pg_catalog.=) $2 THEN 0
-                      ELSE (SELECT pg_catalog.count(*) FROM %s AS s WHERE %s AND %s) END
+            SELECT n, CASE WHEN n OPERATOR(pg_catalog.<>) $2 THEN (
+                SELECT pg_catalog.jsonb_object_agg(file, kept)
+                FROM (SELECT s._pgchute_file, pg_catalog.count(*) FROM %s AS s WHERE %s AND %s GROUP BY 1)
+                    AS files (file, kept)) END
             FROM (SELECT pg_catalog.count(*) FROM _pgchute_inserted) AS inserted (n)$q$,
             statements.inserting, plan.source, chosen, present);
     END IF;

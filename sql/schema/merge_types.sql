@@ -14,6 +14,7 @@ CREATE TYPE pgchute._counters AS (
     rows_deleted  bigint,  -- stored rows whose key the input lacks
     rows_staged   bigint,  -- rows put in a stage, all of which a keyed load's merge must account for
     text_rows     bigint,  -- rows that went as text and not as binary
+    skips_by_file jsonb,   -- rows_skipped without blank_records, by the position of their file, as far as known
     last_reject   jsonb    -- the latest reject's error, with its file's position and path, and its line
 );
 
@@ -58,6 +59,7 @@ CREATE TYPE pgchute._merge_rules AS (
     skips_unchanged  boolean,       -- a stored row that would stay the same is not written
     newer            text,          -- a column that must be greater in the staged row, or null
     paths            jsonb,         -- the path of each file at hand, by its position
+    by_file          boolean,       -- the stage has rows of several files, so skips_by_file is needed
     work_prefix      text,          -- how the qualified names of a keyed merge's own tables begin
     work_persistence text           -- UNLOGGED or empty, for those tables
 );

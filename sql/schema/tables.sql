@@ -160,3 +160,16 @@ BEGIN
         ALTER TABLE pgchute._history ADD rows_deleted bigint;
     END IF;
 END $$;
+
+-- _files has the rows of each file, and _rejects.retried_by the load that has taken a reject again.
+-- A file with an error was left out. template says how a file with rejects was written, in base64.
+-- 0.1.0 left all of them null.
+DO $$
+BEGIN
+    IF NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = 'pgchute._files'::regclass AND attname = 'template') THEN
+        ALTER TABLE pgchute._files
+            ADD rows_read bigint, ADD rows_loaded bigint, ADD rows_rejected bigint, ADD rows_skipped bigint,
+            ADD error jsonb, ADD template text;
+        ALTER TABLE pgchute._rejects ADD retried_by bigint;
+    END IF;
+END $$;

@@ -138,7 +138,9 @@ CREATE TYPE pgchute._plan_answer AS (
     runs          pgchute._file_run[],
     queue         pgchute._queue,
     zone_wanted   text,     -- a time zone whose offsets the binary needs
-    notices       text[]
+    notices       text[],
+    warnings      text[],
+    file_errors   jsonb
 );
 
 -- What the binary leaves in the folder after writing the data of one COPY.
@@ -154,7 +156,7 @@ CREATE TYPE pgchute._emit_answer AS (
     notices text[]
 );
 
--- One call of load, copy, resume or check.
+-- One call of load, copy, resume, retry or check.
 CREATE TYPE pgchute._job AS (
     phase             pgchute._phase,
     id                bigint,   -- null until loading begins
@@ -170,6 +172,10 @@ CREATE TYPE pgchute._job AS (
     folder            text,     -- the private folder that this call shares with the binary
     started_at        timestamptz,
     resumed_at        timestamptz,
+
+    -- A call of retry.
+    retry_of          bigint,   -- the load whose files the rejects come from
+    kept              jsonb,    -- those files; see sidecar.keptRejects
 
     -- The caller.
     role              name,
@@ -190,6 +196,7 @@ CREATE TYPE pgchute._job AS (
     queue             pgchute._queue,       -- the first tasks
     files             integer,
     files_skipped     integer,
+    file_errors       jsonb,    -- each file that on_file_error has left out, with its error
     bytes             bigint,
     has_pipe          boolean,  -- the input cannot be read again
     workers           integer,

@@ -26,7 +26,7 @@ SELECT id, target, source, options, arguments ->> 'mode' AS mode, (arguments -> 
        rejected AS rows_rejected, skipped AS rows_skipped, counts.text_rows,
        error ->> 'code' AS error_code, error ->> 'message' AS error_message,
        error ->> 'detail' AS error_detail, error ->> 'hint' AS error_hint, arguments ->> 'label' AS label,
-       coalesce(deleted, 0) AS rows_deleted
+       coalesce(deleted, 0) AS rows_deleted, (arguments -> 'retry_of')::bigint AS retry_of
 FROM pgchute._history h, LATERAL (
     SELECT chunks, rows_loaded, rows_updated, rows_rejected, rows_skipped, text_rows, rows_deleted WHERE state = 'done'
     UNION ALL
@@ -46,9 +46,11 @@ FROM pgchute._history h, LATERAL (
 WHERE NOT EXISTS (SELECT FROM pgchute._history later WHERE later.id = h.id AND later.revision > h.revision)
   AND (role = current_user OR (SELECT rolsuper FROM pg_roles WHERE rolname = current_user));
 
--- One row for each file of a finished load.
+-- One row for each file that a finished load has read, or has left out for an error.
 CREATE OR REPLACE VIEW pgchute.files WITH (security_barrier) AS
-SELECT load_id, target, path, bytes, modified_at, checksum, loaded_at
+SELECT load_id, target, path, bytes, modified_at, checksum, loaded_at,
+       rows_read, rows_loaded, rows_rejected, rows_skipped,
+       error ->> 'code' AS error_code, error ->> 'message' AS error_message, error ->> 'hint' AS error_hint
 FROM pgchute._files
 WHERE path IS NOT NULL AND (role = current_user OR (SELECT rolsuper FROM pg_roles WHERE rolname = current_user));
 
@@ -65,7 +67,7 @@ END $$;
 CREATE OR REPLACE VIEW pgchute.rejects WITH (security_barrier) AS
 SELECT load_id, file, line, error ->> 'column' AS column_name, error ->> 'code' AS sqlstate,
        error ->> 'message' AS message, error ->> 'detail' AS detail, error ->> 'hint' AS hint,
-       pgchute._legible(raw) AS raw, raw AS raw_bytes
+       pgchute._legible(raw) AS raw, raw AS raw_bytes, retried_by
 FROM pgchute._rejects
 WHERE role = current_user OR (SELECT rolsuper FROM pg_roles WHERE rolname = current_user);
 
@@ -88,7 +90,7 @@ FROM pg_class c
 JOIN pg_namespace n ON n.oid = c.relnamespace
 JOIN pgchute._files f ON CASE WHEN f.incarnation = (SELECT pgchute._incarnation()) THEN f.target_id = c.oid
                               ELSE f.target = format('%I.%I', n.nspname, c.relname) END
-WHERE has_any_column_privilege(c.oid, 'INSERT');
+WHERE f.error IS NULL AND has_any_column_privilege(c.oid, 'INSERT');
 
 -- The loads, of any role, that have not ended and that no caller is running, by the table that they load.
 --

@@ -30,6 +30,8 @@ type attempt struct {
 	table   table
 	plan    *preprocess.Plan
 	inputs  []preprocess.Input
+	counts  []fileCounts // by the position of the input
+	trial   *trial       // only in a dry run
 	workers []*worker
 	watcher *pgx.Conn // only with several workers
 	lead    *worker   // only with several workers in mode replace; its connection is the watcher
@@ -54,7 +56,7 @@ func (a *attempt) run(ctx context.Context, result *Result) error {
 	if err != nil && a.lead != nil && a.refresh != nil {
 		a.dropOwnTwin(ctx)
 	}
-	return a.refresh.withRealNames(err)
+	return a.trial.withRealName(a.refresh.withRealNames(err))
 }
 
 func (a *attempt) loadAndCommit(ctx context.Context, result *Result) error {
@@ -75,9 +77,13 @@ func (a *attempt) loadAndCommit(ctx context.Context, result *Result) error {
 	if err := errors.Join(err, saveErr, ctx.Err()); err != nil {
 		return err
 	}
-	if err := a.commit(ctx); err != nil {
-		return err
+	if !a.DryRun {
+		if err := a.commit(ctx); err != nil {
+			return err
+		}
 	}
+	result.ByFile = a.byFile()
+	result.FilesSkipped = len(a.plan.Skipped())
 	result.Files, result.Bytes = a.plan.Size()
 	result.Workers = workers
 	result.RowsRead = a.total.Read()
@@ -96,11 +102,21 @@ func (a *attempt) prepare(ctx context.Context) error {
 		return err
 	}
 	a.workers = []*worker{first}
-	if err := first.dropTwins(ctx); err != nil {
+	if a.DryRun {
+		err = a.createTrial(ctx)
+	} else {
+		err = first.dropTwins(ctx)
+	}
+	if err != nil {
 		return err
 	}
 	if a.policy.Replaces || a.policy.Rebuilds {
 		if err := first.prepareRefresh(ctx); err != nil {
+			return err
+		}
+	}
+	if a.Arguments.AddColumns {
+		if err := a.addColumns(ctx); err != nil {
 			return err
 		}
 	}
@@ -110,6 +126,11 @@ func (a *attempt) prepare(ctx context.Context) error {
 	}
 	if err := a.makePlan(ctx, first.conn); err != nil {
 		return err
+	}
+	if a.updates {
+		if err := a.excuseUnsupplied(ctx); err != nil {
+			return err
+		}
 	}
 	workers, err := a.chooseWorkers(ctx)
 	if err != nil {
@@ -130,10 +151,13 @@ func (a *attempt) prepare(ctx context.Context) error {
 	return a.prepareKeyed(ctx)
 }
 
+func (a *attempt) selection() preprocess.Selection {
+	return preprocess.Selection{Pipes: a.pipes, Spool: a.spool, AllowEmpty: a.Arguments.AllowEmpty}
+}
+
 func (a *attempt) makePlan(ctx context.Context, conn *pgx.Conn) (err error) {
-	selection := preprocess.Selection{Pipes: a.pipes, Spool: a.spool, AllowEmpty: a.Arguments.AllowEmpty}
 	a.plan, err = interruptible(ctx, func() (*preprocess.Plan, error) {
-		return preprocess.NewPlan(a.Sources, a.Options, a.table.target, selection)
+		return preprocess.NewPlan(a.Sources, a.Options, a.table.target, a.selection())
 	})
 	if err != nil {
 		return err
@@ -146,12 +170,17 @@ func (a *attempt) makePlan(ctx context.Context, conn *pgx.Conn) (err error) {
 		return err
 	}
 	a.inputs = a.plan.Inputs()
+	a.counts = make([]fileCounts, len(a.inputs))
+	a.rejects.trial = a.trial
 	if a.policy.Keyed {
 		a.runs = a.plan.Runs()
 	}
 	if !a.again {
 		for _, notice := range a.plan.Notices() {
 			a.Notify(notice)
+		}
+		for _, warning := range policy.SkipWarnings(a.plan.Skipped()) {
+			a.Notify("WARNING: " + warning)
 		}
 	}
 	_, bytes := a.plan.Size()
@@ -278,6 +307,9 @@ func (a *attempt) loadRows(ctx context.Context) error {
 	}
 	if a.refresh != nil {
 		return a.finishRefresh(ctx)
+	}
+	if a.DryRun {
+		return nil
 	}
 	return a.advise(ctx)
 }

@@ -135,6 +135,7 @@ func (l *chunkLoad) copyChunk(ctx context.Context, level policy.Level) error {
 		// A BEFORE trigger may drop rows.
 		t.findings.Counters.Skipped += outcome.Skipped + outcome.Rows - stored
 		t.notices = append(t.notices, outcome.Notices...)
+		t.read = outcome
 		rest = outcome.Rest
 	}
 	return nil

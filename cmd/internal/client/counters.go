@@ -22,7 +22,7 @@ func (a *attempt) checkCounts(ended bool) error {
 	var warning string
 	failure := a.policy.CheckBudget(a.total)
 	if ended {
-		warning, failure = a.policy.CheckEnd(a.total, len(a.inputs))
+		warning, failure = a.policy.CheckEnd(a.total, len(a.inputs)+len(a.plan.Skipped()))
 	}
 	if warning != "" {
 		a.Notify("WARNING: " + warning)

@@ -25,21 +25,9 @@ func create(ctx context.Context, r *Request, pipes *preprocess.Pipes) (undo func
 	if err != nil || exists {
 		return func() {}, err
 	}
-	description, err := interruptible(ctx, func() (*preprocess.Description, error) {
-		return pipes.Describe(r.Sources, r.Options)
-	})
+	elements, err := inferElements(ctx, r, pipes)
 	if err != nil {
 		return nil, err
-	}
-	for _, notice := range description.Notices {
-		// The load is about to repeat those that concern the reading of a file.
-		if !strings.HasPrefix(notice, `file "`) {
-			r.Notify(notice)
-		}
-	}
-	var elements []string
-	for _, column := range description.Columns {
-		elements = append(elements, quoted(column.Name)+" "+column.Type)
 	}
 	if r.Arguments.Key != nil {
 		elements = append(elements, "UNIQUE ("+quoted(r.Arguments.Key...)+")")
@@ -56,6 +44,27 @@ func create(ctx context.Context, r *Request, pipes *preprocess.Pipes) (undo func
 			r.Notify(fmt.Sprintf("could not drop the new table %s: %v", r.Table, err))
 		}
 	}, nil
+}
+
+// inferElements returns the definition of each column that the files of r call for.
+func inferElements(ctx context.Context, r *Request, pipes *preprocess.Pipes) ([]string, error) {
+	description, err := interruptible(ctx, func() (*preprocess.Description, error) {
+		return pipes.Describe(r.Sources, r.Options)
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, notice := range description.Notices {
+		// The load is about to repeat those that concern the reading of a file.
+		if !strings.HasPrefix(notice, `file "`) {
+			r.Notify(notice)
+		}
+	}
+	var elements []string
+	for _, column := range description.Columns {
+		elements = append(elements, quoted(column.Name)+" "+column.Type)
+	}
+	return elements, nil
 }
 
 // dropIfEmpty spares a table that someone else has loaded in the meantime.

@@ -21,6 +21,7 @@ type task struct {
 
 	// The rest is the outcome. level then becomes that of the next task.
 	findings findings
+	read     preprocess.Outcome // of the emit that reached the end of the chunk
 	rejects  backlog
 	notices  []string
 	err      error
@@ -155,6 +156,7 @@ func (d *dispatcher) accept(t *task) error {
 			d.Notify(notice)
 		}
 	}
+	d.countFiles(t)
 	d.total.Add(t.findings.Counters)
 	return errors.Join(d.rejects.addChunk(t.number, &t.rejects), d.checkCounts(false))
 }

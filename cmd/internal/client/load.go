@@ -21,6 +21,8 @@ type Request struct {
 	FixedChunks bool
 	// Create makes the table, if it is missing, from inferred types.
 	Create bool
+	// DryRun loads an empty copy of the table, rejects any number of bad rows, and rolls back.
+	DryRun bool
 	// Rejects is the file for bad records. Without one, they go to Notify.
 	Rejects string
 	Notify  func(notice string)
@@ -28,6 +30,7 @@ type Request struct {
 	Meter *Meter
 
 	policy     policy.Policy
+	updates    bool         // the load that a dry run stands for would update rows
 	spool      string       // a folder for copies of the pipes, if they may have to be read twice
 	committing *atomic.Bool // a COMMIT may have been sent
 }
@@ -45,6 +48,9 @@ type Result struct {
 	RowsRejected int64    `json:"rows_rejected"`
 	RowsDeleted  int64    `json:"rows_deleted"`
 	RejectFiles  []string `json:"reject_files,omitempty"`
+	// FilesSkipped counts those of ByFile that were left out for an error. Files does not count them.
+	FilesSkipped int          `json:"files_skipped,omitempty"`
+	ByFile       []FileResult `json:"by_file,omitempty"`
 }
 
 // Load stores all of the rows or none, unless its error has code Interrupted.
@@ -58,6 +64,11 @@ func Load(ctx context.Context, r Request) (result Result, err error) {
 	}
 	if r.Options, err = r.policy.Reading(r.Options); err != nil {
 		return result, err
+	}
+	if r.DryRun {
+		if err := r.becomeDryRun(); err != nil {
+			return result, err
+		}
 	}
 	if (r.policy.Replaces || r.policy.Rebuilds) && hasPipe(r.Sources) {
 		r.spool, err = os.MkdirTemp("", "pgchute-")
@@ -106,7 +117,7 @@ func loadOrAbandon(ctx context.Context, r Request, pipes *preprocess.Pipes) (Res
 
 func createAndLoad(ctx context.Context, r Request, pipes *preprocess.Pipes, result *Result) (err error) {
 	undo := func() {}
-	if r.Create {
+	if r.Create && !r.DryRun {
 		undo, err = create(ctx, &r, pipes)
 		if err != nil {
 			return err

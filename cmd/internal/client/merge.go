@@ -69,9 +69,21 @@ func asJSON(value any) string {
 	return string(text)
 }
 
+// needMergeRoutines creates the routines, unless w has them.
+func (w *worker) needMergeRoutines(ctx context.Context) error {
+	if w.hasMergeRoutines {
+		return nil
+	}
+	w.hasMergeRoutines = true
+	return w.exec(ctx, sql.MergeScript())
+}
+
 // prepareMerge creates the routines, and in a keyed mode the table of rejects.
 func (w *worker) prepareMerge(ctx context.Context) error {
-	script := sql.MergeScript() + keepRejects
+	if err := w.needMergeRoutines(ctx); err != nil {
+		return err
+	}
+	script := keepRejects
 	if w.policy.Keyed {
 		script += ";" + createRejects
 	}

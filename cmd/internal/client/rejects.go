@@ -30,6 +30,8 @@ type rejects struct {
 	forms   map[preprocess.Form]*rejectFile
 	used    []*rejectFile
 	log     scratch
+	byFile  map[int]int64 // how many each input has
+	trial   *trial        // only in a dry run
 
 	next    int // the chunk whose turn it is
 	waiting map[int]*backlog
@@ -45,6 +47,7 @@ type rejectFile struct {
 func newRejects(request *Request, p *preprocess.Plan) (*rejects, error) {
 	r := &rejects{request: request, plan: p, inputs: p.Inputs()}
 	r.forms = map[preprocess.Form]*rejectFile{}
+	r.byFile = map[int]int64{}
 	r.waiting = map[int]*backlog{}
 	if request.Rejects == "" || !request.policy.Tolerant {
 		return r, nil
@@ -131,6 +134,8 @@ func (r *rejects) release(number int) error {
 }
 
 func (r *rejects) add(bad reject) error {
+	r.byFile[bad.File]++
+	bad.Why.Message = r.trial.realText(bad.Why.Message)
 	bad.Why.File, bad.Why.Line = r.inputs[bad.File].Path, bad.Line
 	why := fmt.Sprintf("%s (SQLSTATE %s)", bad.Why.Error(), bad.Why.Code)
 	for _, more := range []string{bad.Why.Detail, bad.Why.Hint} {

@@ -21,7 +21,8 @@ type worker struct {
 	loaded   []preprocess.Chunk
 	overflow scratch // for the backlogs of its tasks
 
-	hasRoutines bool // those of sql/replace
+	hasRoutines      bool // those of sql/replace
+	hasMergeRoutines bool
 
 	// These tell what became of the transaction.
 	xid       string

@@ -54,6 +54,8 @@ type Counters struct {
 	Staged int64 `json:"rows_staged"`
 	// Blank counts those of Skipped that were no rows: blank lines and comments.
 	Blank int64 `json:"blank_records"`
+	// SkipsByFile has the other rows of Skipped by their file's position, as far as that is known.
+	SkipsByFile map[int]int64 `json:"skips_by_file"`
 	// LastReject is nil if there is none, or if all are from an earlier call.
 	LastReject *Reject `json:"last_reject"`
 }
@@ -76,6 +78,12 @@ func (c *Counters) Add(later Counters) {
 	c.Deleted += later.Deleted
 	c.Staged += later.Staged
 	c.Blank += later.Blank
+	for file, rows := range later.SkipsByFile {
+		if c.SkipsByFile == nil {
+			c.SkipsByFile = map[int]int64{}
+		}
+		c.SkipsByFile[file] += rows
+	}
 	c.LastReject = cmp.Or(later.LastReject, c.LastReject)
 }
 
@@ -99,6 +107,7 @@ func (p Policy) CheckBudget(c Counters) *preprocess.Error {
 }
 
 // CheckEnd judges a load that has read all of its files. An error fails it, and a warning does not.
+// files includes those that were left out for a fault.
 func (p Policy) CheckEnd(c Counters, files int) (warning string, err *preprocess.Error) {
 	if err := p.CheckBudget(c); err != nil {
 		return "", err

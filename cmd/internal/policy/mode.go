@@ -26,7 +26,7 @@ type Mode struct {
 	// needsRows makes 1 the default of min_rows.
 	needsRows bool
 	// These say why the mode refuses an argument, if it does.
-	refusesSkipLoaded string
+	refusesSkipLoaded string // also for on_file_error skip
 	refusesNonAtomic  string
 }
 

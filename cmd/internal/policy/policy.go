@@ -43,6 +43,8 @@ type Arguments struct {
 	// KeysFirst is no argument of the user's. A loader sets it to run a load again with the indexes and keys
 	// in place, after a row has broken one that was built at the end.
 	KeysFirst bool `json:"keys_first"`
+	// Retries is none either. It says that the input is the rejects of an earlier load.
+	Retries bool `json:"retries"`
 }
 
 // Policy is what follows from a load's arguments.
@@ -67,6 +69,7 @@ type Policy struct {
 	Advice *Advice `json:"advice"`
 
 	key        []string // nil for the primary key
+	skipsFiles bool
 	maxPercent Percent
 	minRows    *int64
 	spell      Spelling
@@ -105,6 +108,10 @@ func Decide(a Arguments, workers *int, spell Spelling) (Policy, error) {
 		return Policy{}, refusal("%s must be from 0 to 100", spell("max_error_percent"))
 	case a.SkipLoaded && mode.refusesSkipLoaded != "":
 		return Policy{}, refusal("mode %s refuses %s, as %s", a.Mode, spell("skip_loaded"), mode.refusesSkipLoaded)
+	case !slices.Contains([]string{"", "fail", "skip"}, a.OnFileError):
+		return Policy{}, refusal("%s must be fail or skip, not %q", spell("on_file_error"), a.OnFileError)
+	case a.OnFileError == "skip" && mode.refusesSkipLoaded != "":
+		return Policy{}, refusal("mode %s refuses %s skip, as %s", a.Mode, spell("on_file_error"), mode.refusesSkipLoaded)
 	case !a.Atomic && mode.refusesNonAtomic != "":
 		return Policy{}, refusal("mode %s refuses %s => false, as %s", a.Mode, spell("atomic"), mode.refusesNonAtomic)
 	case a.MinRows != nil && *a.MinRows < 0:
@@ -119,7 +126,7 @@ func Decide(a Arguments, workers *int, spell Spelling) (Policy, error) {
 	p := Policy{Mode: mode, StallSeconds: stallSeconds, maxPercent: a.MaxErrorPercent, spell: spell}
 	p.MaxRejects = maxRejects(a)
 	// Only the retry levels of a tolerant load find the line of a row that lacks its parent.
-	p.Tolerant = p.AllowsRejects() || a.KeysFirst
+	p.Tolerant = p.AllowsRejects() || a.KeysFirst || a.Retries
 	if a.Rebuild {
 		p.Rebuilds = true
 		p.LockMode = "ACCESS EXCLUSIVE"
@@ -128,6 +135,7 @@ func Decide(a Arguments, workers *int, spell Spelling) (Policy, error) {
 	}
 	p.SkipsUnchanged = mode.SkipsUnchanged || a.SkipUnchanged
 	p.key = a.Key
+	p.skipsFiles = a.OnFileError == "skip"
 	p.minRows = a.MinRows
 	if p.minRows == nil && mode.needsRows {
 		p.minRows = new(int64(1))
@@ -161,7 +169,9 @@ func (p Policy) Reading(options preprocess.Options) (preprocess.Options, error) 
 	if p.Keyed {
 		options = options.Keyed()
 	}
-	return options.WithEffect(preprocess.Effect{Key: p.key, Updates: p.Updates, Drops: p.Truncates || p.Deletes}), nil
+	return options.WithEffect(preprocess.Effect{
+		Key: p.key, Updates: p.Updates, Drops: p.Truncates || p.Deletes, SkipsFiles: p.skipsFiles,
+	}), nil
 }
 
 func refusal(format string, args ...any) error {

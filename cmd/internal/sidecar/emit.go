@@ -30,7 +30,7 @@ type emitAnswer struct {
 	Pages   int               `json:"pages"`
 	Page    []deferred.Record `json:"page,omitempty"`
 	Large   bool              `json:"large,omitempty"`
-	Sums    []preprocess.Sum  `json:"sums,omitempty"`
+	Sums    []share           `json:"sums,omitempty"`
 	// Inputs is set if the chunk was all of the only file, which spares a start for the step finish.
 	Inputs  []input  `json:"inputs,omitempty"`
 	Notices []string `json:"notices,omitempty"`
@@ -86,15 +86,16 @@ func emit(dir folder, argument, encoding string, stdout io.Writer) error {
 		return errors.Join(dir.save(e.file("refusal"), NewReport(outcome.Error)), outcome.Error)
 	}
 
+	shares := sharesOf(outcome)
 	answer := emitAnswer{
-		Rows: outcome.Rows, Skipped: outcome.Skipped, Rest: outcome.Rest, Sums: outcome.Sums, Notices: outcome.Notices,
+		Rows: outcome.Rows, Skipped: outcome.Skipped, Rest: outcome.Rest, Sums: shares, Notices: outcome.Notices,
 		Pages: e.pages, Page: e.page.Take(), Large: hasLarge,
 	}
 	files, bytes := p.Size()
 	if whole && files == 1 && outcome.Sums != nil && p.Weight(e.Chunk) == bytes {
-		answer.Inputs = inputsOf(p, outcome.Sums)
+		answer.Inputs = inputsOf(p, shares, e.Tolerant)
 	}
-	return errors.Join(m.save(outcome.Sums), e.leave(e.file("outcome"), answer))
+	return errors.Join(m.save(shares), e.leave(e.file("outcome"), answer))
 }
 
 // writeNoRows writes the data of an empty COPY. The server looks at the exit status only after well-formed data.

@@ -36,7 +36,7 @@ func (c *counts) add(more counts) {
 type progress struct {
 	// Chunk is what the latest COPY was to load: the task's chunk, or the rest of it as text.
 	Chunk preprocess.Chunk `json:"chunk"`
-	Sums  []preprocess.Sum `json:"sums,omitempty"`
+	Sums  []share          `json:"sums,omitempty"`
 }
 
 // meter keeps an emitter's counts and progress in the folder.
@@ -57,7 +57,7 @@ func (m *meter) report(rows, bytes int64) {
 }
 
 // save runs before a COPY, and after it with the sums.
-func (m *meter) save(sums []preprocess.Sum) error {
+func (m *meter) save(sums []share) error {
 	if err := m.dir.save(m.task.file("progress"), progress{Chunk: m.task.Chunk, Sums: sums}); err != nil {
 		return err
 	}
@@ -92,7 +92,7 @@ func (f folder) addUpCounts() (total counts, err error) {
 }
 
 // sums returns those of the tasks of this call. It reads a file for each, so it should run only once.
-func (f folder) sums() (sums []preprocess.Sum, err error) {
+func (f folder) sums() (sums []share, err error) {
 	entries, err := os.ReadDir(string(f))
 	for _, entry := range entries {
 		if !strings.HasPrefix(entry.Name(), "progress.") {

@@ -20,13 +20,15 @@ type planRequest struct {
 	// Stored, if set, is the plan of an earlier call, of which the chunks in Ledger are in the table.
 	Stored []byte        `json:"stored"`
 	Ledger []ledgerEntry `json:"ledger"`
+	// Kept, if set, describes the rejects that the step keep has left in the folder. They take the place of Source.
+	Kept *keptRejects `json:"kept"`
 }
 
 // ledgerEntry is a row of the ledger. The table keeps Chunk and Sums, so later releases must read them.
 type ledgerEntry struct {
 	Number int              `json:"number"`
 	Chunk  preprocess.Chunk `json:"chunk"`
-	Sums   []preprocess.Sum `json:"sums"`
+	Sums   []share          `json:"sums"`
 	Rows   int64            `json:"rows"`
 }
 
@@ -47,6 +49,8 @@ type planAnswer struct {
 	Queue        queue         `json:"queue"`
 	ZoneWanted   string        `json:"zone_wanted,omitempty"`
 	Notices      []string      `json:"notices,omitempty"`
+	Warnings     []string      `json:"warnings,omitempty"`
+	FileErrors   []fileError   `json:"file_errors,omitempty"`
 }
 
 // fileRun is type pgchute._file_run.
@@ -88,6 +92,9 @@ func plan(dir folder, argument string) (*planAnswer, error) {
 
 	a := &planAnswer{Policy: decided, FilesSkipped: p.LeftOut(), Notices: p.Notices(), ZoneWanted: p.ZoneWanted()}
 	a.Files, a.Bytes = p.Size()
+	a.FileErrors = fileErrorsOf(p)
+	a.FilesSkipped += len(a.FileErrors)
+	a.Warnings = policy.SkipWarnings(p.Skipped())
 	a.HasPipe = p.HasSpool()
 	fixedChunks := given["chunk_size"] != nil
 	a.chooseWorkers(&r, p.Work(), fixedChunks)
@@ -104,6 +111,9 @@ func (r *planRequest) open(dir folder, options preprocess.Options, keyed bool) (
 		target, err := preprocess.ParseTarget(r.Target)
 		if err != nil {
 			return nil, err
+		}
+		if r.Kept != nil {
+			return r.Kept.plan(dir, options, target)
 		}
 		selection := preprocess.Selection{Spool: string(dir), AllowEmpty: r.Arguments.AllowEmpty, Loaded: r.Loaded}
 		return preprocess.NewPlan([]string{r.Source}, options, target, selection)
@@ -195,6 +205,7 @@ func (a *planAnswer) save(dir folder, r *planRequest, p *preprocess.Plan) error 
 		a.Plan = stored
 	}
 	s := summary{Label: r.Label, Started: time.Now(), Bytes: a.Bytes, Idle: len(a.Queue.Tasks) == 0}
+	s.Tolerant = a.Policy.Tolerant
 	for _, entry := range r.Ledger {
 		s.Earlier.add(counts{Rows: entry.Rows, Bytes: p.Weight(entry.Chunk)})
 		s.Sums = append(s.Sums, entry.Sums...)

@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"path/filepath"
 	"time"
-
-	"github.com/pgchute/pgchute/preprocess"
 )
 
 // summary is what the plan step leaves for those who report on a call.
@@ -14,9 +12,11 @@ type summary struct {
 	Started time.Time       `json:"started"`
 	Bytes   int64           `json:"bytes"`
 	// Earlier is what earlier calls have loaded, with its Sums. Idle says that they left nothing to do.
-	Earlier counts           `json:"earlier"`
-	Sums    []preprocess.Sum `json:"sums,omitempty"`
-	Idle    bool             `json:"idle"`
+	Earlier counts  `json:"earlier"`
+	Sums    []share `json:"sums,omitempty"`
+	// Tolerant says that the load may keep rejects.
+	Tolerant bool `json:"tolerant,omitempty"`
+	Idle     bool `json:"idle"`
 }
 
 // total returns the folder's summary, and the counts of all its tasks with those of earlier calls.

@@ -1,6 +1,6 @@
 // Package sidecar is the binary's end of the conversation with the SQL helpers.
 //
-//	[policy] -> plan -> [feed] -> (split or take, emit, counts, watch)... -> finish or locate
+//	[policy] -> [columns, or retry and keep] -> plan -> [feed] -> (split or take, emit, counts, watch)... -> finish or locate
 //
 // Each step is a process of its own, and they share only a folder, into which
 // the step put stores what is too long for a command line. Answers are one line of
@@ -38,6 +38,8 @@ func Run(args []string, stdin io.Reader, stdout io.Writer) error {
 		return WriteAnswer(stdout, NewReport(versionMismatch(version)), nil, encoding)
 	case version != sql.Version:
 		return WriteAnswer(stdout, nil, versionMismatch(version), encoding)
+	case step == "keep":
+		return markDiskFull(keep(dir, stdin))
 	case step == "emit":
 		return markDiskFull(emit(dir, argument, encoding, stdout))
 	}
@@ -51,6 +53,10 @@ func ask(dir folder, step, argument string) (any, error) {
 		return struct{}{}, errors.Join(dir.renew(), dir.remove())
 	case "policy":
 		return decide(dir, argument)
+	case "columns":
+		return lackingColumns(dir, argument)
+	case "retry":
+		return decideRetry(dir, argument)
 	case "plan":
 		return plan(dir, argument)
 	case "split":

@@ -43,7 +43,7 @@ func TestJSONKeysAreFieldsOfTheSQLTypes(t *testing.T) {
 			}
 		}
 		if c.sqlType == "_arguments" {
-			fields = append(fields, "keys_first") // _ask_plan adds it from the job
+			fields = append(fields, "keys_first", "retries") // _ask_plan adds them from the job
 		}
 		slices.Sort(fields)
 		slices.Sort(keys)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
 	"github.com/pgchute/pgchute/preprocess/internal/copyout"
+	"github.com/pgchute/pgchute/preprocess/internal/detect"
 	"github.com/pgchute/pgchute/preprocess/internal/detect/infer"
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
 	"github.com/pgchute/pgchute/preprocess/internal/names"
@@ -45,6 +46,9 @@ func Files(sources []string, o options.Options, pipes *plan.Pipes) (*Description
 		return nil, err
 	}
 	defer p.Close()
+	if len(p.Files) == 0 && len(p.Skipped) > 0 {
+		return nil, p.Skipped[0].Error
+	}
 	if len(p.Output) == 0 {
 		return nil, fault.InFile(p.File(0).Source.Path,
 			fault.New(fault.BadFormat, "the file has no header and no records, so no columns can be inferred"))
@@ -57,9 +61,18 @@ func Files(sources []string, o options.Options, pipes *plan.Pipes) (*Description
 	if err != nil {
 		return nil, err
 	}
-	surveys, rows, err := survey(p)
+	return inferTypes(p, p.Output, columnNames)
+}
+
+// inferTypes reads the files of p to describe some columns of its output, under new names.
+func inferTypes(p *plan.Plan, columns []detect.Column, columnNames []string) (*Description, error) {
+	surveys, rows, err := survey(p, columns)
 	if err != nil {
 		return nil, err
+	}
+	var keys []string
+	for _, c := range columns {
+		keys = append(keys, c.Name)
 	}
 	d := &Description{Dialect: settings(p.File(0)), Rows: rows, Notices: p.Notices}
 	// A load proves the order of day and month for each file alone, so one file's proof is no use to another.
@@ -89,14 +102,14 @@ func Files(sources []string, o options.Options, pipes *plan.Pipes) (*Description
 			d.notice(`column %q stays text, as another has a decimal comma. If 1.200 means 1200, set option thousands to "." `+
 				`and option decimal to ",". If it means 1.2, set option decimal to ".".`, column.Name)
 		}
-		if fixed := p.Output[i].Type.Name; fixed != "" {
+		if fixed := columns[i].Type.Name; fixed != "" {
 			// An option such as line_column gave it.
 			column.Type = map[string]string{"int8": "bigint", "text": "text", "jsonb": "jsonb"}[fixed]
 		} else if advice := s.Advice(); advice != "" {
 			d.notice("column %q stays text. %s", column.Name, advice)
 		}
 		d.followOwnOptions(p, keys[i], &column)
-		if rows == 1 && o.Root == "" && column.holdsRecords() {
+		if rows == 1 && p.Target == nil && p.Options.Root == "" && column.holdsRecords() {
 			d.notice("the file is one record; if the rows are in its array %q, set option root to that", keys[i])
 		}
 		d.Columns = append(d.Columns, column)
@@ -114,9 +127,9 @@ func (c DescribedColumn) holdsRecords() bool {
 }
 
 // survey shows every value of the files to the type inference of its column.
-func survey(p *plan.Plan) (surveys []*infer.Column, rows int64, err error) {
+func survey(p *plan.Plan, wanted []detect.Column) (surveys []*infer.Column, rows int64, err error) {
 	rules := p.File(0).Rules(false)
-	for _, c := range p.Output {
+	for _, c := range wanted {
 		survey := infer.NewColumn(rules.For(c.Name))
 		if value := p.Options.Constants[c.Name]; value != nil {
 			survey = infer.NewColumn(normalize.Rules{}) // the file's options do not apply to a constant
@@ -127,7 +140,7 @@ func survey(p *plan.Plan) (surveys []*infer.Column, rows int64, err error) {
 	pass := read.Pass{Tolerant: p.Options.Tolerant, Final: !p.KeepPipes}
 	for file := 0; file < len(p.Files) && err == nil; file++ {
 		f := p.File(file)
-		columns := f.OutputColumns()
+		columns := f.Fill(plan.Unfilled(wanted))
 		rules := f.NullRules()
 		rules.Watch = !p.Options.CopyCompatible
 		err = pass.File(f.Input, rules, func(b *batch.Batch) error {

@@ -87,6 +87,9 @@ type detector struct {
 	trials map[delimited.Dialect]trial
 	batch  batch.Batch
 
+	earlier *Layout  // of the file that this one is an excerpt of, or nil
+	unknown []string // the names that inference gives to the header's fields that have no column
+
 	underlined bool // the header has dashes below it
 }
 
@@ -94,10 +97,15 @@ type detector struct {
 // oldServer selects, under copy_compatible, the rules of COPY before PostgreSQL 18.
 func File(f *source.File, o *options.Options, target *Target, oldServer bool) (*Layout, Remarks, error) {
 	d := &detector{file: f, options: o, target: target, layout: Layout{Preamble: o.SkipLines}}
-	if err := d.readSample(); err != nil {
-		return nil, Remarks{}, err
+	err := d.detect(oldServer)
+	return &d.layout, d.remarks, err
+}
+
+func (d *detector) detect(oldServer bool) error {
+	err := d.readSample()
+	if err != nil {
+		return err
 	}
-	var err error
 	if format := d.format(); format == JSON {
 		if err = d.planJSON(); err == nil {
 			d.findOddJSONLines()
@@ -107,7 +115,7 @@ func File(f *source.File, o *options.Options, target *Target, oldServer bool) (*
 	} else if err = d.chooseDialect(format, oldServer); err == nil {
 		err = d.planRecords()
 	}
-	return &d.layout, d.remarks, err
+	return err
 }
 
 func (d *detector) notice(format string, args ...any) {

@@ -31,6 +31,10 @@ func (d *detector) planJSON() (err error) {
 	if o.Tolerant && o.Root == "" {
 		d.allowBadLines(config)
 	}
+	if d.earlier != nil {
+		config.Array = d.earlier.JSON.Array
+		config.Lines = d.earlier.JSON.Lines
+	}
 	config.Tolerant = o.Tolerant
 	if d.target == nil {
 		err = d.columnsFromKeys(config)
@@ -85,6 +89,9 @@ func (d *detector) columnsFromTarget(config *jsonread.Config) error {
 	})
 	if err != nil {
 		return err
+	}
+	if d.earlier != nil {
+		d.keepEarlierColumns(config, used)
 	}
 	if d.options.Keyed && !slices.Contains(used, true) {
 		return d.look(func(body io.Reader) error { return d.refuseKeylessRows(body, *config) })
@@ -145,7 +152,7 @@ func (d *detector) columnsFromKeys(config *jsonread.Config) error {
 		keys, err := jsonread.Keys(body, *config)
 		for _, key := range keys {
 			column := batch.Column{Name: key.Name}
-			if key.Object || key.Array || score(key.Bool)+score(key.Number)+score(key.String) > 1 {
+			if needsJSONB(key) {
 				column.Type = jsonb
 			}
 			if renamed, ok := config.Rename[key.Name]; ok {
@@ -168,6 +175,11 @@ func (d *detector) columnsFromKeys(config *jsonread.Config) error {
 		}
 	}
 	return nil
+}
+
+// needsJSONB reports whether a key has nested values, or values of several kinds.
+func needsJSONB(key jsonread.Key) bool {
+	return key.Object || key.Array || score(key.Bool)+score(key.Number)+score(key.String) > 1
 }
 
 // inBody corrects the line of an error that was counted from the end of the preamble.

@@ -160,6 +160,7 @@ func (d *detector) matchPositions(rows []record) (width int, err error) {
 // and unknown the names that no column has.
 func (d *detector) matchNames(fields []string) (width int, vacant []int, unknown []string, err error) {
 	t := d.target
+	inferred := inferredNames(fields, t.renames)
 	fields = t.asInferred(fields)
 	fieldOf, rankOf := map[int]int{}, map[int]int{}
 	width = usedWidth([]record{{fields: fields}})
@@ -174,6 +175,7 @@ func (d *detector) matchNames(fields []string) (width int, vacant []int, unknown
 			vacant = append(vacant, i)
 		case column < 0:
 			unknown = append(unknown, name)
+			d.unknown = append(d.unknown, inferred[i])
 		case !taken:
 			fieldOf[column], rankOf[column] = i, rank
 		case rank == rankOf[column] || !d.options.DropsExtraFields():

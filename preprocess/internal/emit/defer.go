@@ -224,7 +224,7 @@ func (e *emitter) deferRow(b *batch.Batch, suspect *batch.Column) error {
 func (e *emitter) deferRecord(b *batch.Batch, start, end uint32, record Deferred) error {
 	record.Ordinal = e.options.Base + e.handled()
 	record.File = e.file.Index
-	record.Line = b.LineAt(start)
+	record.Line = e.file.Lines.Original(b.LineAt(start))
 	record.Raw = b.Data[start:end:end]
 	e.deferrer.record = record
 	e.outcome.Aside++

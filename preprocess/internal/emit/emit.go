@@ -40,6 +40,8 @@ type Outcome struct {
 	Skipped int64 `json:"skipped"`
 	// Sums has an entry for each of the chunk's files, once it is done. A stream that was not spooled has none.
 	Sums []Sum `json:"sums,omitempty"`
+	// Counts has an entry for each of the chunk's files, once it is done.
+	Counts []Count `json:"-"`
 	// Rest starts at a value that the binary encoders declined. It must be emitted next.
 	Rest    *split.Chunk `json:"rest,omitempty"`
 	Error   *fault.Error `json:"error,omitempty"`
@@ -138,6 +140,7 @@ func (e *emitter) emit(c split.Chunk) error {
 	}
 	e.outcome.Skipped += pass.Skipped
 	e.outcome.Sums = pass.sums
+	e.outcome.Counts = pass.counts
 	e.outcome.Notices = append(e.outcome.Notices, pass.Notices...)
 	e.report(&pass)
 	return nil

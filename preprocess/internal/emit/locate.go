@@ -59,7 +59,7 @@ func Locate(p *plan.Plan, c split.Chunk, row int64, column string) *fault.Error 
 
 // locateValue returns the place of a row, and of its value in column if that is not nil.
 func locateValue(f plan.File, b *batch.Batch, row int, column *batch.Column) *fault.Error {
-	e := &fault.Error{File: f.Source.Path, Line: b.LineAt(b.Rows[row].Start)}
+	e := &fault.Error{File: f.Source.Path, Line: f.Lines.Original(b.LineAt(b.Rows[row].Start))}
 	defer f.HintIfNoRecord(b, b.Rows[row].Start, e)
 	if column == nil {
 		return e

@@ -29,7 +29,8 @@ func (e *emitter) writeWithOrigin(b *batch.Batch) (rows int, declined batch.Colu
 		if rows == 0 {
 			return i, declined
 		}
-		o := origin{ordinal: e.options.Base + e.handled(), line: b.LineAt(row.Start), file: e.file.Index}
+		line := e.file.Lines.Original(b.LineAt(row.Start))
+		o := origin{ordinal: e.options.Base + e.handled(), line: line, file: e.file.Index}
 		if e.options.Raw {
 			o.raw = b.Data[row.Start:row.End]
 		}

@@ -16,6 +16,12 @@ type Sum struct {
 	Value int64 `json:"value"`
 }
 
+// Count is what a chunk has read of one file. Blank counts the blank lines and comments among Read.
+type Count struct {
+	File        int
+	Read, Blank int64
+}
+
 // chunkPass is one reading of a chunk.
 type chunkPass struct {
 	read.Pass
@@ -24,6 +30,7 @@ type chunkPass struct {
 	// metered asks for sums, and for the count of bytes consumed.
 	metered bool
 
+	counts   []Count
 	sums     []Sum
 	meter    *source.Meter // of the file being read
 	finished int64         // stored bytes before that file
@@ -45,9 +52,12 @@ func (p *chunkPass) run(rules rulesFunc, visit visitFunc) error {
 	}
 	p.Omit = c.Loaded
 	for file := c.File; file <= c.Through; file++ {
+		rows, blank := p.Rows, p.Skipped
 		if err := p.readFile(p.plan.File(file), rules, visit); err != nil {
 			return err
 		}
+		rows, blank = p.Rows-rows, p.Skipped-blank
+		p.counts = append(p.counts, Count{File: file, Read: rows + blank, Blank: blank})
 	}
 	if c.Records > 0 && p.Records != c.Records {
 		return fault.InFile(p.plan.File(c.File).Source.Path, fault.New(fault.FileChanged,

@@ -37,19 +37,23 @@ func New(f plan.File) (*Excerpt, error) {
 	if err != nil {
 		return nil, fault.InFile(f.Source.Path, err)
 	}
+	if f.Source.BOM > 0 {
+		head = "\ufeff" + head
+	}
+	return newExcerpt(head, f.Layout, *f.Options, f.Source.Encoding), nil
+}
+
+func newExcerpt(head string, layout *detect.Layout, o options.Options, encoding string) *Excerpt {
 	lineEnd := "\n"
 	if strings.HasSuffix(head, "\r\n") {
 		lineEnd = "\r\n"
 	}
-	lineEnd = cmp.Or(f.Format().Traits().LineEnd, lineEnd)
-	if f.Source.BOM > 0 {
-		head = "\ufeff" + head
-	}
-	x := &Excerpt{layout: f.Layout, options: *f.Options, encode: source.Encoder(f.Source.Encoding), line: 1}
-	x.frame = f.Format().Frame(lineEnd)
-	x.frame.Close += strings.Repeat("(footer)"+lineEnd, f.Options.SkipFooter)
+	lineEnd = cmp.Or(format.Of(layout).Traits().LineEnd, lineEnd)
+	x := &Excerpt{layout: layout, options: o, encode: source.Encoder(encoding), line: 1}
+	x.frame = format.Of(layout).Frame(lineEnd)
+	x.frame.Close += strings.Repeat("(footer)"+lineEnd, o.SkipFooter)
 	x.before = head + x.frame.Open
-	return x, nil
+	return x
 }
 
 // frontOf returns the first lines of f.

@@ -84,6 +84,7 @@ type Options struct {
 type Effect struct {
 	Key            []string
 	Updates, Drops bool
+	SkipsFiles     bool
 }
 
 // Kind is the shape of an option's value.

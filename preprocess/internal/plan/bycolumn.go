@@ -39,7 +39,7 @@ func (pl *planner) checkOwnOptions(c detect.Column) error {
 		return fault.New(fault.BadOption, "option column_options names column %q, which option constants fills", c.Name).
 			WithHint("Write the constant as PostgreSQL reads it.")
 	}
-	if pl.plan.Target == nil {
+	if pl.plan.Target == nil || pl.adds {
 		return nil
 	}
 	option := pl.plan.IdleOption(c.Name, c.Type)

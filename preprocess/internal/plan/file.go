@@ -24,6 +24,7 @@ type File struct {
 func (p *Plan) File(index int) File {
 	entry := p.entry(index)
 	in := read.Input{Source: entry.Source, Layout: p.Layouts[entry.Layout], Options: &p.Options, Table: p.Output}
+	in.Lines = entry.Lines
 	return File{Input: in, Index: index, plan: p}
 }
 

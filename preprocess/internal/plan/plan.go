@@ -14,6 +14,7 @@ import (
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
 	"github.com/pgchute/pgchute/preprocess/internal/options"
 	"github.com/pgchute/pgchute/preprocess/internal/pgtype"
+	"github.com/pgchute/pgchute/preprocess/internal/read"
 	"github.com/pgchute/pgchute/preprocess/internal/source"
 )
 
@@ -35,6 +36,8 @@ type Plan struct {
 	Layouts []*detect.Layout `json:"layouts"`
 	// LeftOut counts the files that were loaded before.
 	LeftOut int `json:"left_out,omitempty"`
+	// Skipped lists the files that were left out for a fault.
+	Skipped []SkippedFile `json:"skipped,omitempty"`
 	// Excluded is the input that needs no more chunks. It is in order, and no two ranges touch.
 	Excluded []Range `json:"excluded,omitempty"`
 	// FirstFile is the position of Files[0]. It is above 0 only in a slice of a Plan, which the sidecar puts
@@ -56,6 +59,8 @@ type Entry struct {
 	Layout int          `json:"layout"` // a position in Plan.Layouts
 	// ProvedOrder is what the whole file shows of the order of day and month, if it was read for that.
 	ProvedOrder *string `json:"proved_order,omitempty"`
+	// Lines is set if Source holds only some records of the file that it names.
+	Lines read.LineMap `json:"lines,omitempty"`
 }
 
 // Boundary is a place between chunks. Offset 0 is before a file's preamble, and has no line.

@@ -25,6 +25,10 @@ type Request struct {
 	Target *Target
 	// Widen lets later files add columns to those of the first. It is for a Request with no Target.
 	Widen bool
+	// AddColumns gives the Target a column of no type for each field that has none. The Plan's Output has them.
+	AddColumns bool
+	// Excerpts take the place of Sources.
+	Excerpts []Excerpt
 
 	// These are the fields of preprocess.Selection, which describes them.
 	Spool      string
@@ -37,6 +41,7 @@ type Request struct {
 type planner struct {
 	plan    *Plan
 	widen   bool
+	adds    bool // Request.AddColumns
 	notices *notices
 	// table is what fields are matched with. With no Target it is made of fileColumns, and is nil until there are some.
 	table       *detect.Target
@@ -48,16 +53,21 @@ type planner struct {
 // New inspects the files of r.
 func New(r Request) (*Plan, error) {
 	p := &Plan{Version: version, Options: r.Options, KeepPipes: r.Pipes != nil}
-	pl := planner{plan: p, widen: r.Widen, notices: newNotices(), layouts: map[string][]int{}}
+	pl := planner{plan: p, widen: r.Widen, adds: r.AddColumns, notices: newNotices(), layouts: map[string][]int{}}
 	if r.Target != nil {
 		p.Target = new(*r.Target)
 		p.Target.Columns = nil
-		if err := pl.setTable(r.Target.Columns); err != nil {
+		columns := r.Target.Columns
+		if r.AddColumns {
+			columns = withRenamed(columns, r.Options.Rename)
+		}
+		if err := pl.setTable(columns); err != nil {
 			return nil, err
 		}
-		pl.table.Demands = r.Target.Demands
-		if err := pl.resolveColumnOptions(r.Target.Columns); err != nil {
-			return nil, err
+		if !r.AddColumns {
+			if err := pl.resolveColumnOptions(columns); err != nil {
+				return nil, err
+			}
 		}
 		if err := p.checkConstants(); err != nil {
 			return nil, err
@@ -79,11 +89,16 @@ func New(r Request) (*Plan, error) {
 		} else if err == nil {
 			err = pl.add(file)
 		}
-		if err != nil {
+		if err != nil && !pl.skip(path, file, err) {
 			return nil, fault.InFile(path, err)
 		}
 	}
-	if r.Target == nil && pl.table != nil {
+	for _, x := range r.Excerpts {
+		if err := pl.addExcerpt(x); err != nil {
+			return nil, fault.InFile(x.Source.Path, err)
+		}
+	}
+	if (r.Target == nil || r.AddColumns) && pl.table != nil {
 		// Only now are the columns of all files known.
 		if err := pl.resolveColumnOptions(pl.table.Columns()); err != nil {
 			return nil, err
@@ -99,31 +114,63 @@ func New(r Request) (*Plan, error) {
 	return p, nil
 }
 
-func (pl *planner) add(file *source.File) error {
+// add takes a file into the Plan. If it fails, the Plan and its table are as they were.
+func (pl *planner) add(file *source.File) (err error) {
 	p := pl.plan
+	table, fileColumns, output := pl.table, pl.fileColumns, p.Output
+	defer func() {
+		if err != nil {
+			pl.table, pl.fileColumns, p.Output = table, fileColumns, output
+		}
+	}()
 	if pl.widen && pl.fileColumns != nil {
 		if err := pl.setFileColumns(pl.widened(file)); err != nil {
 			return err
 		}
 	}
 	oldServer := p.Target != nil && p.Target.ServerVersion > 0 && p.Target.ServerVersion < 180000
+	if pl.adds {
+		if err := pl.addColumnsFor(file, oldServer); err != nil {
+			return err
+		}
+	}
 	layout, remarks, err := detect.File(file, &p.Options, pl.table, oldServer)
 	if err != nil {
 		return err
 	}
-	pl.notices.addFile(file.Path, layout, remarks)
-	p.Files = append(p.Files, Entry{Source: file, Layout: pl.placeOf(layout)})
-	added := p.File(len(p.Files) - 1)
-	// Proving the order of day and month now spares each of the file's chunks the work.
-	if p.Options.DateOrder == "" && !p.Options.CopyCompatible {
-		if _, err := added.proveDateOrder(false); err != nil {
+	entry, err := p.try(file, layout)
+	if err != nil {
+		return err
+	}
+	if pl.table == nil && !layout.Empty {
+		if err := pl.takeColumnsFrom(layout); err != nil {
 			return err
 		}
 	}
-	if pl.table == nil && !layout.Empty {
-		return pl.takeColumnsFrom(added.Layout)
-	}
+	pl.notices.addFile(file.Path, layout, remarks)
+	entry.Layout = pl.placeOf(layout)
+	p.Files = append(p.Files, entry)
 	return nil
+}
+
+// try reads as much of a file as planning needs, in a Plan of its own. The Entry lacks the position of its layout.
+func (p *Plan) try(file *source.File, layout *detect.Layout) (Entry, error) {
+	alone := *p
+	alone.Files = []Entry{{Source: file}}
+	alone.Layouts = []*detect.Layout{layout}
+	f := alone.File(0)
+	// Proving the order of day and month now spares each of the file's chunks the work.
+	if p.Options.DateOrder == "" && !p.Options.CopyCompatible {
+		if _, err := f.proveDateOrder(false); err != nil {
+			return Entry{}, err
+		}
+	}
+	if p.Options.Effect.SkipsFiles {
+		if err := f.readThrough(); err != nil {
+			return Entry{}, err
+		}
+	}
+	return alone.Files[0], nil
 }
 
 // placeOf returns the position of a layout in the Plan, and adds it if it is new.
@@ -145,10 +192,14 @@ func (pl *planner) placeOf(layout *detect.Layout) int {
 
 func (pl *planner) setTable(columns []detect.Column) (err error) {
 	pl.table, err = detect.NewTarget(columns, &pl.plan.Options)
-	if err == nil {
-		pl.plan.Output = pl.table.Output()
+	if err != nil {
+		return err
 	}
-	return err
+	pl.plan.Output = pl.table.Output()
+	if pl.plan.Target != nil {
+		pl.table.Demands = pl.plan.Target.Demands
+	}
+	return nil
 }
 
 // takeColumnsFrom makes a table of the first file's columns, so that later files line up with it by name.

@@ -29,7 +29,9 @@ func (r *Request) inspect(path string, loaded checksums) (file *source.File, isL
 	config := source.Config{Encoding: o.Encoding, Raw: o.CopyCompatible, Growing: o.DropsTail()}
 	file, err = r.Pipes.inspect(path, config)
 	if err == nil && file.Stream && r.Spool != "" {
-		err = file.Spool(r.Spool)
+		if err := file.Spool(r.Spool); err != nil {
+			return nil, false, ownError{err}
+		}
 	}
 	if err == nil {
 		isLoaded, err = loaded.include(file)

@@ -45,6 +45,7 @@ func (in Input) typeOf(column string) pgtype.Type {
 type adder struct {
 	located   bool // there are fields for the path and the line
 	path      string
+	lines     LineMap
 	constants []*string
 	fields    []batch.Field // those to add, as they lie in the current batch
 }
@@ -56,7 +57,7 @@ func newAdder(in Input, zone string) *adder {
 	if !located && len(o.Constants) == 0 {
 		return nil
 	}
-	a := &adder{located: located, path: strings.ToValidUTF8(in.Source.Path, "\uFFFD")}
+	a := &adder{located: located, lines: in.Lines, path: strings.ToValidUTF8(in.Source.Path, "\uFFFD")}
 	for _, name := range o.Constants.Names() {
 		value := o.Constants[name]
 		if value != nil {
@@ -88,7 +89,8 @@ func (a *adder) apply(b *batch.Batch) {
 	for i := range b.Rows {
 		row := &b.Rows[i]
 		if a.located {
-			a.fields[1] = b.Adopt(strconv.AppendInt(b.Data, b.LineAt(row.Start), 10), batch.Typed)
+			line := a.lines.Original(b.LineAt(row.Start))
+			a.fields[1] = b.Adopt(strconv.AppendInt(b.Data, line, 10), batch.Typed)
 		}
 		first := uint32(len(all))
 		all = append(all, all[row.First:row.First+row.Count]...)

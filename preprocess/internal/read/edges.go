@@ -25,7 +25,8 @@ const (
 
 // weighEdges mends the hints of the bad records in b, and doubts a closing total.
 func (in Input) weighEdges(b *batch.Batch) {
-	if in.Options.CopyCompatible {
+	// The edges of an excerpt are not those of its file.
+	if in.Options.CopyCompatible || in.Lines != nil {
 		return
 	}
 	for _, r := range b.Rejects {
@@ -60,7 +61,7 @@ func cutLine(data []byte) (line, rest []byte) {
 // HintIfNoRecord replaces the hint of e, which is about the record at an offset in b, if that may be no record at all.
 func (in Input) HintIfNoRecord(b *batch.Batch, start uint32, e *fault.Error) {
 	l, o := in.Layout, in.Options
-	if o.CopyCompatible || int(start) >= b.Raw || e.Fatal || l.Dialect == nil && l.JSON == nil {
+	if o.CopyCompatible || in.Lines != nil || int(start) >= b.Raw || e.Fatal || l.Dialect == nil && l.JSON == nil {
 		return
 	}
 	rest := b.Data[start:b.Raw]

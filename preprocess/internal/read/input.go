@@ -21,6 +21,8 @@ type Input struct {
 	Options *options.Options
 	// Table has the types of the columns that options fill.
 	Table []detect.Column
+	// Lines turns the lines of Source into those that users are told.
+	Lines LineMap
 }
 
 // Body is a run of whole records in UTF-8, with no preamble or footer.

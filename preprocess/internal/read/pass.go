@@ -63,7 +63,8 @@ func (p *Pass) Body(in Input, body *Body, rules normalize.Rules, visit Visitor) 
 		return err
 	}
 	if err != nil {
-		return fault.InFile(in.Source.Path, err)
+		located := fault.From(err)
+		return fault.InFile(in.Source.Path, located.AtLine(in.Lines.Original(located.Line)))
 	}
 	if r, ok := reader.(interface{ DroppedAfter() int64 }); ok && r.DroppedAfter() > 0 {
 		p.Notices = append(p.Notices, fmt.Sprintf(
@@ -87,7 +88,7 @@ func (p *Pass) drain(in Input, reader batch.Reader, added *adder, partial bool, 
 		b.Last = b.Last && !partial
 		p.Normalizer.Apply(b)
 		in.weighEdges(b)
-		p.noteDoubts(in.Source.Path, b)
+		p.noteDoubts(in, b)
 		if added != nil {
 			added.apply(b)
 		}
@@ -113,7 +114,8 @@ func (p *Pass) drain(in Input, reader batch.Reader, added *adder, partial bool, 
 // filesPerDoubt is how many files get a notice for the same doubt.
 const filesPerDoubt = 3
 
-func (p *Pass) noteDoubts(path string, b *batch.Batch) {
+func (p *Pass) noteDoubts(in Input, b *batch.Batch) {
+	path := in.Source.Path
 	for _, d := range b.Doubts {
 		files := p.doubts[d.Message]
 		if len(files) == filesPerDoubt || slices.Contains(files, path) {
@@ -123,7 +125,8 @@ func (p *Pass) noteDoubts(path string, b *batch.Batch) {
 			p.doubts = map[string][]string{}
 		}
 		p.doubts[d.Message] = append(files, path)
-		p.Notices = append(p.Notices, (&fault.Error{File: path, Line: d.Line, Message: d.Message}).Error())
+		line := in.Lines.Original(d.Line)
+		p.Notices = append(p.Notices, (&fault.Error{File: path, Line: line, Message: d.Message}).Error())
 	}
 }
 

@@ -79,6 +79,18 @@ func Inspect(path string, c Config) (*File, error) {
 	return f, nil
 }
 
+// InspectCopy returns the File for some content of the file at path, which is now stored elsewhere. That must be
+// uncompressed and have no byte order mark. Nothing is detected.
+func InspectCopy(path, stored, encoding string) (f *File, err error) {
+	f = &File{Path: stored}
+	if f.Encoding, err = LookupEncoding(encoding); err != nil {
+		return nil, err
+	}
+	err = f.identify()
+	f.Path, f.spool = path, stored
+	return f, err
+}
+
 // identify fingerprints a regular file, or starts recording a stream.
 func (f *File) identify() error {
 	if f.Path == "-" {

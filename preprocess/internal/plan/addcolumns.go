@@ -1,0 +1,35 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/pgchute/pgchute/preprocess/internal/detect"
+	"github.com/pgchute/pgchute/preprocess/internal/names"
+	"github.com/pgchute/pgchute/preprocess/internal/source"
+)
+
+// withRenamed returns a table with the columns that only option rename names.
+func withRenamed(table []detect.Column, rename map[string]string) []detect.Column {
+	var known []string
+	for _, c := range table {
+		known = append(known, c.Name)
+	}
+	index := names.NewIndex(known)
+	table = slices.Clone(table)
+	for _, name := range slices.Compact(slices.Sorted(maps.Values(rename))) {
+		if at, _ := index.Find(name); at < 0 {
+			table = append(table, detect.Column{Name: name})
+		}
+	}
+	return table
+}
+
+// addColumnsFor extends the table by the fields of a file that have no column.
+func (pl *planner) addColumnsFor(file *source.File, oldServer bool) error {
+	lacking, err := detect.LackingColumns(file, pl.plan.Options, pl.table, oldServer)
+	if err != nil || lacking == nil {
+		return err
+	}
+	return pl.setTable(slices.Concat(pl.table.Columns(), lacking))
+}
