@@ -133,10 +133,12 @@ func TestDryRunChangesNothing(t *testing.T) {
 	t.Parallel()
 	s := newDatabase(t, partitionedTable, "ALTER TABLE t ADD UNIQUE (day, v); INSERT INTO t VALUES (0, '2020-01-01', 'a')")
 	const state = `
-		SELECT (SELECT string_agg(t::text, ' ') FROM t), (SELECT is_called FROM t_id_seq), (SELECT count(*) FROM pg_attribute)`
+		SELECT (SELECT string_agg(t::text, ' ') FROM t), (SELECT is_called FROM t_id_seq),
+			(SELECT count(*) FROM pg_attribute)`
 	before := s.rows(state)
 	dir := folderOf(t, map[string]string{
-		"a.csv": acrossPartitions, "b.csv": "day,v,extra\n2020-01-09,a,1\n", "c.csv": cutArchive, "d.csv": "day\n2020-01-09\n",
+		"a.csv": acrossPartitions, "b.csv": "day,v,extra\n2020-01-09,a,1\n", "c.csv": cutArchive,
+		"d.csv": "day\n2020-01-09\n",
 	})
 	for _, c := range []struct {
 		flags, file string
@@ -154,7 +156,7 @@ func TestDryRunChangesNothing(t *testing.T) {
 		{"--table=fresh --create", "b.csv", 0, "would create table fresh (\"day\" date"},
 		{"--table=fresh", "b.csv", 1, "does not exist"},
 	} {
-		words := slices.Concat([]string{"load", "--dry-run", "--table=t"}, strings.Fields(c.flags), []string{dir + "/" + c.file})
+		words := append(strings.Fields("load --dry-run --table=t "+c.flags), dir+"/"+c.file)
 		s.wantRun(c.status, c.words, "pgchute", words...)
 		s.await(noWorkers)
 		s.want(state, before...)
@@ -172,7 +174,8 @@ func TestDryRunChangesNothing(t *testing.T) {
 func TestTheClientAddsColumnsAndSkipsFilesAnywhere(t *testing.T) {
 	t.Parallel()
 	s := newDatabase(t, plainTable)
-	out, errs, status := runPgchute(t, s.database, "id,n\n1,2\n", "load", "--table=t", "--add-columns", "--on-file-error=skip", "-")
+	out, errs, status := runPgchute(t, s.database, "id,n\n1,2\n",
+		"load", "--table=t", "--add-columns", "--on-file-error=skip", "-")
 	if status != 0 {
 		t.Fatal(out, errs)
 	}

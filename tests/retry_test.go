@@ -29,7 +29,8 @@ func TestRetryReadsRejectsAsTheirFiles(t *testing.T) {
 	const table = "CREATE TABLE t (id int CONSTRAINT small CHECK (id < 5), v text)"
 	const allow = "ALTER TABLE t DROP CONSTRAINT small"
 	for _, c := range []struct{ name, setup, file, content, options, mend, changes, want string }{
-		{name: "titles and another order", content: "Report\n\nv;id\na;1\nb;2\n\"c,\n;d\";7\n", mend: allow, want: "7|c,\n;d"},
+		{name: "titles and another order", content: "Report\n\nv;id\na;1\nb;2\n\"c,\n;d\";7\n",
+			mend: allow, want: "7|c,\n;d"},
 		{name: "no header", content: "1|a\n2|b\n3|c\nname|text\n", changes: `{"null_if": "name"}`, want: "<null>|text"},
 		{name: "a footer", content: "id,v\n1,a\n7,b\nend\n", options: `{"skip_footer": 1}`, mend: allow, want: "7|b"},
 		{name: "COPY text", file: "x.copy", content: "1\ta\n7\t\\N\n", mend: allow, want: "7|<null>"},
@@ -37,9 +38,12 @@ func TestRetryReadsRejectsAsTheirFiles(t *testing.T) {
 			options: `{"copy_compatible": true, "format": "csv", "header": true}`},
 		{name: "a closing delimiter", content: "id,v\n1,a,\n2,b,\n7,c,\n", mend: allow, want: "7|c"},
 		{name: "one too many stays bad", content: "id,v\n1,a\n2,b\n3,c\n7,c,\n8,d,\n", mend: allow},
-		{name: "short rows", content: "id,v\n1,a\n2,b\n7\n", mend: allow, changes: `{"short_rows": "null"}`, want: "7|<null>"},
-		{name: "another encoding", content: "id,v\n1,a\n7,\xe9\n", mend: allow, changes: `{"encoding": "LATIN1"}`, want: "7|é"},
-		{name: "the same encoding", content: "id,v\n1,a\n7,\xe9\n", options: `{"encoding": "LATIN1"}`, mend: allow, want: "7|é"},
+		{name: "short rows", content: "id,v\n1,a\n2,b\n7\n", mend: allow,
+			changes: `{"short_rows": "null"}`, want: "7|<null>"},
+		{name: "another encoding", content: "id,v\n1,a\n7,\xe9\n", mend: allow,
+			changes: `{"encoding": "LATIN1"}`, want: "7|é"},
+		{name: "the same encoding", content: "id,v\n1,a\n7,\xe9\n", options: `{"encoding": "LATIN1"}`,
+			mend: allow, want: "7|é"},
 		{name: "UTF-16", content: "\xff\xfei\x00d\x00\n\x001\x00\n\x007\x00\n\x00", mend: allow, want: "7|<null>"},
 		{name: "gzip", file: "x.csv.gz", content: gzipText("id,v\n1,a\n7,b\n"), mend: allow, want: "7|b"},
 		{name: "the order of dates", setup: "; ALTER TABLE t ALTER v TYPE date USING NULL",
@@ -94,7 +98,8 @@ func TestRetryLoadsEachRejectOnce(t *testing.T) {
 		done := make(chan error, 1)
 		go func() { done <- second.try("CALL pgchute.retry(1)") }()
 		if level == "REPEATABLE READ" {
-			s.await("SELECT EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock')")
+			s.await(`SELECT EXISTS (
+				SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock')`)
 		}
 		first.exec("COMMIT")
 		if err := <-done; level == "REPEATABLE READ" {

@@ -37,7 +37,8 @@ func (r *Request) becomeDryRun() (err error) {
 func (a *attempt) createTrial(ctx context.Context) error {
 	first := a.workers[0]
 	var exists bool
-	if err := first.conn.QueryRow(ctx, "SELECT pg_catalog.to_regclass($1) IS NOT NULL", a.Table).Scan(&exists); err != nil {
+	const find = "SELECT pg_catalog.to_regclass($1) IS NOT NULL"
+	if err := first.conn.QueryRow(ctx, find, a.Table).Scan(&exists); err != nil {
 		return err
 	}
 	create := a.copyTable

@@ -22,7 +22,9 @@ const hintFirstLine = "If this line is a header, set option header to true. " +
 // It is for a file in which no header was found.
 func (d *detector) doubtRejectedHeader(records []record) error {
 	o := d.options
-	if !o.Tolerant || o.Header != nil || o.Fields != nil || d.target == nil || d.layout.Dialect.Strict {
+	// Any other load fails on that record by itself, but one that skips files must know before it begins.
+	mustKnow := o.Tolerant || o.Effect.SkipsFiles
+	if !mustKnow || o.Header != nil || o.Fields != nil || d.target == nil || d.layout.Dialect.Strict {
 		return nil
 	}
 	width := len(d.layout.Shape.Names)
