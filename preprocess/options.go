@@ -46,6 +46,13 @@ func (o Options) WithEffect(e Effect) Options {
 	return o
 }
 
+// WithShaping returns o for a load whose server computes some columns from the fields, or filters the rows, by SQL
+// expressions. A Plan for a Target then also writes, as text, the fields that those name: see [Plan.Shaping].
+func (o Options) WithShaping(compute map[string]string, filter *string) Options {
+	o.set.Shaping = &options.Shaping{Compute: compute, Filter: filter}
+	return o
+}
+
 // DropsTail reports whether an unfinished last record is left out.
 func (o Options) DropsTail() bool { return o.set.DropsTail() }
 

@@ -136,6 +136,16 @@ type Run = plan.Run
 // except under Options.Keyed.
 func (p *Plan) Runs() []Run { return p.plan.Runs() }
 
+// Shaping has the expressions of [Options.WithShaping], with the columns as the table spells them.
+// TextFields names those columns of the chunks that fill no column of the table.
+type Shaping = plan.Shaping
+
+// Sample is the Path of one of the files that supply some Columns.
+type Sample = plan.Sample
+
+// Shaping returns nil unless p has expressions. They must suit each of the samples.
+func (p *Plan) Shaping() (*Shaping, []Sample) { return p.plan.Shaping() }
+
 // Verify fails if any file is no longer the one that was planned. A pipe cannot change.
 func (p *Plan) Verify() error { return p.plan.Verify() }
 

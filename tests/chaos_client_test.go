@@ -35,9 +35,7 @@ func newChaosClient(r *chaosRun) *chaosClient {
 func (l *chaosClient) start() (wait func()) {
 	words := []string{"load", "--json", "--table=t", "--rejects=" + l.rejects}
 	words = append(words, fmt.Sprint("--chunk-size=", chaosChunkSize))
-	for name, value := range l.arguments() {
-		words = append(words, "--"+strings.ReplaceAll(name, "_", "-")+"="+value)
-	}
+	words = append(words, l.arguments().flags()...)
 	cmd := l.server.Command("pgchute", slices.Concat(words, l.flags, []string{l.source})...)
 	l.stdout.Reset()
 	l.stderr.Reset()

@@ -52,7 +52,15 @@ var chaosModes = []chaosMode{
 	{name: "upsert", args: args{"mode": "upsert"}, keyed: true, expect: merged(true)},
 	{name: "insert_new", args: args{"mode": "insert_new"}, keyed: true, expect: merged(false)},
 	{name: "sync", args: args{"mode": "sync"}, keyed: true, replaces: true, needsKeys: true, expect: synced},
+	{name: "append with expressions", args: chaosShaped(nil), commitsInParts: true, expect: appended},
+	{
+		name: "sync with expressions", args: chaosShaped(args{"mode": "sync"}),
+		keyed: true, replaces: true, needsKeys: true, expect: synced,
+	},
 }
+
+// chaosShaped adds expressions that leave every row as it is.
+func chaosShaped(a args) args { return shaped(a, "id <> 0", "note", "lower(note)") }
 
 var chaosReplace = chaosMode{
 	name: "replace", args: args{"mode": "replace"},

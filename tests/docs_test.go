@@ -26,6 +26,7 @@ func TestExamplesRun(t *testing.T) {
 		"README.md": "", "docs/sql.md": extension + orders, "docs/guarantees.md": extension + orders, "docs/history.md": extension,
 		"docs/attach.md": extension + orders, "docs/scripts.md": extension + orders, "docs/replace.md": extension + orders,
 		"docs/drop-folders.md": extension + orders,
+		"docs/shaping.md":      extension + orders,
 		"docs/command-line.md": orders + "; CREATE TABLE t (id bigint, note text); CREATE SCHEMA sales",
 	} {
 		t.Run(page, func(t *testing.T) {

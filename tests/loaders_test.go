@@ -17,6 +17,20 @@ import (
 // args are the named arguments of a load, with values spelled as on the command line.
 type args map[string]string
 
+// flags spells a for the command line. Only compute differs, which a has as JSON.
+func (a args) flags() (words []string) {
+	for name, value := range a {
+		var compute map[string]string
+		if name != "compute" || json.Unmarshal([]byte(value), &compute) != nil {
+			words = append(words, fmt.Sprintf("--%s=%s", strings.ReplaceAll(name, "_", "-"), value))
+		}
+		for column, expression := range compute {
+			words = append(words, "--compute="+column+"="+expression)
+		}
+	}
+	return words
+}
+
 // report is what any loader says of a load.
 type report struct {
 	Loaded       int `json:"rows_loaded"`
@@ -81,9 +95,7 @@ func loadByClient(s *session, source string, options map[string]any, a args) (r 
 	for name, value := range options {
 		words = append(words, fmt.Sprintf("--%s=%v", strings.ReplaceAll(name, "_", "-"), value))
 	}
-	for name, value := range a {
-		words = append(words, fmt.Sprintf("--%s=%s", strings.ReplaceAll(name, "_", "-"), value))
-	}
+	words = append(words, a.flags()...)
 	out, errs, status := s.runHere("", words...)
 	var code struct{ Error struct{ Code string } }
 	if json.Unmarshal([]byte(out), &r) != nil || json.Unmarshal([]byte(out), &code) != nil {

@@ -15,9 +15,11 @@ EXCEPTION WHEN OTHERS THEN
     @raise_anew@
 END $$;
 
--- Creates an empty table with the columns that pgchute.describe infers, and returns it.
+-- Creates an empty table with the columns that pgchute.describe infers and those of compute, and returns it.
 --
--- The caller's search_path decides only where the table goes, and where the types of option types are found.
-CREATE OR REPLACE FUNCTION pgchute.create_table(name text, source text, options jsonb DEFAULT '{}') RETURNS regclass
-LANGUAGE sql
-RETURN pgchute._create_table(pg_catalog.current_schemas(false), name, source, options);
+-- The caller's search_path decides only where the table goes, and what the names in compute and option types mean.
+CREATE OR REPLACE FUNCTION pgchute.create_table(
+    name text, source text, options jsonb DEFAULT '{}', compute jsonb DEFAULT NULL)
+RETURNS regclass LANGUAGE sql
+RETURN pgchute._create_table(
+    pg_catalog.current_schemas(false), name, source, options, compute, pg_catalog.current_setting('search_path'));

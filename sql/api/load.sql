@@ -138,13 +138,14 @@ BEGIN
     END;
 END $$;
 
--- The records of a source that would fail on their format, a type, NOT NULL, CHECK or a missing partition.
--- It loads nothing.
-CREATE OR REPLACE FUNCTION pgchute.check(target regclass, source text, options jsonb DEFAULT '{}')
+-- The records of a source that would fail on their format, a type, an expression, NOT NULL, CHECK or a missing
+-- partition. It loads nothing.
+CREATE OR REPLACE FUNCTION pgchute.check(
+    target regclass, source text, options jsonb DEFAULT '{}', compute jsonb DEFAULT NULL, filter text DEFAULT NULL)
 RETURNS TABLE (
     file text, line bigint, column_name text, sqlstate text, message text, detail text, hint text,
     raw text, raw_bytes bytea)
 LANGUAGE sql BEGIN ATOMIC
     SELECT r.file, r.line, r.column_name, r.sqlstate, r.message, r.detail, r.hint, r.raw, r.raw_bytes
-    FROM pgchute._check(target, source, options, pg_catalog.current_setting('search_path')) AS r;
+    FROM pgchute._check(target, source, options, compute, filter, pg_catalog.current_setting('search_path')) AS r;
 END;

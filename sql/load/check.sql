@@ -1,7 +1,8 @@
 -- A trial load into a copy of the table, which is rolled back.
 
 -- The body of check.
-CREATE OR REPLACE FUNCTION pgchute._check(target regclass, source text, options jsonb, caller_path text)
+CREATE OR REPLACE FUNCTION pgchute._check(
+    target regclass, source text, options jsonb, compute jsonb, filter text, caller_path text)
 RETURNS SETOF pgchute.rejects LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     trial_name text := '_pgchute_trial_' || pg_backend_pid();
@@ -11,6 +12,8 @@ DECLARE
     trial regclass;
 BEGIN
     arguments.max_errors := -1;
+    arguments.compute := compute;
+    arguments.filter := filter;
     job := pgchute._new_job(target, source, options, arguments, 1, caller_path);
     trial := pgchute._create_trial(
         target, pgchute._private_schema(may_prepare => true), trial_name,

@@ -89,6 +89,9 @@ DECLARE
 BEGIN
     findings.counters.chunks := 1;
     findings.counters.bytes_done := task.bytes;
+    IF (settings.policy).shapes THEN
+        level := greatest(level, 'staged');
+    END IF;
     WHILE task.chunk IS NOT NULL AND NOT pgchute._over_budget(rules, findings) LOOP
         stored := pgchute._copy_once(settings, task, level, stage);
         -- If the binary has left no answer, this fails, and so does the load.
@@ -131,6 +134,16 @@ BEGIN
     RETURN outcome;
 END $$;
 
+-- Takes the rows that a chunk has put in its stage to the target, or in a keyed load to the stage of that.
+CREATE OR REPLACE FUNCTION pgchute._shape_task(
+    settings pgchute._task_settings, task pgchute._task, level pgchute._retry_level, stage regclass,
+    findings pgchute._findings)
+RETURNS pgchute._findings LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN pgchute._shape_chunk(
+        settings.rules, stage, task.columns, pgchute._keyed_stage(settings)::regclass, level = 'direct', findings);
+END $$;
+
 -- Loads a chunk at the lowest retry level that gets past its bad rows. The policy's rules lead from level to level.
 CREATE OR REPLACE FUNCTION pgchute._copy_with_retries(settings pgchute._task_settings, task pgchute._task)
 RETURNS pgchute._outcome LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -145,12 +158,14 @@ DECLARE
 BEGIN
     LOOP
         SELECT * INTO STRICT rule FROM unnest(policy.retry_rules) WHERE level = wanted;
-        stage := CASE WHEN rule.level <> 'direct' THEN pgchute._open_stage(settings, task) END;
+        stage := CASE WHEN rule.level <> 'direct' OR policy.shapes THEN pgchute._open_stage(settings, task) END;
         BEGIN
             outcome := pgchute._copy_chunk(settings, task, rule.level, stage);
             findings := outcome.findings;
+            IF policy.shapes THEN
+                findings := pgchute._shape_task(settings, task, rule.level, stage, findings);
             -- A keyed load merges once, at its end.
-            IF NOT policy.keyed AND (rule.level <> 'direct' OR findings.staged) THEN
+            ELSIF NOT policy.keyed AND (rule.level <> 'direct' OR findings.staged) THEN
                 stage := pgchute._stage_of(settings, task)::regclass;
                 findings := pgchute._merge_stage(settings.rules, stage, task.columns, findings);
             END IF;
@@ -184,7 +199,7 @@ BEGIN
     rules.work_prefix := pgchute._private_prefix(settings);
     rules.work_persistence := pgchute._task_persistence(settings);
     RETURN pgchute._merge_runs(
-        rules, pgchute._stage_of(settings, task)::regclass, task.runs, (task.staged).rows_staged);
+        rules, pgchute._keyed_stage(settings)::regclass, task.runs, (task.staged).rows_staged);
 END $$;
 
 -- Loads or stages a chunk, or merges the stage.
@@ -204,10 +219,17 @@ BEGIN
     ELSIF policy.tolerant THEN
         outcome := pgchute._copy_with_retries(settings, task);
     ELSE
-        IF policy.keyed THEN
+        IF policy.keyed OR policy.shapes THEN
             stage := pgchute._open_stage(settings, task);
         END IF;
         outcome := pgchute._copy_chunk(settings, task, policy.first_level, stage);
+        IF policy.shapes THEN
+            outcome.findings := pgchute._shape_task(settings, task, policy.first_level, stage, outcome.findings);
+        END IF;
+    END IF;
+    -- This chunk is about to commit, which a session's own stage must not.
+    IF policy.shapes AND policy.keyed AND settings.in_worker THEN
+        PERFORM pgchute._drop_own_stages((settings.rules).load_id, (settings.rules).search_path);
     END IF;
     PERFORM pgchute._check_target(settings.target_id, (settings.rules).target, settings.schema_version);
 

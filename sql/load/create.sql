@@ -40,18 +40,40 @@ BEGIN
         FROM pgchute.describe(source, options) WITH ORDINALITY);
 END $$;
 
+-- Creates a table with the columns that describe infers, and those that compute gives.
+CREATE OR REPLACE FUNCTION pgchute._create_computed_table(
+    qualified text, source text, options jsonb, compute jsonb, schemas name[], caller_path text)
+RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    arguments pgchute._arguments := pgchute._default_arguments();
+    fields text[];
+    types text[];
+BEGIN
+    -- The binary refuses a compute that is no object of strings.
+    arguments.compute := compute;
+    PERFORM pgchute._ask_policy(pgchute._new_folder(), arguments, NULL);
+    SELECT array_agg(name ORDER BY ordinality), array_agg(pgchute._qualify_type(type, schemas) ORDER BY ordinality)
+    INTO fields, types
+    FROM pgchute.describe(source, options) WITH ORDINALITY;
+    PERFORM pgchute._create_shaped_table(qualified, fields, types, compute, source, caller_path);
+END $$;
+
 -- The body of create_table.
-CREATE OR REPLACE FUNCTION pgchute._create_table(schemas name[], name text, source text, options jsonb)
+CREATE OR REPLACE FUNCTION pgchute._create_table(
+    schemas name[], name text, source text, options jsonb, compute jsonb, caller_path text)
 RETURNS regclass LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     words text[];
     qualified text;
-    columns text;
 BEGIN
     words := pgchute._qualify(schemas[1], name);
     qualified := format('%I.%I', words[1], words[2]);
-    columns := pgchute._inferred_columns(source, options, schemas);
-    PERFORM pgchute._execute_ddl(format('CREATE TABLE %s (%s)', qualified, columns));
+    IF compute NOT IN ('{}', 'null') THEN
+        PERFORM pgchute._create_computed_table(qualified, source, options, compute, schemas, caller_path);
+    ELSE
+        PERFORM pgchute._execute_ddl(
+            format('CREATE TABLE %s (%s)', qualified, pgchute._inferred_columns(source, options, schemas)));
+    END IF;
     RETURN qualified::regclass;
 EXCEPTION WHEN OTHERS THEN
     @raise_anew@

@@ -27,12 +27,43 @@ BEGIN
     );
 END $$;
 
+-- A regular expression for the functions and settings that differ between the caller and a worker.
+CREATE OR REPLACE FUNCTION pgchute._session_functions() RETURNS text
+LANGUAGE sql IMMUTABLE
+RETURN 'currval|lastval|application_name|pg_backend_pid|inet_client_|txid_current|pg_current_xact_id';
+
+-- The text of all the expressions of a load.
+CREATE OR REPLACE FUNCTION pgchute._expression_text(shaping pgchute._shaping) RETURNS text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN concat_ws(' ', (SELECT string_agg(value, ' ') FROM jsonb_each_text(shaping.compute)), shaping.filter);
+END $$;
+
+-- Why other sessions must not run the expressions of a load, or null. It goes by the names in their text.
+CREATE OR REPLACE FUNCTION pgchute._shaping_obstacle(shaping pgchute._shaping) RETURNS text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    code text := lower(pgchute._expression_text(shaping));
+    words text[] := regexp_split_to_array(code, '[^[:alnum:]_$]+');
+    -- Each temporary table has a type of its name.
+    temporary text[] := ARRAY(SELECT lower(typname) FROM pg_type WHERE typnamespace = pg_my_temp_schema());
+BEGIN
+    IF code ~ pgchute._session_functions() OR 'pg_temp' = ANY (words) OR temporary && words
+        OR EXISTS (SELECT FROM unnest(temporary) AS name WHERE strpos(code, '"' || name || '"') > 0)
+        OR EXISTS (
+            SELECT FROM pg_proc
+            WHERE oid >= 16384 AND lower(proname) = ANY (words) AND (
+                concat(prosrc, pg_get_function_sqlbody(oid)) ~* pgchute._session_functions()
+                OR provolatile <> 'i' AND temporary <> '{}'))
+    THEN
+        RETURN 'compute or filter may depend on this session (currval, application_name, temporary tables)';
+    END IF;
+    RETURN NULL;
+END $$;
+
 -- Whether a default or check, or a function that it calls directly, may give another result in a worker.
 CREATE OR REPLACE FUNCTION pgchute._reads_session(tree oid[]) RETURNS boolean
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    session_functions constant text :=
-        'currval|lastval|application_name|pg_backend_pid|inet_client_|txid_current|pg_current_xact_id';
 BEGIN
     RETURN EXISTS (
         SELECT FROM (
@@ -43,7 +74,7 @@ BEGIN
         ) AS e (class, object, code)
         LEFT JOIN pg_depend d ON classid = class AND objid = object AND refclassid = 'pg_proc'::regclass
         LEFT JOIN pg_proc p ON p.oid = refobjid
-        WHERE concat(code, prosrc, pg_get_function_sqlbody(p.oid)) ~* session_functions
+        WHERE concat(code, prosrc, pg_get_function_sqlbody(p.oid)) ~* pgchute._session_functions()
            -- A function that is not immutable might read one of this session's temporary tables.
            OR p.provolatile <> 'i' AND EXISTS (SELECT FROM pg_class WHERE relnamespace = pg_my_temp_schema()));
 END $$;

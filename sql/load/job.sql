@@ -28,6 +28,8 @@ BEGIN
     job.source := source;
     job.options := coalesce(options, '{}');
     job.arguments := pgchute._override(pgchute._default_arguments(), to_jsonb(arguments));
+    -- That has stripped any null from within it, which the binary is to refuse.
+    job.arguments.compute := nullif(arguments.compute, 'null');
     job.requested_workers := workers;
     job.folder := pgchute._new_folder();
     job.started_at := clock_timestamp();
@@ -63,6 +65,7 @@ BEGIN
     settings.rules.deletes := (job.policy).deletes;
     settings.rules.skips_unchanged := (job.policy).skips_unchanged;
     settings.rules.newer := (job.arguments).newer;
+    settings.rules.shaping := job.shaping;
     settings.policy := job.policy;
     settings.in_worker := job.has_workers IS TRUE;
     settings.may_prepare := CASE WHEN settings.in_worker THEN job.two_phase ELSE job.owns_transaction IS NOT TRUE END;

@@ -40,7 +40,10 @@ BEGIN
     IF error ->> 'code' ^@ '23' THEN
         names := pgchute._names_in_message(target, error ->> 'code', error ->> 'message');
     END IF;
-    IF (job.policy).keyed THEN
+    IF (job.policy).shapes THEN
+        -- The name of this stage has the process ID of its session.
+        copied_into := substring(error ->> 'context' FROM '(?:_pgchute_)?stage_c?[0-9]+_[0-9]+_[0-9a-f]{12}');
+    ELSIF (job.policy).keyed THEN
         copied_into := split_part(pgchute._stage_of(pgchute._settings_for_task(job), task), '.', 2);
     ELSE
         copied_into := (SELECT relname FROM pg_class WHERE oid = target);

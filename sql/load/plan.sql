@@ -110,7 +110,7 @@ BEGIN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('the columns of table %s have changed since load %s was planned', target, job.id);
     END IF;
-    IF policy.keyed OR policy.tolerant OR job.keys_first AND policy.rebuilds THEN
+    IF policy.keyed OR policy.tolerant OR policy.shapes OR job.keys_first AND policy.rebuilds THEN
         PERFORM pgchute._check_mergeable(target);
     END IF;
     IF policy.keyed THEN
@@ -129,9 +129,16 @@ BEGIN
     ELSE
         answer := pgchute._ask_plan(job, facts, 1, 0);
     END IF;
+    IF policy.shapes THEN
+        job.shaping := answer.shaping;
+        PERFORM pgchute._check_shaping((pgchute._settings_for_task(job)).rules, answer.samples);
+        IF answer.inspect_table AND wants_workers THEN
+            obstacle := coalesce(obstacle, pgchute._shaping_obstacle(job.shaping));
+        END IF;
+    END IF;
     FOREACH run IN ARRAY coalesce(answer.runs, '{}') LOOP
         -- A small file may turn out to hold no row, so the merge checks those.
-        IF run.bytes > 65536 THEN
+        IF run.bytes > 65536 AND NOT policy.shapes THEN
             PERFORM pgchute._check_key((pgchute._settings_for_task(job)).rules, run.columns, run.path);
         END IF;
     END LOOP;

@@ -18,7 +18,7 @@ RETURNS pgchute._policy LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp A
 DECLARE
     no_traits constant jsonb := '{
         "truncates": false, "keyed": false, "updates": false, "deletes": false,
-        "tolerant": false, "non_atomic": false}'::jsonb;
+        "shapes": false, "tolerant": false, "non_atomic": false}'::jsonb;
     reply jsonb := no_traits;
 BEGIN
     arguments.label := NULL;

@@ -33,7 +33,7 @@ BEGIN
             PERFORM pgchute._execute('TRUNCATE ' || pgchute._only(job.target_id), job.search_path);
         END IF;
         -- FREEZE needs the subtransaction that has emptied or created the table, which a tolerant chunk leaves.
-        use_freeze := may_freeze AND NOT policy.tolerant
+        use_freeze := may_freeze AND NOT policy.tolerant AND NOT policy.shapes
             AND (SELECT relkind = 'r' FROM pg_class WHERE oid = job.target_id);
     END IF;
     -- A deferred check gives a reject only if it runs at once. That must not happen to the caller's own checks.
@@ -68,7 +68,7 @@ BEGIN
     -- Only an error rolls the rows back.
     PERFORM pgchute._raise(refusal);
 
-    IF job.runs IS NOT NULL OR policy.tolerant THEN
+    IF job.runs IS NOT NULL OR policy.tolerant OR policy.shapes THEN
         PERFORM pgchute._drop_own_stages(job.id, job.search_path);
     END IF;
     -- A deferred check must fail here, where the load can still be recorded as failed.

@@ -7,7 +7,7 @@ RETURN '{TimeZone, timezone_abbreviations, DateStyle, IntervalStyle, lc_monetary
     xmloption, bytea_output, extra_float_digits, default_text_search_config, session_replication_role}'::text[];
 
 -- The settings that the workers of a table take over.
-CREATE OR REPLACE FUNCTION pgchute._worker_settings(regclass, text[]) RETURNS jsonb
+CREATE OR REPLACE FUNCTION pgchute._worker_settings(regclass, text[], text) RETURNS jsonb
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN (

@@ -1,5 +1,6 @@
 -- The life of stages. A tolerant append that meets a doubtful row gets one for each session and list of
 -- columns, which it never commits. A keyed load has a single one, which its workers share.
+-- With compute or filter, every chunk is first copied into a stage of the first kind.
 
 -- How the names of a load's stages begin, without their schema. The id of a check is negative.
 CREATE OR REPLACE FUNCTION pgchute._stage_prefix(load_id bigint) RETURNS text
@@ -74,8 +75,8 @@ BEGIN
     RETURN 'pgchute_stage.' || prefix;
 END $$;
 
--- The qualified name of a task's stage.
-CREATE OR REPLACE FUNCTION pgchute._stage_of(settings pgchute._task_settings, task pgchute._task) RETURNS text
+-- The qualified name of the stage of a keyed load, or null in any other.
+CREATE OR REPLACE FUNCTION pgchute._keyed_stage(settings pgchute._task_settings) RETURNS text
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF (settings.policy).keyed AND settings.in_worker THEN
@@ -85,22 +86,31 @@ BEGIN
     ELSIF (settings.policy).keyed THEN
         RETURN pgchute._private_prefix(settings) || '0';
     END IF;
+    RETURN NULL;
+END $$;
+
+-- The qualified name of the stage into which a task is copied.
+CREATE OR REPLACE FUNCTION pgchute._stage_of(settings pgchute._task_settings, task pgchute._task) RETURNS text
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF (settings.policy).keyed AND NOT (settings.policy).shapes THEN
+        RETURN pgchute._keyed_stage(settings);
+    END IF;
     RETURN pgchute._private_prefix(settings)
         || left(encode(sha256(convert_to(task.columns::text, getdatabaseencoding())), 'hex'), 12);
 END $$;
 
--- A task's stage, ready for its rows. Unless the load is keyed, it is created or emptied.
+-- A task's stage, ready for its rows. Unless it is that of a keyed load, it is created or emptied.
 CREATE OR REPLACE FUNCTION pgchute._open_stage(settings pgchute._task_settings, task pgchute._task) RETURNS regclass
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     rules pgchute._merge_rules := settings.rules;
     stage text := pgchute._stage_of(settings, task);
 BEGIN
-    IF (settings.policy).keyed THEN
+    IF stage = pgchute._keyed_stage(settings) THEN
         NULL;
     ELSIF to_regclass(stage) IS NULL THEN
-        PERFORM pgchute._create_stage(
-            settings.target_id, pgchute._task_persistence(settings), stage, task.columns, rules.search_path);
+        PERFORM pgchute._create_chunk_stage(rules, pgchute._task_persistence(settings), stage, task.columns);
     ELSIF pg_relation_size(stage) > 0 THEN
         -- The stage is reused, since each new table would hold locks until the commit.
         EXECUTE format('TRUNCATE %s', stage);
@@ -114,7 +124,7 @@ CREATE OR REPLACE FUNCTION pgchute._open_keyed_stage(
 RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     rules pgchute._merge_rules := settings.rules;
-    stage text := pgchute._stage_of(settings, task);
+    stage text := pgchute._keyed_stage(settings);
 BEGIN
     IF settings.in_worker THEN
         PERFORM pgchute._create_shared_stage(rules, stage, task.columns, runs);

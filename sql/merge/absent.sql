@@ -180,7 +180,8 @@ DECLARE
     row_type oid := (SELECT reltype FROM pg_class WHERE oid = stage);
     inserting text := format('INSERT INTO %1$s SELECT * FROM pg_catalog.unnest($1::%1$s[])', stage);
     fields text[] := array_fill(''::text, ARRAY[cardinality(columns)]);
-    readable boolean := literal IS NOT NULL;
+    -- A computed key may need the very field that does not parse.
+    readable boolean := literal IS NOT NULL AND ((rules.shaping).compute ?| (rules.key).columns) IS NOT TRUE;
     n integer;
     start integer;
     key_only text;

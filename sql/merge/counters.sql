@@ -3,7 +3,7 @@
 -- Counters that are all zero.
 CREATE OR REPLACE FUNCTION pgchute._no_rows() RETURNS pgchute._counters
 LANGUAGE sql IMMUTABLE
-RETURN '(0,0,0,0,0,0,0,0,0,0,,)'::pgchute._counters;
+RETURN '(0,0,0,0,0,0,0,0,0,0,0,,)'::pgchute._counters;
 
 -- The findings before any row is looked at.
 CREATE OR REPLACE FUNCTION pgchute._no_findings() RETURNS pgchute._findings
@@ -59,6 +59,7 @@ BEGIN
         earlier.rows_updated + later.rows_updated,
         earlier.rows_skipped + later.rows_skipped,
         earlier.blank_records + later.blank_records,
+        earlier.filtered_rows + later.filtered_rows,
         earlier.rows_rejected + later.rows_rejected,
         earlier.rows_deleted + later.rows_deleted,
         earlier.rows_staged + later.rows_staged,

@@ -8,6 +8,7 @@ RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     optional text[];
 BEGIN
+    columns := pgchute._filled_columns(rules.shaping, columns);
     IF rules.deletes THEN
         PERFORM pgchute._check_deletable(rules, columns);
         -- A rejected row leaves only its key.
@@ -16,6 +17,10 @@ BEGIN
         optional := ARRAY(
             SELECT supplied FROM unnest(runs) AS run, unnest(run.columns) AS supplied
             GROUP BY supplied HAVING count(*) < cardinality(runs));
+        -- To tell which expression fails on a row, each is staged alone.
+        IF (rules.shaping).compute <> '{}' THEN
+            optional := columns;
+        END IF;
     END IF;
     PERFORM pgchute._create_stage(rules.target::regclass, persistence, name, columns, rules.search_path, optional);
 END $$;
@@ -88,7 +93,8 @@ BEGIN
     rules.by_file := paths ? '1';
     IF rules.deletes THEN
         FOR run IN SELECT * FROM pgchute._staged_runs(stage, runs) LOOP
-            PERFORM pgchute._check_key(rules, run.columns, paths ->> run.file::text);
+            PERFORM pgchute._check_key(
+                rules, pgchute._filled_columns(rules.shaping, run.columns), paths ->> run.file::text);
         END LOOP;
         PERFORM pgchute._take_merge_turn(rules.target::regclass);
         findings.counters.rows_deleted := pgchute._delete_null_keys(rules);
@@ -111,7 +117,7 @@ BEGIN
             query := format('SELECT * FROM %s WHERE %s', stage, run.condition);
             part := (pgchute._fill_work_table(rules, 'run', query)).work;
         END IF;
-        findings := pgchute._merge_stage(rules, part, run.columns, findings);
+        findings := pgchute._merge_stage(rules, part, pgchute._filled_columns(rules.shaping, run.columns), findings);
     END LOOP;
     PERFORM pgchute._check_accounted_for(rules, findings, pgchute._rows_counted(findings.counters), staged);
 

@@ -78,10 +78,23 @@ BEGIN
     RETURN concat(format_type(type_id, typmod), ' COLLATE ' || nullif(attribute.attcollation, 0)::regcollation::text);
 END $$;
 
+-- _stage_column_type for a field by its name. It is text if it is among text_fields.
+CREATE OR REPLACE FUNCTION pgchute._field_type(target regclass, field text, takes_null boolean, text_fields text[])
+RETURNS text LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF field = ANY (text_fields) THEN
+        RETURN 'pg_catalog.text';
+    END IF;
+    RETURN (
+        SELECT pgchute._stage_column_type(a, takes_null) FROM pg_attribute a
+        WHERE attrelid = target AND attname = field::name);
+END $$;
+
 -- Creates a stage with a qualified name, for some of the target's columns. persistence is UNLOGGED or empty.
--- Those columns that are optional will be NULL in some rows.
+-- Those columns that are optional will be NULL in some rows. text_fields are text, whatever the target has.
 CREATE OR REPLACE FUNCTION pgchute._create_stage(
-    target regclass, persistence text, name text, columns text[], caller_path text, optional text[] DEFAULT '{}')
+    target regclass, persistence text, name text, columns text[], caller_path text, optional text[] DEFAULT '{}',
+    text_fields text[] DEFAULT '{}')
 RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     most_columns constant integer := 1600 - 5;
@@ -92,11 +105,12 @@ DECLARE
     least_bytes bigint;
 BEGIN
     SELECT string_agg(
-               format('%I %s', attname, pgchute._stage_column_type(a, supplied = ANY (optional))), ', ' ORDER BY n),
+               format('%I %s', supplied, pgchute._field_type(target, supplied, supplied = ANY (optional), text_fields)),
+               ', ' ORDER BY n),
            sum(greatest(attlen, CASE attalign WHEN 'd' THEN 8 ELSE 4 END))
     INTO definitions, least_bytes
     FROM unnest(columns) WITH ORDINALITY AS c (supplied, n)
-    JOIN pg_attribute a ON attrelid = target AND attname = supplied;
+    LEFT JOIN pg_attribute ON attrelid = target AND attname = supplied;
     IF cardinality(columns) > most_columns OR least_bytes > most_bytes THEN
         PERFORM pgchute._execute_ddl(format(creating, persistence, name || '_values', definitions), caller_path);
         PERFORM pgchute._drop_added_columns(name || '_values', columns[cardinality(columns)], caller_path);
@@ -107,6 +121,17 @@ BEGIN
     PERFORM pgchute._execute_ddl(format(creating, persistence, name, definitions), caller_path);
     PERFORM pgchute._allow_updates(name::regclass, caller_path);
     PERFORM pgchute._drop_added_columns(name, '_pgchute_mark', caller_path);
+END $$;
+
+-- Creates the stage of one session for chunks with some columns. A keyed load has one only if it has expressions.
+CREATE OR REPLACE FUNCTION pgchute._create_chunk_stage(
+    rules pgchute._merge_rules, persistence text, name text, columns text[])
+RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    -- The chunks of a keyed load have NULL for the columns that only other files supply.
+    PERFORM pgchute._create_stage(rules.target::regclass, persistence, name, columns, rules.search_path,
+        optional => CASE WHEN (rules.key).columns IS NULL THEN '{}' ELSE columns END,
+        text_fields => (rules.shaping).text_fields);
 END $$;
 
 -- The table whose row type a packed stage holds, or null if the stage is not packed.

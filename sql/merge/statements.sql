@@ -82,7 +82,6 @@ DECLARE
     tree oid[] := ARRAY(SELECT pgchute._tree(target));
     plan pgchute._merge_plan;
     changed text[] := ARRAY(SELECT name FROM unnest(columns) AS name WHERE name <> ALL ((rules.key).columns));
-    order_shows boolean;
 BEGIN
     plan.rules := rules;
     plan.stage := stage;
@@ -112,11 +111,11 @@ BEGIN
             SELECT FROM pg_index WHERE indrelid = ANY (tree) AND NOT indimmediate);
     END IF;
     -- Sorting a whole stage is slow, and only triggers and defaults can tell the order.
-    order_shows := plan.has_triggers OR EXISTS (
+    plan.order_shows := plan.has_triggers OR EXISTS (
         SELECT FROM pg_attribute
         WHERE attrelid = target AND (atthasdef OR attidentity <> '') AND attgenerated = ''
           AND attname <> ALL (columns));
-    plan.for_all := pgchute._write_statements(plan, changed, for_all => true, in_order => order_shows);
+    plan.for_all := pgchute._write_statements(plan, changed, for_all => true, in_order => plan.order_shows);
     plan.for_some := pgchute._write_statements(plan, changed, for_all => false, in_order => true);
     RETURN plan;
 END $$;

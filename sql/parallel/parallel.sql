@@ -20,7 +20,8 @@ DECLARE
 BEGIN
     -- A second cancel can leave links of an earlier call behind.
     PERFORM pgchute._disconnect(pgchute._links());
-    job.settings := pgchute._worker_settings(job.target::regclass, pgchute._value_settings());
+    job.settings := pgchute._worker_settings(
+        job.target::regclass, pgchute._value_settings(), pgchute._expression_text(job.shaping));
     connected := pgchute._connect(job, wanted + 1);
     job.id := connected.id;
     job.workers := connected.opened - 1;
@@ -78,7 +79,7 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     link text;
 BEGIN
-    IF (job.policy).tolerant THEN
+    IF (job.policy).tolerant OR (job.policy).shapes THEN
         FOREACH link IN ARRAY job.links LOOP
             job := pgchute._run_watched(job, link,
                 format('SELECT pgchute._drop_own_stages(%s, %L)', job.id, job.search_path));

@@ -1,8 +1,10 @@
 -- The settings of this session that another must share to store the same rows in table $1.
--- Those named in $2 are always among them.
+-- Those named in $2 are always among them. $3 has the expressions of the load.
 WITH
 -- pg_settings leaves out custom settings, so look for those that defaults, checks and functions read.
 code (text) AS (
+    SELECT $3
+    UNION ALL
     SELECT pg_catalog.pg_get_expr(adbin, adrelid) FROM pg_catalog.pg_attrdef WHERE adrelid = $1::pg_catalog.regclass
     UNION ALL
     SELECT pg_catalog.pg_get_expr(conbin, conrelid) FROM pg_catalog.pg_constraint

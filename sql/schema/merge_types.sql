@@ -10,6 +10,7 @@ CREATE TYPE pgchute._counters AS (
     rows_updated  bigint,  -- those of rows_loaded that changed an existing row
     rows_skipped  bigint,
     blank_records bigint,  -- those of rows_skipped that were no rows: blank lines and comments
+    filtered_rows bigint,  -- and those that did not meet the filter
     rows_rejected bigint,
     rows_deleted  bigint,  -- stored rows whose key the input lacks
     rows_staged   bigint,  -- rows put in a stage, all of which a keyed load's merge must account for
@@ -46,6 +47,13 @@ CREATE TYPE pgchute._file_run AS (
     bytes   bigint    -- of the first file
 );
 
+-- The expressions of a load, as the binary has resolved them. All fields are null if it has none.
+CREATE TYPE pgchute._shaping AS (
+    compute     jsonb,  -- an object with an expression for each of some columns
+    filter      text,
+    text_fields text[]  -- the fields that fill no column directly, and that only expressions read
+);
+
 -- As much of a load as validating and merging rows needs.
 CREATE TYPE pgchute._merge_rules AS (
     load_id          bigint,
@@ -61,7 +69,20 @@ CREATE TYPE pgchute._merge_rules AS (
     paths            jsonb,         -- the path of each file at hand, by its position
     by_file          boolean,       -- the stage has rows of several files, so skips_by_file is needed
     work_prefix      text,          -- how the qualified names of a keyed merge's own tables begin
-    work_persistence text           -- UNLOGGED or empty, for those tables
+    work_persistence text,          -- UNLOGGED or empty, for those tables
+    shaping          pgchute._shaping
+);
+
+-- A statement that filters or computes the rows of a chunk.
+CREATE TYPE pgchute._shaping_step AS (
+    rules         pgchute._merge_rules,
+    input         text,     -- the qualified name of the stage that holds the fields
+    fields        text[],
+    several_files boolean,  -- its rows come from more than one file
+    stage         text,     -- the qualified name of the stage for the target's columns
+    filters       boolean,  -- the statement deletes the rows that fail the filter
+    head          text,     -- or else it is this, a condition that chooses rows, and the tail
+    tail          text
 );
 
 -- The statements that store a set of staged rows. Each is null if it is not needed.
@@ -79,6 +100,7 @@ CREATE TYPE pgchute._merge_plan AS (
     columns          text[],   -- those that its rows supply
     keyed            boolean,
     has_triggers     boolean,
+    order_shows      boolean,  -- a trigger or a default can tell the order in which rows go in
     may_drop_updates boolean,  -- a trigger can cancel the update of a row
     may_drop_inserts boolean,  -- a trigger or a foreign table can cancel the insert of a row
     self_referencing boolean,  -- the target has a foreign key to itself

@@ -58,6 +58,7 @@ CREATE TYPE pgchute._policy AS (
     lock_mode       text,     -- the lock on the table, if INSERT's is not the right one
     serial_reason   text,     -- why the mode cannot use workers
     serial_advice   text,     -- and what to do about that
+    shapes          boolean,  -- each chunk goes through a stage, from which compute and filter make the rows
     tolerant        boolean,  -- bad rows are kept as rejects
     max_rejects     bigint,   -- null for any number
     expected_rows   bigint,   -- with fewer rows loaded, the binary may have a warning or an error
@@ -140,7 +141,9 @@ CREATE TYPE pgchute._plan_answer AS (
     zone_wanted   text,     -- a time zone whose offsets the binary needs
     notices       text[],
     warnings      text[],
-    file_errors   jsonb
+    file_errors   jsonb,
+    shaping       pgchute._shaping,
+    samples       jsonb     -- the files that its expressions are to be checked against
 );
 
 -- What the binary leaves in the folder after writing the data of one COPY.
@@ -192,6 +195,7 @@ CREATE TYPE pgchute._job AS (
     schema_version    text,     -- changes when the table's schema is altered
     shape             text,     -- a hash of the table's columns
     key               pgchute._key,
+    shaping           pgchute._shaping,
     runs              pgchute._file_run[],  -- null unless there is a stage to merge
     queue             pgchute._queue,       -- the first tasks
     files             integer,

@@ -26,7 +26,8 @@ SELECT id, target, source, options, arguments ->> 'mode' AS mode, (arguments -> 
        rejected AS rows_rejected, skipped AS rows_skipped, counts.text_rows,
        error ->> 'code' AS error_code, error ->> 'message' AS error_message,
        error ->> 'detail' AS error_detail, error ->> 'hint' AS error_hint, arguments ->> 'label' AS label,
-       coalesce(deleted, 0) AS rows_deleted, (arguments -> 'retry_of')::bigint AS retry_of
+       coalesce(deleted, 0) AS rows_deleted, (arguments -> 'retry_of')::bigint AS retry_of,
+       arguments -> 'compute' AS compute, arguments ->> 'filter' AS filter
 FROM pgchute._history h, LATERAL (
     SELECT chunks, rows_loaded, rows_updated, rows_rejected, rows_skipped, text_rows, rows_deleted WHERE state = 'done'
     UNION ALL

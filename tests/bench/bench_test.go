@@ -49,6 +49,14 @@ func TestFeaturesEndWithCopysRows(t *testing.T) {
 	}
 }
 
+func TestShapedRowsAreChecked(t *testing.T) {
+	b := startSmallBench(t, "orders", "constant,compute")
+	entries, err := b.measure(t.Context(), b.plan.workloads[0])
+	if err != nil || len(entries) != 5 {
+		t.Fatalf("%d entries, %v", len(entries), err)
+	}
+}
+
 func TestRealTablesAreReportedAndDrawn(t *testing.T) {
 	p, err := newPlan(0.001, 1, []string{"2"}, list("orders-indexed orders-1000"),
 		list("refresh-expert truncate snapshot-expert sync client-sync default-workers"))

@@ -88,7 +88,9 @@ var loaders = []contender{
 	{name: "ceiling", prepare: prepareCeiling},
 }
 
-func contenders() []contender { return slices.Concat(loaders, features, gzips, refreshes, snapshots) }
+func contenders() []contender {
+	return slices.Concat(loaders, features, shapings, gzips, refreshes, snapshots)
+}
 
 // runsOn reports whether c can be measured on w.
 func (c contender) runsOn(w workload.Workload) bool {

@@ -30,6 +30,8 @@ var targets = []target{
 	{"orders-indexed", "sync", "snapshot-expert", 1},
 	{"embeddings", "pgchute", "copy", 3.5},
 	{"orders", "gzip", "zcat", 1.8},
+	{"orders", "constant", "pgchute", 0.95},
+	{"orders", "compute", "insert-select", 1.4},
 	{"orders", "violations", "copy", 1},
 	{"mixed100", "pgchute", "ceiling", 0.85},
 	{"mixed100-indexed", "pgchute", "ceiling", 0.85},

@@ -32,6 +32,7 @@ type attempt struct {
 	inputs  []preprocess.Input
 	counts  []fileCounts // by the position of the input
 	trial   *trial       // only in a dry run
+	shaping *preprocess.Shaping
 	workers []*worker
 	watcher *pgx.Conn // only with several workers
 	lead    *worker   // only with several workers in mode replace; its connection is the watcher
@@ -145,10 +146,13 @@ func (a *attempt) prepare(ctx context.Context) error {
 		}
 	}
 	err = a.each(func(w *worker) error { return w.prepare(ctx) })
-	if err != nil || !a.policy.Keyed {
+	if err != nil {
 		return err
 	}
-	return a.prepareKeyed(ctx)
+	if a.policy.Keyed {
+		return a.prepareKeyed(ctx)
+	}
+	return a.checkShaping(ctx)
 }
 
 func (a *attempt) selection() preprocess.Selection {
@@ -172,6 +176,7 @@ func (a *attempt) makePlan(ctx context.Context, conn *pgx.Conn) (err error) {
 	a.inputs = a.plan.Inputs()
 	a.counts = make([]fileCounts, len(a.inputs))
 	a.rejects.trial = a.trial
+	a.shaping, _ = a.plan.Shaping()
 	if a.policy.Keyed {
 		a.runs = a.plan.Runs()
 	}

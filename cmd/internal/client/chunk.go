@@ -25,11 +25,14 @@ type chunkLoad struct {
 }
 
 func (l *chunkLoad) run(ctx context.Context) error {
-	if l.policy.Keyed || l.policy.Tolerant {
+	if l.usesStages() {
 		l.stage = l.stageFor(l.columns)
 	}
 	if l.policy.Tolerant {
 		return l.copyWithRetries(ctx)
+	}
+	if l.policy.Shapes {
+		return l.copyAndShape(ctx)
 	}
 	return l.copyChunk(ctx, l.policy.FirstLevel)
 }
@@ -68,7 +71,11 @@ func (l *chunkLoad) try(ctx context.Context, rule policy.RetryRule) error {
 		return err
 	}
 	rejectedBefore := found.Counters.Rejected
-	if l.mergesNow(rule.Level) {
+	if l.policy.Shapes {
+		if err := l.shape(ctx, rule.Level); err != nil {
+			return err
+		}
+	} else if l.mergesNow(rule.Level) {
 		if err := l.merge(ctx, l.rules(l.task.errorBudget), l.stage.name(), l.columns, found); err != nil {
 			return err
 		}
@@ -96,7 +103,7 @@ func (l *chunkLoad) keep(ctx context.Context, level policy.Level) error {
 	if err := l.exec(ctx, "RELEASE chunk"); err != nil {
 		return err
 	}
-	if l.mergesNow(level) {
+	if l.policy.Shapes || l.mergesNow(level) {
 		if err := l.exec(ctx, "TRUNCATE "+l.stage.name()); err != nil {
 			return err
 		}
@@ -113,6 +120,9 @@ func (l *chunkLoad) copyChunk(ctx context.Context, level policy.Level) error {
 	t := l.task
 	t.findings = findings{}
 	t.notices = nil
+	if l.policy.Shapes {
+		level = max(level, policy.Staged)
+	}
 	if level != policy.Direct {
 		if err := l.openStage(ctx, l.columns); err != nil {
 			return err

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pgchute/pgchute/preprocess"
+	"github.com/pgchute/pgchute/sql"
 )
 
 // create makes r's table unless it exists.
@@ -25,18 +26,31 @@ func create(ctx context.Context, r *Request, pipes *preprocess.Pipes) (undo func
 	if err != nil || exists {
 		return func() {}, err
 	}
-	elements, err := inferElements(ctx, r, pipes)
+	description, err := describeFiles(ctx, r, pipes)
 	if err != nil {
 		return nil, err
 	}
-	if r.Arguments.Key != nil {
-		elements = append(elements, "UNIQUE ("+quoted(r.Arguments.Key...)+")")
-	}
 	name := pgx.Identifier(parts).Sanitize()
-	if _, err := conn.Exec(ctx, fmt.Sprintf("CREATE TABLE %s (%s)", name, strings.Join(elements, ", "))); err != nil {
+	var definition string
+	err = pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) (err error) {
+		if len(r.Arguments.Compute) > 0 {
+			if _, err := tx.Exec(ctx, sql.MergeScript()); err != nil {
+				return err
+			}
+		}
+		definition, err = createDescribed(ctx, conn, name, r, description)
+		if err != nil || r.Arguments.Key == nil {
+			return err
+		}
+		unique := "UNIQUE (" + quoted(r.Arguments.Key...) + ")"
+		definition += ", " + unique
+		_, err = tx.Exec(ctx, "ALTER TABLE "+name+" ADD "+unique)
+		return err
+	})
+	if err != nil {
 		return nil, err
 	}
-	r.Notify(fmt.Sprintf("created table %s (%s)", r.Table, strings.Join(elements, ", ")))
+	r.Notify(fmt.Sprintf("created table %s (%s)", r.Table, definition))
 	return func() {
 		ctx, stop := linger(ctx, dropGrace)
 		defer stop()
@@ -46,8 +60,8 @@ func create(ctx context.Context, r *Request, pipes *preprocess.Pipes) (undo func
 	}, nil
 }
 
-// inferElements returns the definition of each column that the files of r call for.
-func inferElements(ctx context.Context, r *Request, pipes *preprocess.Pipes) ([]string, error) {
+// describeFiles infers the columns that the files of r call for.
+func describeFiles(ctx context.Context, r *Request, pipes *preprocess.Pipes) (*preprocess.Description, error) {
 	description, err := interruptible(ctx, func() (*preprocess.Description, error) {
 		return pipes.Describe(r.Sources, r.Options)
 	})
@@ -60,11 +74,35 @@ func inferElements(ctx context.Context, r *Request, pipes *preprocess.Pipes) ([]
 			r.Notify(notice)
 		}
 	}
-	var elements []string
+	return description, nil
+}
+
+// createDescribed creates a table with the described columns and those of compute, and returns their definitions.
+// For compute, conn must have the routines of sql/merge, since only the server can tell the types.
+func createDescribed(
+	ctx context.Context, conn *pgx.Conn, name string, r *Request, description *preprocess.Description,
+) (definition string, err error) {
+	var fields, types, elements []string
 	for _, column := range description.Columns {
+		fields = append(fields, column.Name)
+		types = append(types, column.Type)
 		elements = append(elements, quoted(column.Name)+" "+column.Type)
 	}
-	return elements, nil
+	if len(r.Arguments.Compute) == 0 {
+		definition = strings.Join(elements, ", ")
+		_, err = conn.Exec(ctx, fmt.Sprintf("CREATE TABLE %s (%s)", name, definition))
+		return definition, err
+	}
+	const create = "SELECT pg_temp._create_shaped_table($1, $2, $3, $4, $5, pg_catalog.current_setting('search_path'))"
+	if _, err := conn.Exec(ctx, create, name, fields, types, asJSON(r.Arguments.Compute), r.Sources[0]); err != nil {
+		return "", err
+	}
+	const list = `
+		SELECT pg_catalog.string_agg(
+			pg_catalog.format('%I %s', attname, pg_catalog.format_type(atttypid, atttypmod)), ', ' ORDER BY attnum)
+		FROM pg_catalog.pg_attribute WHERE attrelid = $1::text::pg_catalog.regclass AND attnum > 0`
+	err = conn.QueryRow(ctx, list, name).Scan(&definition)
+	return definition, err
 }
 
 // dropIfEmpty spares a table that someone else has loaded in the meantime.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"strings"
 
 	"github.com/pgchute/pgchute/cmd/internal/policy"
 )
@@ -68,13 +67,19 @@ func (a *attempt) copyTable(ctx context.Context) error {
 }
 
 func (a *attempt) inferTable(ctx context.Context) error {
-	elements, err := inferElements(ctx, &a.Request, a.pipes)
+	first := a.workers[0]
+	description, err := describeFiles(ctx, &a.Request, a.pipes)
 	if err != nil {
 		return err
 	}
-	list := strings.Join(elements, ", ")
-	a.Notify(fmt.Sprintf("would create table %s (%s)", a.Table, list))
-	return a.workers[0].exec(ctx, fmt.Sprintf("CREATE TEMP TABLE %s (%s)", trialName, list))
+	if err := first.needMergeRoutines(ctx); err != nil {
+		return err
+	}
+	definition, err := createDescribed(ctx, first.conn, "pg_temp."+trialName, &a.Request, description)
+	if err == nil {
+		a.Notify(fmt.Sprintf("would create table %s (%s)", a.Table, definition))
+	}
+	return err
 }
 
 // excuseUnsupplied lets the copy hold NULL where some file has no field, since an update would not need one.

@@ -39,6 +39,8 @@ type mergeRules struct {
 	Newer          *string         `json:"newer"`
 	Paths          map[int]string  `json:"paths"`
 	WorkPrefix     string          `json:"work_prefix"`
+
+	Shaping *preprocess.Shaping `json:"shaping"`
 }
 
 func (a *attempt) rules(errorBudget *int64) mergeRules {
@@ -53,6 +55,7 @@ func (a *attempt) rules(errorBudget *int64) mergeRules {
 		SkipsUnchanged: a.policy.SkipsUnchanged,
 		Newer:          a.Arguments.Newer,
 		WorkPrefix:     "pg_temp._pgchute_work_",
+		Shaping:        a.shaping,
 	}
 }
 
@@ -101,6 +104,9 @@ func (a *attempt) prepareKeyed(ctx context.Context) error {
 		FROM pg_temp._unique_key($1::text::regclass, $2::text[]) AS key`
 	err := first.conn.QueryRow(ctx, findKey, a.table.name, a.Arguments.Key, a.Arguments.Newer).Scan(&a.key, nil)
 	if err == nil {
+		err = a.checkShaping(ctx)
+	}
+	if err == nil {
 		err = first.conn.QueryRow(ctx, "SELECT EXISTS ("+sharedStages+")").Scan(&a.sawOtherStages)
 	}
 	if err == nil && len(a.workers) > 1 {
@@ -137,7 +143,7 @@ func (w *worker) mergeRuns(ctx context.Context, errorBudget *int64) (f findings,
 	}
 	rules := w.rules(errorBudget)
 	rules.Paths = w.paths(0, len(w.inputs)-1)
-	stage := w.stageFor(w.keyedColumns()).name()
+	stage := w.keyedStage().name()
 	const query = "SELECT pg_catalog.to_jsonb(pg_temp._merge_runs(" +
 		rulesArgument + ", $3::text::regclass, " + runsArgument + ", $4))"
 	err = w.conn.QueryRow(ctx, query, asJSON(rules), asJSON(w.runs), stage, w.total.Staged).Scan(&f)

@@ -26,12 +26,27 @@ type stage struct {
 
 func (s *stage) name() string { return s.schema + "." + s.bare }
 
-// stageFor returns the stage for some columns, which may not exist yet.
+func (a *attempt) usesStages() bool { return a.policy.Keyed || a.policy.Tolerant || a.policy.Shapes }
+
+// copiesToKeyedStage reports whether chunks go straight to the one stage of a keyed load.
+func (a *attempt) copiesToKeyedStage() bool { return a.policy.Keyed && !a.policy.Shapes }
+
+// stageFor returns the stage into which a chunk with some columns is copied. It may not exist yet.
 func (w *worker) stageFor(columns []string) *stage {
+	if w.copiesToKeyedStage() {
+		return w.keyedStage()
+	}
+	return w.ownStage(asJSON(columns))
+}
+
+func (w *worker) keyedStage() *stage {
 	if w.sharedStage != nil {
 		return w.sharedStage
 	}
-	list := asJSON(columns)
+	return w.ownStage("keyed")
+}
+
+func (w *worker) ownStage(list string) *stage {
 	if w.stages[list] == nil {
 		w.stages[list] = &stage{schema: "pg_temp", bare: fmt.Sprint(stagePrefix, len(w.stages))}
 	}
@@ -43,19 +58,18 @@ func (a *attempt) keyedColumns() []string { return a.plan.Columns(preprocess.Chu
 
 const isPacked = "SELECT pg_temp._packed_table($1::text::regclass) IS NOT NULL"
 
-// openStage creates the stage of an append, and the table of rejects, unless they exist. A clean load needs neither.
+// openStage creates a chunk's stage, and the table of rejects, unless they exist. A clean append needs neither.
 func (w *worker) openStage(ctx context.Context, columns []string) error {
-	if w.policy.Keyed {
+	if w.copiesToKeyedStage() {
 		return nil
 	}
 	if err := w.exec(ctx, createRejects); err != nil {
 		return err
 	}
 	s := w.stageFor(columns)
-	const create = `
-		SELECT pg_temp._create_stage($1::text::regclass, '', $2, $3::text[], $4)
-		WHERE pg_catalog.to_regclass($2) IS NULL`
-	if err := w.exec(ctx, create, w.table.name, s.name(), columns, w.table.searchPath); err != nil {
+	const create = "SELECT pg_temp._create_chunk_stage(" + rulesArgument + ", '', $2, $3::text[]) " +
+		"WHERE pg_catalog.to_regclass($2) IS NULL"
+	if err := w.exec(ctx, create, asJSON(w.rules(nil)), s.name(), columns); err != nil {
 		return err
 	}
 	return w.conn.QueryRow(ctx, isPacked, s.name()).Scan(&s.packed)
@@ -63,7 +77,7 @@ func (w *worker) openStage(ctx context.Context, columns []string) error {
 
 // openKeyedStage creates the stage of a keyed load that has only this worker.
 func (w *worker) openKeyedStage(ctx context.Context) error {
-	s := w.stageFor(w.keyedColumns())
+	s := w.keyedStage()
 	const create = "SELECT pg_temp._create_keyed_stage(" + rulesArgument + ", '', $3, $4::text[], " + runsArgument + ")"
 	if err := w.exec(ctx, create, asJSON(w.rules(nil)), asJSON(w.runs), s.name(), w.keyedColumns()); err != nil {
 		return err
@@ -73,7 +87,7 @@ func (w *worker) openKeyedStage(ctx context.Context) error {
 
 // dropStages leaves no temporary table in a pooled connection.
 func (w *worker) dropStages(ctx context.Context) error {
-	if !w.policy.Keyed && !w.policy.Tolerant {
+	if !w.usesStages() {
 		return nil
 	}
 	const find = `

@@ -72,7 +72,7 @@ func (w *worker) prepare(ctx context.Context) error {
 			return err
 		}
 	}
-	if w.policy.Keyed || w.policy.Tolerant {
+	if w.usesStages() {
 		return w.prepareMerge(ctx)
 	}
 	return nil

@@ -56,6 +56,8 @@ type Counters struct {
 	Blank int64 `json:"blank_records"`
 	// SkipsByFile has the other rows of Skipped by their file's position, as far as that is known.
 	SkipsByFile map[int]int64 `json:"skips_by_file"`
+	// Filtered counts those of Skipped that did not meet the filter.
+	Filtered int64 `json:"filtered_rows"`
 	// LastReject is nil if there is none, or if all are from an earlier call.
 	LastReject *Reject `json:"last_reject"`
 }
@@ -84,6 +86,7 @@ func (c *Counters) Add(later Counters) {
 		}
 		c.SkipsByFile[file] += rows
 	}
+	c.Filtered += later.Filtered
 	c.LastReject = cmp.Or(later.LastReject, c.LastReject)
 }
 
@@ -113,7 +116,13 @@ func (p Policy) CheckEnd(c Counters, files int) (warning string, err *preprocess
 		return "", err
 	}
 	// A row that gives way to another, or that a trigger drops, is good too.
-	good := c.Loaded + c.Skipped - c.Blank
+	// One that the filter drops is not, so that a wrong filter cannot empty the table.
+	good := c.Loaded + c.Skipped - c.Blank - c.Filtered
+	var passing, orFiltered string
+	if c.Filtered > 0 {
+		passing = " that meet the filter"
+		orFiltered = " or filtered out"
+	}
 	switch {
 	case p.maxPercent.isExceeded(c.Rejected, c.Read()):
 		return "", p.withLastReject(c, fmt.Sprintf("%d of %d rows are bad, which is more than %s%% (%s)",
@@ -121,14 +130,14 @@ func (p Policy) CheckEnd(c Counters, files int) (warning string, err *preprocess
 	case files == 0:
 		return "", nil // nothing changes
 	case p.minRows != nil && good < *p.minRows:
-		message := fmt.Sprintf("the input has %d good rows, which is fewer than %d (%s)",
-			good, *p.minRows, p.spell("min_rows"))
+		message := fmt.Sprintf("the input has %d good rows%s, which is fewer than %d (%s)",
+			good, passing, *p.minRows, p.spell("min_rows"))
 		return "", &preprocess.Error{Code: "22000", Message: message}
 	case p.Truncates && good == 0 && c.Rejected > 0:
-		return "", p.withLastReject(c, "every row is bad, so the table keeps its old rows")
+		return "", p.withLastReject(c, "every row is bad"+orFiltered+", so the table keeps its old rows")
 	case p.Truncates && good == 0 && p.minRows == nil:
-		return fmt.Sprintf("the input has no rows, so the table is left empty; %s of 1 would make that an error",
-			p.spell("min_rows")), nil
+		return fmt.Sprintf("the input has no rows%s, so the table is left empty; %s of 1 would make that an error",
+			passing, p.spell("min_rows")), nil
 	}
 	return "", nil
 }

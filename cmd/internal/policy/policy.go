@@ -32,8 +32,8 @@ type Arguments struct {
 	SkipUnchanged bool   `json:"skip_unchanged"`
 	// Newer is nil, or the column that must be greater in the input for a row to be updated.
 	Newer *string `json:"newer"`
-	// Compute has an SQL expression for each of some columns.
-	Compute map[string]string `json:"compute"`
+	// Compute fills columns from the input's fields.
+	Compute Expressions `json:"compute"`
 	// Filter is nil, or the SQL condition that a row must meet to be loaded.
 	Filter *string `json:"filter"`
 	// AddColumns gives a field that has no column a new one.
@@ -52,6 +52,9 @@ type Policy struct {
 	Mode
 	// Rebuilds says that the table's indexes and foreign keys are dropped first, and restored at the end.
 	Rebuilds bool `json:"rebuilds"`
+	// Shapes says that each chunk goes through a stage of its session, from which Compute and Filter make the rows.
+	// It is copied as at level Staged at least. Level Direct then means that its rows are inserted all at once.
+	Shapes bool `json:"shapes"`
 	// Tolerant says that bad rows are kept as rejects.
 	Tolerant bool `json:"tolerant"`
 	// MaxRejects is how many rows may be bad, or nil for any number.
@@ -70,6 +73,8 @@ type Policy struct {
 
 	key        []string // nil for the primary key
 	skipsFiles bool
+	compute    Expressions
+	filter     *string
 	maxPercent Percent
 	minRows    *int64
 	spell      Spelling
@@ -136,6 +141,9 @@ func Decide(a Arguments, workers *int, spell Spelling) (Policy, error) {
 	p.SkipsUnchanged = mode.SkipsUnchanged || a.SkipUnchanged
 	p.key = a.Key
 	p.skipsFiles = a.OnFileError == "skip"
+	p.compute = a.Compute
+	p.filter = a.Filter
+	p.Shapes = len(a.Compute) > 0 || a.Filter != nil
 	p.minRows = a.MinRows
 	if p.minRows == nil && mode.needsRows {
 		p.minRows = new(int64(1))
@@ -151,7 +159,7 @@ func Decide(a Arguments, workers *int, spell Spelling) (Policy, error) {
 		p.FirstLevel = Staged
 	}
 	if p.Tolerant {
-		p.RetryRules = retryRules()
+		p.RetryRules = retryRules(p.Shapes)
 	}
 	p.Advice = advice(p)
 	return p, nil
@@ -168,6 +176,9 @@ func (p Policy) Reading(options preprocess.Options) (preprocess.Options, error) 
 	}
 	if p.Keyed {
 		options = options.Keyed()
+	}
+	if p.Shapes {
+		options = options.WithShaping(p.compute, p.filter)
 	}
 	return options.WithEffect(preprocess.Effect{
 		Key: p.key, Updates: p.Updates, Drops: p.Truncates || p.Deletes, SkipsFiles: p.skipsFiles,

@@ -51,9 +51,14 @@ type RetryRule struct {
 	IfUnforeseen Level `json:"if_unforeseen"`
 }
 
-func retryRules() []RetryRule {
+func retryRules(shapes bool) []RetryRule {
+	direct := RetryRule{Level: Direct, OnBadRow: new(Staged), RepeatOnClash: true}
+	// Shaping gets past a refused row by itself, so only the COPY can fail.
+	if shapes {
+		direct = RetryRule{Level: Direct, OnBadRow: new(RowByRow), IfRefused: Staged}
+	}
 	return []RetryRule{
-		{Level: Direct, OnBadRow: new(Staged), RepeatOnClash: true},
+		direct,
 		{Level: Staged, OnBadRow: new(RowByRow), IfRefused: Staged},
 		{Level: RowByRow, IfRefused: Staged, IfUnforeseen: RowByRow},
 	}

@@ -51,6 +51,9 @@ type planAnswer struct {
 	Notices      []string      `json:"notices,omitempty"`
 	Warnings     []string      `json:"warnings,omitempty"`
 	FileErrors   []fileError   `json:"file_errors,omitempty"`
+
+	Shaping *preprocess.Shaping `json:"shaping,omitempty"`
+	Samples []preprocess.Sample `json:"samples,omitempty"`
 }
 
 // fileRun is type pgchute._file_run.
@@ -96,6 +99,7 @@ func plan(dir folder, argument string) (*planAnswer, error) {
 	a.FilesSkipped += len(a.FileErrors)
 	a.Warnings = policy.SkipWarnings(p.Skipped())
 	a.HasPipe = p.HasSpool()
+	a.Shaping, a.Samples = p.Shaping()
 	fixedChunks := given["chunk_size"] != nil
 	a.chooseWorkers(&r, p.Work(), fixedChunks)
 	if err := a.cutFirstTasks(&r, p); err != nil {
@@ -159,7 +163,7 @@ func (a *planAnswer) chooseWorkers(r *planRequest, work int64, fixedChunks bool)
 
 // cutFirstTasks also lowers the number of workers to that of the tasks.
 func (a *planAnswer) cutFirstTasks(r *planRequest, p *preprocess.Plan) (err error) {
-	at := position{Workers: a.Workers, WithPaths: a.Policy.Tolerant || a.Policy.Keyed}
+	at := position{Workers: a.Workers, WithPaths: a.Policy.Tolerant || a.Policy.Keyed || a.Policy.Shapes}
 	for _, entry := range r.Ledger {
 		at.Number = max(at.Number, entry.Number+1)
 	}

@@ -38,7 +38,9 @@ func Lacking(r plan.Request) (*Description, error) {
 	for _, c := range r.Target.Columns {
 		delete(supplied, c.Name)
 	}
-	columns := slices.DeleteFunc(slices.Clone(p.Output), func(c detect.Column) bool { return !supplied[c.Name] })
+	// A field that an expression reads has its use already.
+	needless := func(c detect.Column) bool { return !supplied[c.Name] || c.IsText() }
+	columns := slices.DeleteFunc(slices.Clone(p.Output), needless)
 	if len(columns) == 0 {
 		return &Description{}, nil
 	}

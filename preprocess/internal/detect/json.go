@@ -45,6 +45,10 @@ func (d *detector) planJSON() (err error) {
 		config.Columns[i].Field = i
 	}
 	d.layout.JSON, d.layout.Columns, d.layout.Empty = config, config.Columns, len(config.Columns) == 0
+	// Expressions are not checked against a file that shows no keys.
+	if err == nil && o.Shaping != nil && d.target != nil && d.complete {
+		d.layout.Empty = jsonread.FindUnmatched(d.sample, *config).Records == 0
+	}
 	return err
 }
 
@@ -62,19 +66,26 @@ func (d *detector) isArrayOfRecords() bool {
 // A keyed load leaves out every unused column, since an update must not change it.
 func (d *detector) columnsFromTarget(config *jsonread.Config) error {
 	t := d.target
+	wanted := slices.Concat(t.fill, t.spare)
+	renamed := slices.Collect(maps.Values(config.Rename))
 	var doubtful []int
 	for i, c := range t.columns {
 		if _, isConstant := d.options.Constants[c.Name]; isConstant {
 			config.Constants = append(config.Constants, c.Name)
-		} else if !slices.Contains(t.fill, i) {
+		} else if !slices.Contains(wanted, i) && c.Role != Computed {
 			config.Ignore = append(config.Ignore, c.Name)
 		}
 	}
-	for i, c := range t.fill {
+	for i, c := range wanted {
 		column := t.columns[c]
 		config.Columns = append(config.Columns, batch.Column{Name: column.Name, Type: column.Type})
 		takesDefault := column.HasDefault && d.options.Columns == nil
-		if column.Name != config.Whole && (takesDefault || d.options.Keyed) {
+		optional := takesDefault || d.options.Keyed
+		// A name in an expression is a field only if the file has the key, or an option says so. It may be a slip.
+		if column.IsText() {
+			optional = !slices.Contains(renamed, column.Name) && !slices.Contains(d.options.Columns, column.Name)
+		}
+		if column.Name != config.Whole && optional {
 			doubtful = append(doubtful, i)
 		}
 	}
@@ -102,7 +113,7 @@ func (d *detector) columnsFromTarget(config *jsonread.Config) error {
 			continue
 		}
 		// Option rename may still name the column.
-		if name := config.Columns[i].Name; slices.Contains(slices.Collect(maps.Values(config.Rename)), name) {
+		if name := config.Columns[i].Name; slices.Contains(renamed, name) {
 			config.Ignore = append(config.Ignore, name)
 		}
 		config.Columns = slices.Delete(config.Columns, i, i+1)

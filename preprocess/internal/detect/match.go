@@ -142,7 +142,8 @@ func (d *detector) matchPositions(rows []record) (width int, err error) {
 		return 0, err
 	}
 	// A file as wide as the whole table carries its generated columns too.
-	if common, _ := commonWidth(rows); common == len(t.columns) && len(t.order) == len(t.fill) && d.options.Columns == nil && !d.options.CopyCompatible {
+	common, _ := commonWidth(rows)
+	if common == t.width() && len(t.order) == len(t.fill) && d.options.Columns == nil && !d.options.CopyCompatible {
 		columns = make([]int, common)
 		for i := range columns {
 			columns[i] = i
@@ -167,6 +168,9 @@ func (d *detector) matchNames(fields []string) (width int, vacant []int, unknown
 	for i, name := range fields[:width] {
 		column, rank := t.find(name)
 		if err := d.checkConstantField(name, column); err != nil {
+			return 0, nil, nil, err
+		}
+		if err := d.checkComputedField(name, column); err != nil {
 			return 0, nil, nil, err
 		}
 		rival, taken := fieldOf[column]

@@ -19,6 +19,7 @@ type Column struct {
 	Type       pgtype.Type `json:"type"`
 	Generated  bool        `json:"generated,omitempty"`
 	HasDefault bool        `json:"has_default,omitempty"` // also an identity, or a domain's default
+	Role       Role        `json:"role,omitempty"`
 }
 
 // Target is a table's columns, with the options that name them resolved.
@@ -30,6 +31,8 @@ type Target struct {
 	index   *names.Index
 	// order lists the columns of the output; fill, those of them that the file's fields are for.
 	order, fill []int
+	// spare lists the fields that expressions may read, and that have no place in order.
+	spare []int
 	// rename goes from the names in the option, by position in renamed, to columns.
 	renamed *names.Index
 	rename  []int
@@ -68,7 +71,7 @@ func NewTarget(columns []Column, o *options.Options) (*Target, error) {
 	resolveAll("force_not_null", &o.ForceNotNull)
 	if t.order = resolveAll("columns", &o.Columns); t.order == nil {
 		for i, c := range columns {
-			if !c.Generated {
+			if !c.Generated && !c.isSpare() {
 				t.order = append(t.order, i)
 			}
 		}
@@ -101,9 +104,10 @@ func NewTarget(columns []Column, o *options.Options) (*Target, error) {
 	t.fill = slices.DeleteFunc(slices.Clone(t.order), func(i int) bool {
 		name := columns[i].Name // a JSON key may be empty
 		_, isConstant := o.Constants[name]
-		return isConstant || name != "" && (name == o.FileColumn || name == o.LineColumn)
+		return isConstant || columns[i].Role == Computed || name != "" && (name == o.FileColumn || name == o.LineColumn)
 	})
-	if len(t.fill) == 0 {
+	t.findSpare()
+	if len(t.fill)+len(t.spare) == 0 {
 		return nil, fault.New(fault.NotSupported, "the table has no column for the file to fill")
 	}
 	return t, nil
@@ -121,10 +125,11 @@ func namesOf(columns []Column) []string {
 func (t *Target) Columns() []Column { return t.columns }
 
 // Output returns the columns that a COPY of the whole table, or of option columns, expects.
+// The fields that only expressions read follow them.
 func (t *Target) Output() []Column {
-	output := make([]Column, len(t.order))
-	for i, c := range t.order {
-		output[i] = t.columns[c]
+	var output []Column
+	for _, c := range slices.Concat(t.order, t.spare) {
+		output = append(output, t.columns[c])
 	}
 	return output
 }
@@ -146,7 +151,7 @@ func (t *Target) find(name string) (column, rank int) {
 
 // supplied lists, in the order of the output, the columns that have an entry in fieldOf.
 func (t *Target) supplied(fieldOf map[int]int) (columns []batch.Column) {
-	for _, c := range t.fill {
+	for _, c := range slices.Concat(t.fill, t.spare) {
 		if field, ok := fieldOf[c]; ok {
 			columns = append(columns, batch.Column{Name: t.columns[c].Name, Field: field, Type: t.columns[c].Type})
 		}

@@ -73,7 +73,7 @@ func (d *detector) reportFields(fields, ignored []string) {
 			u.renames = append(u.renames, key)
 		}
 	}
-	if t := d.target; t != nil && len(d.layout.Columns) < len(t.fill) {
+	if t := d.target; t != nil && len(d.layout.Columns) < len(t.fill)+len(t.spare) {
 		for _, c := range t.fill {
 			name := t.columns[c].Name
 			if !slices.ContainsFunc(d.layout.Columns, func(c batch.Column) bool { return c.Name == name }) {
@@ -95,6 +95,11 @@ func (d *detector) reportKeys() {
 		config.Columns = nil
 		for _, c := range t.fill {
 			config.Columns = append(config.Columns, batch.Column{Name: t.columns[c].Name})
+		}
+		for _, c := range d.layout.Columns {
+			if at, _ := t.index.Find(c.Name); slices.Contains(t.spare, at) {
+				config.Columns = append(config.Columns, batch.Column{Name: c.Name})
+			}
 		}
 	}
 	left := jsonread.FindUnmatched(d.sample, config)

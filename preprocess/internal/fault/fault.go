@@ -20,6 +20,7 @@ const (
 	BadFormat       = "22P04"
 	Untranslatable  = "22P05"
 	NoPermission    = "42501"
+	SyntaxError     = "42601"
 	UndefinedColumn = "42703"
 	LimitExceeded   = "54000"
 	FileChanged     = "55000"

@@ -72,12 +72,20 @@ type Options struct {
 	ChunkSize   Size   `json:"chunk_size,omitempty" help:"the input for one COPY of the SQL helpers, such as 16MB"`
 	MaxRecord   Size   `json:"max_record,omitempty" help:"the largest record (default 128MB)"`
 
-	// The last three are no read options. Tolerant says that bad records will be set aside.
+	// The last four are no read options. Tolerant says that bad records will be set aside.
 	Tolerant bool `json:"tolerant,omitempty"`
 	// Keyed says that rows will be merged by a key, so that a column left out differs from a NULL.
 	Keyed bool `json:"keyed,omitempty"`
 	// Effect matters only to planning, so it is not stored.
 	Effect Effect `json:"-"`
+	// Shaping is nil unless the server will make the table's rows of the fields.
+	Shaping *Shaping `json:"shaping,omitempty"`
+}
+
+// Shaping has the SQL expressions of a load: one for each of some columns, and a condition or nil.
+type Shaping struct {
+	Compute map[string]string `json:"compute"`
+	Filter  *string           `json:"filter"`
 }
 
 // Effect is what a load does to the rows that its table has. It is preprocess.Effect, which describes it.
@@ -113,7 +121,7 @@ var allSpecs = sync.OnceValue(listSpecs)
 
 func listSpecs() []Spec {
 	t := reflect.TypeFor[Options]()
-	specs := make([]Spec, t.NumField()-3) // all but Tolerant, Keyed and Effect
+	specs := make([]Spec, t.NumField()-4) // all but Tolerant, Keyed, Effect and Shaping
 	for i := range specs {
 		field := t.Field(i)
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")

@@ -57,7 +57,10 @@ func New(r Request) (*Plan, error) {
 	if r.Target != nil {
 		p.Target = new(*r.Target)
 		p.Target.Columns = nil
-		columns := r.Target.Columns
+		columns, err := p.shapeTarget(r.Target.Columns)
+		if err != nil {
+			return nil, err
+		}
 		if r.AddColumns {
 			columns = withRenamed(columns, r.Options.Rename)
 		}

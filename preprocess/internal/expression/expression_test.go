@@ -1,0 +1,36 @@
+package expression
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestNames(t *testing.T) {
+	for sql, want := range map[string]string{
+		`Price * qty + price`:                                        "price|qty",
+		`"Unit ""A"" Price"::numeric(10, 2)`:                         `Unit "A" Price`,
+		`CASE WHEN a IS NULL THEN lower(b) ELSE "end" END`:           "a|b|end",
+		`'it''s b' || E'\' c' || $$d$$ || $x$ $$ e $x$ || f`:         "f",
+		"a -- b )\n + /* c /* d */ ; */ e":                           "a|e",
+		`extract(year FROM day) > 1e3 AND at > date '2020-01-01'`:    "day|at",
+		`CAST(n AS int) + make_interval(days => d)`:                  "n|d",
+		`(SELECT c.id FROM public.codes AS c WHERE c.k = input.key)`: "key",
+		`ARRAY[größe, Ärger$1]`:                                      "größe|Ärger$1",
+	} {
+		names, err := Names(sql)
+		if got := strings.Join(names, "|"); err != nil || got != want {
+			t.Errorf("%s: got %q and %v, want %q", sql, got, err, want)
+		}
+	}
+}
+
+func TestNamesRefusesAllButOneExpression(t *testing.T) {
+	for sql, want := range map[string]string{
+		" -- a": "empty", "a, b": "list", "a;": "semicolon", "a) + (b": "pair", "f(a": "pair",
+		"'a": "never closed", `"a`: "never closed", "$x$ a": "never closed", "a /* /* */": "never closed",
+	} {
+		if _, err := Names(sql); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", sql, err, want)
+		}
+	}
+}

@@ -1,0 +1,63 @@
+package plan
+
+import (
+	"maps"
+
+	"github.com/pgchute/pgchute/preprocess/internal/detect"
+)
+
+// Shaping is what a loader needs to make a table's rows of the columns that a Plan writes.
+// Its JSON is that of type _shaping in sql/schema/merge_types.sql, which explains the fields.
+type Shaping struct {
+	Compute    map[string]string `json:"compute"`
+	Filter     *string           `json:"filter"`
+	TextFields []string          `json:"text_fields"`
+}
+
+// Sample is one of the files that supply some columns.
+type Sample struct {
+	Path    string   `json:"path"`
+	Columns []string `json:"columns"`
+}
+
+// shapeTarget returns the columns with which fields are matched. Without expressions they are the table's.
+func (p *Plan) shapeTarget(table []detect.Column) ([]detect.Column, error) {
+	if p.Options.Shaping == nil {
+		return table, nil
+	}
+	columns, err := detect.WithRoles(table, &p.Options)
+	if err != nil {
+		return nil, err
+	}
+	// The constraints apply to the rows that the expressions give, so the emitter cannot foresee them.
+	p.Target.Checks = nil
+	p.Target.Demands = maps.Clone(p.Target.Demands)
+	for _, c := range columns {
+		if c.Role != "" {
+			delete(p.Target.Demands, c.Name)
+		}
+	}
+	return columns, nil
+}
+
+// Shaping returns nil unless the load has expressions. There is a Sample for each layout that may have rows.
+func (p *Plan) Shaping() (*Shaping, []Sample) {
+	if p.Options.Shaping == nil {
+		return nil, nil
+	}
+	s := &Shaping{Compute: p.Options.Shaping.Compute, Filter: p.Options.Shaping.Filter, TextFields: []string{}}
+	for _, c := range p.Output {
+		if c.IsText() {
+			s.TextFields = append(s.TextFields, c.Name)
+		}
+	}
+	samples := []Sample{}
+	seen := map[int]bool{}
+	for i, entry := range p.Files {
+		if file := p.File(i); !seen[entry.Layout] && !file.Layout.Empty {
+			samples = append(samples, Sample{Path: file.Source.Path, Columns: file.ColumnNames()})
+		}
+		seen[entry.Layout] = true
+	}
+	return s, samples
+}
