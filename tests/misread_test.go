@@ -95,6 +95,10 @@ func TestOddValueAnywhere(t *testing.T) {
 			options: map[string]any{"empty_is_null": true}, want: "2024-03-05 10:15:00.123"},
 		{name: "narrow space", sqlType: "time", usual: "10:00:00", odd: "1:05\u202fPM", want: "13:05:00"},
 		{name: "money", sqlType: "money", usual: "$3", odd: "1.212,50", says: "decimal", want: "$1,212.50"},
+		{name: "spaced money", sqlType: "money", usual: "3", odd: "1 212,50", says: "decimal", want: "$1,212.50"},
+		{name: "amounts", sqlType: "money[]", usual: "{3}", odd: `["12,50"]`, says: "decimal", want: "{$12.50}"},
+		{name: "padded whole", sqlType: "int", usual: "1", odd: " 3.0 ", says: "trim",
+			mend: map[string]any{"trim": true}, want: "3"},
 		{name: "percent", sqlType: "numeric", usual: "1", odd: "12.5%", says: "currency", want: "12.5"},
 		{name: "boolean word", sqlType: "bool", usual: "f", odd: "oui", says: "true_values",
 			mend: map[string]any{"true_values": "oui"}, want: "t"},
@@ -148,6 +152,10 @@ func TestOddLineAnywhere(t *testing.T) {
 		{name: "comment", lines: "# checked", says: "option comment"},
 		{name: "units", lines: "label,[kg],text\n\n-,net,-", says: "skip_after_header", only: "top"},
 		{name: "total", lines: "Grand total,300,", says: "skip_footer", only: "end"},
+		{name: "wide comment", lines: "# checked,1,ok", says: "option comment"},
+		{name: "opening total", lines: "Total,300,", says: "skip_after_header", only: "top"},
+		{name: "total and average", lines: "Total (all),300,\nAverage,1,", says: "skip_footer", only: "end"},
+		{name: "remark", lines: "Total,300,\n,,\nPrinted on 1 May,,", says: "skip_footer", only: "end"},
 		{name: "count", lines: "\n300 records\nEnd of report\n", says: "skip_footer", only: "end"},
 	} {
 		forEachPlace(t, db, c.name, []string{"csv", "tsv"}, func(db *session, load loadFunc, format string, at int) {
@@ -187,6 +195,40 @@ func TestOddLineAnywhere(t *testing.T) {
 			db.want("SELECT count(*) FILTER (WHERE item = 'bolt'), count(*) FROM t", fmt.Sprint(manyRows, "|", manyRows+c.added))
 		})
 	}
+}
+
+// Leaving out every row mends nothing.
+func TestRowsAreNoFooter(t *testing.T) {
+	db := newDatabase(t, "CREATE TABLE t (ok bool, n int)")
+	for content, want := range map[string]string{"ok,n\nt,1\nja,2\nnein,3\n": "true_values", "n,ok\nabc,t\n": "integer"} {
+		path := writeFile(t, "few.csv", content)
+		forEachWay(t, db, want, func(db *session, load loadFunc) {
+			if said, failed := load(path, nil); !failed || !strings.Contains(said, want) || strings.Contains(said, "footer") {
+				db.t.Errorf("it says: %s", said)
+			}
+		})
+	}
+}
+
+// WIN1252 has no byte 0x81.
+func TestEncodingErrorsShowTheFilesOwnByte(t *testing.T) {
+	db, path := newDatabase(t, itemsTable), writeFile(t, "old.csv", "id,note\n1,a\x81\n")
+	for _, options := range []map[string]any{nil, {"encoding": "WIN1252"}} {
+		said, failed := saidBySQL(db, path, options, 0)
+		if !failed || !strings.Contains(said, "byte 0x81") || options == nil && strings.Contains(said, "WIN1252") {
+			t.Errorf("%v: it says %s", options, said)
+		}
+	}
+}
+
+func TestClientCreatesWithTheNoticesOfDescribe(t *testing.T) {
+	s := newDatabase(t)
+	s.startClient("--create", "-").feed("id,share\n1,12.5%\n2,8%\n").want(0, "option currency")
+	s.exec("DROP TABLE t")
+	s.startClient("--create", "-").feed(`{"n": 2, "data": [{"id": 1}, {"id": 2}]}`).want(0, "option root")
+	s.exec("DROP TABLE t")
+	s.startClient("--create", "-").feed("id, id\n1,2\n").want(0)
+	s.want("SELECT id, id_ FROM t", "1|2")
 }
 
 func TestADoubtIsToldOnceForAllChunks(t *testing.T) {

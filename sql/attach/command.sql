@@ -38,7 +38,7 @@ BEGIN
     -- From PostgreSQL 15, file_fdw can check a heading against the table's columns.
     spec := spec || jsonb_build_object(
         'encoding', getdatabaseencoding(), 'server', server, 'heading', server >= 150000, 'columns', columns);
-    IF EXISTS (SELECT FROM jsonb_array_elements(columns) AS c WHERE c ->> 1 = 'money') THEN
+    IF EXISTS (SELECT FROM jsonb_array_elements(columns) AS c WHERE 'money' IN (c ->> 1, c ->> 3)) THEN
         spec := spec || jsonb_build_object('money', 1.5::money::text);
     END IF;
     request := pgchute._utf8(jsonb_build_object('spec', spec, 'parts', parts, 'workers', workers));

@@ -45,9 +45,13 @@ func (d *detector) doubtOneRecord() error {
 	case !first.Matched && first.Root != "" && config.IgnoreExtra && (first.Alone || d.fillsNoColumn(config)):
 		return fault.New(fault.UndefinedColumn, "no JSON key matches any column, so the records may lie deeper").
 			WithHint("If they are in the array %s, set option root to that.", fault.Show([]byte(first.Root)))
-	case !first.Alone || !first.Keyed && !first.Lists || len(config.Rename) > 0:
-	case !first.Matched && first.Keyed && d.target != nil:
+	case first.Root != "" && config.IgnoreExtra && d.fillsMoreColumns(config, first.Root):
+		d.notice("the objects in the array %s have keys for more columns than the records around them; "+
+			"if those are the rows, set option root to that", fault.Show([]byte(first.Root)))
+	case !first.Alone || len(config.Rename) > 0:
+	case !first.Matched && d.target != nil && (first.Keyed || first.Nested && first.Root == ""):
 		return fault.New(fault.UndefinedColumn, byColumn).WithHint(exportHint)
+	case !first.Keyed && !first.Lists:
 	case slices.ContainsFunc(config.Columns, refuses):
 		return fault.New(fault.BadValue, byColumn).WithHint(exportHint)
 	case d.target == nil || !slices.ContainsFunc(config.Columns, holdsNested):
@@ -64,4 +68,15 @@ func holdsNested(c batch.Column) bool {
 func (d *detector) fillsNoColumn(config jsonread.Config) bool {
 	left := jsonread.FindUnmatched(d.sample, config)
 	return d.complete && len(left.Columns) == len(config.Columns)
+}
+
+// fillsMoreColumns reports whether the records of the sample would fill more columns with this value of option root.
+func (d *detector) fillsMoreColumns(config jsonread.Config, root string) bool {
+	outer := jsonread.FindUnmatched(d.sample, config)
+	if d.target == nil || len(outer.Columns) == 0 {
+		return false
+	}
+	config.Root = root
+	inner := jsonread.FindUnmatched(d.sample, config)
+	return inner.Records > 0 && len(inner.Columns) < len(outer.Columns)
 }

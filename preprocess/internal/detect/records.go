@@ -118,6 +118,7 @@ func (d *detector) takeHeader(header record, rows []record) error {
 	if padded && lenient && !d.options.Trim && d.options.Quote == nil {
 		d.notice("a space follows each delimiter, and is kept in text values; to remove it, set option trim")
 	}
+	d.layout.Shape.Framed = lenient && (lineOf(header) > 1 || next > header.nextLine)
 	d.layout.Header, d.layout.Titles, d.layout.Preamble = true, lineOf(header)-1, d.layout.Preamble+next
 	return nil
 }

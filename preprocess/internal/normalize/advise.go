@@ -32,6 +32,10 @@ func Advise(t pgtype.Type, value []byte) string {
 	hint := ""
 	if t.Name == "bool" && !padded {
 		hint = adviseBoolean(bare)
+	} else if padded && integerBits(t) > 0 && wholeNumber(bare, false) != nil {
+		return trimHint
+	} else if hasPrefix(bare, `{"$`) {
+		return "To load the value within this object, give its dotted path in option rename."
 	} else if isNumberType(t) || t.Name == "money" {
 		hint = adviseNumber(t, bare)
 	} else if temporal := temporalOf(t); temporal.base != notTemporal && temporal.nesting == scalar {
@@ -180,4 +184,22 @@ func findSymbol(value []byte) string {
 		return string(symbol)
 	}
 	return ""
+}
+
+// adviseThousands gives err a hint that names the thousands mark, if only that keeps value from being a number.
+func (n *Normalizer) adviseThousands(err *fault.Error, value []byte) *fault.Error {
+	if n.rules.Thousands != "" {
+		return err
+	}
+	for _, mark := range []string{".", ",", " ", "'"} {
+		if mark == n.numbers.decimal {
+			continue
+		}
+		format := NewNumberFormat(Rules{Decimal: n.numbers.decimal, Thousands: mark, Currency: n.rules.Currency})
+		if plain, _, ok := format.Append(nil, value); ok && bytes.Contains(value, []byte(mark)) {
+			return err.WithHint("If the value means %s, also set option thousands to %q. If not, check option decimal.",
+				plain, mark)
+		}
+	}
+	return err
 }

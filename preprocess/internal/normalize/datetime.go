@@ -15,7 +15,7 @@ const (
 	timeBits = 0x3030_3A_3030_3A_3030
 )
 
-// skipBareISO returns rows from the first whose field is not NULL or 2021-03-04, alone or with 10:00:00.
+// skipBareISO returns rows from the first whose field is not NULL or 2021-03-04, alone or with 10:00:00 or 10:00:00+00.
 // It is isPlainISO for the commonest spellings, without a call for each.
 func skipBareISO(data []byte, fields []batch.Field, rows []batch.Row, field int) []batch.Row {
 	for i := range rows {
@@ -27,6 +27,11 @@ func skipBareISO(data []byte, fields []batch.Field, rows []batch.Row, field int)
 		case 19:
 			v := data[f.Off:][:19]
 			if word(v)&dateMask == dateBits && word(v[11:])&timeMask == timeBits && (v[10] == ' ' || v[10] == 'T') {
+				continue
+			}
+		case 22:
+			v := data[f.Off:][:22]
+			if word(v)&dateMask == dateBits && word(v[11:])&timeMask == timeBits && v[10] == ' ' && string(v[19:]) == "+00" {
 				continue
 			}
 		case 0:
@@ -135,7 +140,14 @@ func (n *Normalizer) weighStamp(s *stamp, base baseType) {
 		n.doubt = ambiguousZone
 	case base == timestamp && (s.zone.kind == namedZone || s.zone.offset != 0):
 		n.doubt = droppedZone
-	case s.shortYear && n.rules.YearPivot == 0 && s.year > n.farYear:
+	case s.shortYear:
+		n.doubtFarYear(s.year)
+	}
+}
+
+// doubtFarYear takes the year that two digits were read as.
+func (n *Normalizer) doubtFarYear(year int) {
+	if n.rules.YearPivot == 0 && !n.rules.Strict && year > n.farYear {
 		n.doubt = farYear
 	}
 }

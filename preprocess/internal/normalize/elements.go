@@ -6,7 +6,7 @@ import (
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
 )
 
-// elements walks over the dates in an array, range or multirange literal, or in
+// elements walks over the dates or amounts in an array, range or multirange literal, or in
 // a JSON list. It does not check the structure, which the server will.
 type elements struct {
 	value      []byte
@@ -55,16 +55,25 @@ func (e *elements) text() []byte {
 
 // appendElements rewrites the dates inside value, and keeps all else.
 func (n *Normalizer) appendElements(dst, value []byte, t temporal) ([]byte, *fault.Error) {
-	out, copied := dst, 0
-	for e := newElements(value, t.nesting); e.next(); {
-		text := n.unescape(e.text())
+	return n.appendEach(dst, value, t.nesting, func(dst, text []byte) ([]byte, *fault.Error) {
 		if n.rules.DateFormat != nil && isAnyWord(text, "null", "empty") {
-			continue // these belong to the array or range, and are no dates
+			return dst, nil // these belong to the array or range, and are no dates
 		}
+		return n.appendTemporal(dst, text, t.base)
+	})
+}
+
+// appendEach rewrites the elements inside value with rewrite, and keeps all else.
+func (n *Normalizer) appendEach(
+	dst, value []byte, nesting nesting, rewrite func(dst, text []byte) ([]byte, *fault.Error),
+) ([]byte, *fault.Error) {
+	out, copied := dst, 0
+	for e := newElements(value, nesting); e.next(); {
+		text := n.unescape(e.text())
 		// The new spelling goes first, since most elements have none.
 		mark := len(out)
 		var err *fault.Error
-		if out, err = n.appendTemporal(out, text, t.base); err != nil {
+		if out, err = rewrite(out, text); err != nil {
 			err.Detail = "The element is " + fault.Show(text) + "."
 			return dst, err
 		}
@@ -82,7 +91,7 @@ func (n *Normalizer) appendElements(dst, value []byte, t temporal) ([]byte, *fau
 	return append(out, value[copied:]...), nil
 }
 
-// unescape drops quotes and backslashes, which no date holds as data.
+// unescape drops quotes and backslashes, which no date or amount holds as data.
 // The result is valid until n.element is next used.
 func (n *Normalizer) unescape(text []byte) []byte {
 	if !bytes.ContainsAny(text, `"\`) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
+	"github.com/pgchute/pgchute/preprocess/internal/pgtype"
 )
 
 // The server reads money by lc_monetary, and passes over a thousands mark wherever it stands.
@@ -85,8 +86,27 @@ func checkMoneyMarks(value []byte, mark string) *fault.Error {
 	if value[last] == '.' {
 		return err.WithHint(`If the point is the decimal mark, set option thousands to ",".`)
 	}
-	if bytes.IndexByte(value[:last], '.') >= 0 {
-		return err.WithHint(`If the comma is the decimal mark, set option decimal to "," and option thousands to ".".`)
+	for _, thousands := range []string{"", ".", " ", "'"} {
+		rules := Rules{Decimal: ",", Thousands: thousands}
+		if _, refusal := appendMoney(nil, value, NewNumberFormat(rules), "."); refusal == nil {
+			return err.WithHint("If the comma is the decimal mark, set %s.", describeFormat(rules, value))
+		}
 	}
-	return err.WithHint(`If the comma is the decimal mark, set option decimal to ",".`)
+	return err
+}
+
+// holdsMoney reports whether t is money or an array of it.
+func holdsMoney(t pgtype.Type) bool {
+	return t.Name == "money" || t.Elem != nil && t.Elem.Name == "money"
+}
+
+// appendAmounts is appendMoney for the elements of an array that have a comma, which only quotes allow.
+// The others may be the bare numbers of a JSON list, which no option describes.
+func (n *Normalizer) appendAmounts(dst, value []byte) ([]byte, *fault.Error) {
+	return n.appendEach(dst, value, inArray, func(dst, amount []byte) ([]byte, *fault.Error) {
+		if bytes.IndexByte(amount, ',') < 0 {
+			return dst, nil
+		}
+		return appendMoney(dst, amount, n.numbers, n.moneyMark)
+	})
 }

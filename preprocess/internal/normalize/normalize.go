@@ -162,7 +162,7 @@ func (n *Normalizer) planColumn(source batch.Column) (c column, busy bool) {
 		forceNull:    slices.Contains(rules.ForceNull, source.Name),
 		forceNotNull: slices.Contains(rules.ForceNotNull, source.Name),
 		number:       n.numbers != nil && isNumberType(source.Type),
-		money:        source.Type.Name == "money" && rules.Money != "" && (!rules.Strict || n.numbers != nil),
+		money:        holdsMoney(source.Type) && rules.Money != "" && (!rules.Strict || n.numbers != nil),
 		words:        source.Type.Name == "bool" && len(rules.TrueValues)+len(rules.FalseValues) > 0,
 		clock:        isClockType(source.Type) && rules.DateFormat.isClock(),
 	}
@@ -263,6 +263,8 @@ func (n *Normalizer) rewrite(b *batch.Batch, c *column, f *batch.Field) (err *fa
 	switch {
 	case c.number && f.Kind != batch.Typed:
 		data, err = n.appendNumber(data, value, c.Type)
+	case c.money && c.Type.Elem != nil:
+		data, err = n.appendAmounts(data, value)
 	case c.money && f.Kind == batch.Typed:
 		data, err = appendMoney(data, value, &NumberFormat{decimal: "."}, n.moneyMark)
 	case c.money:

@@ -163,7 +163,7 @@ func (n *Normalizer) appendNumber(dst, value []byte, t pgtype.Type) ([]byte, *fa
 		if !slices.ContainsFunc(value, isDigit) {
 			return dst, nil // NaN, Infinity or a word: no mark can be misread
 		}
-		return dst, n.numbers.mismatch()
+		return dst, n.adviseThousands(n.numbers.mismatch(), value)
 	}
 	plain := out[len(dst):]
 	if integerBits(t) > 0 && !n.rules.Strict && bytes.IndexByte(plain, '.') > 0 {

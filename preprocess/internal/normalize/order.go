@@ -63,6 +63,7 @@ func (n *Normalizer) resolve(s *stamp) (civil, *fault.Error) {
 		case proves != "":
 			order, err = proves, n.order.note(proves)
 		case s.shortYear && s.sep == 0 && s.asYearFirst.valid():
+			n.doubtFarYear(s.asYearFirst.year)
 			return s.asYearFirst, nil // 991231, as the server reads it
 		default:
 			order = ""

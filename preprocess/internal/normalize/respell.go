@@ -146,7 +146,7 @@ func (s *speller) skipPlain(b *batch.Batch, rows []batch.Row) []batch.Row {
 func skipPlainIntegers(data []byte, fields []batch.Field, rows []batch.Row) []batch.Row {
 	for i := range rows {
 		f := &fields[rows[i].First]
-		if last := int(f.Off+f.Len) - 1; uint(last) < uint(len(data)) && data[last] == '0' && f.Len > 2 {
+		if last := uint(f.Off + f.Len - 1); last < uint(len(data)) && data[last] == '0' && f.Len > 2 {
 			if endsInFraction(data[f.Off:last]) {
 				return rows[i:]
 			}

@@ -2,10 +2,7 @@ package read
 
 import (
 	"bytes"
-	"fmt"
-	"math/big"
 	"slices"
-	"strings"
 	"unicode"
 
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
@@ -17,13 +14,10 @@ import (
 // The lines at the top and the bottom of a file may be no records: titles, units, comments, totals and counts.
 // An option for a bad value or a short record would then load such a line as a row, so its hint must give way.
 
-// A footer, and a number in it, have at most so many bytes.
-const (
-	footerBytes   = 2 << 10
-	longestNumber = 40
-)
+// footerBytes is the most that a footer has.
+const footerBytes = 2 << 10
 
-// weighEdges mends the hints of the bad records in b, and doubts a closing total.
+// weighEdges mends the hints of the bad records in b, and doubts the first row and the last ones.
 func (in Input) weighEdges(b *batch.Batch) {
 	// The edges of an excerpt are not those of its file.
 	if in.Options.CopyCompatible || in.Lines != nil {
@@ -34,8 +28,13 @@ func (in Input) weighEdges(b *batch.Batch) {
 	}
 	if b.Fault != nil {
 		in.HintIfNoRecord(b, startOfLine(b, b.Fault.Line), b.Fault)
-	} else if b.Last && len(b.Rows) > 0 {
-		in.doubtTotal(b)
+		return
+	}
+	if len(b.Rows) > 1 && b.Line == int64(in.Preamble())+1 {
+		in.doubtOpeningTotal(b)
+	}
+	if len(b.Rows) > 0 && b.Last {
+		in.doubtClosingRows(b)
 	}
 }
 
@@ -75,7 +74,7 @@ func (in Input) HintIfNoRecord(b *batch.Batch, start uint32, e *fault.Error) {
 			lastOdd+1, l.OddLines+l.BelowHeader)
 	case e.Line <= int64(lastOdd):
 		e.WithHint("If the data starts on line %d, set option skip_lines to %d.", lastOdd+1, lastOdd)
-	case b.Last && len(rest) <= footerBytes && in.isFooter(rest):
+	case b.Last && e.Line > int64(l.Preamble)+1 && len(rest) <= footerBytes && in.isFooter(rest):
 		e.WithHint("If the data ends above this line, set option skip_footer to %d.", in.footerLines(rest))
 	}
 }
@@ -123,6 +122,7 @@ func (in Input) looksLikeRecord(line []byte) bool {
 	for _, c := range in.Layout.Columns {
 		switch {
 		case c.Field >= len(fields) || !infer.Judges(c.Type) || len(bytes.TrimSpace(fields[c.Field])) == 0:
+		case c.Type.Name == "bool": // any word may be the file's own for true or false
 		case infer.Fits(c.Type, fields[c.Field]):
 			fits++
 		case c.Field == first:
@@ -132,62 +132,4 @@ func (in Input) looksLikeRecord(line []byte) bool {
 		}
 	}
 	return fits > 0 || misfits < 2
-}
-
-// totalLabels are the words, in lower case, with which the label of a closing sum starts or ends.
-var totalLabels = []string{
-	"total", "totals", "subtotal", "sum", "summe", "gesamt", "gesamtsumme", "gesamtergebnis", "insgesamt", "totaal",
-	"totale", "totalt", "totaux", "somme", "suma", "summa", "razem", "celkem", "итого", "всего", "合计", "合計", "总计",
-}
-
-func isTotalLabel(field []byte) bool {
-	if len(field) > 100 {
-		return false
-	}
-	words := strings.FieldsFunc(strings.ToLower(string(field)), func(r rune) bool { return !unicode.IsLetter(r) })
-	if len(words) == 0 || len(words) > 4 {
-		return false
-	}
-	if label := strings.Join(words, " "); label == "closing balance" || label == "ending balance" {
-		return true
-	}
-	return slices.Contains(totalLabels, words[0]) || slices.Contains(totalLabels, words[len(words)-1])
-}
-
-// doubtTotal points out a last row that is labelled as a total, or that has no label and holds the sums.
-func (in Input) doubtTotal(b *batch.Batch) {
-	last := len(b.Rows) - 1
-	fields := b.FieldsOf(last)
-	first := slices.IndexFunc(fields, func(f batch.Field) bool { return f.Len > 0 })
-	isNumber := func(f batch.Field) bool { return f.Len <= longestNumber && infer.Shape(b.Value(f)) == infer.Number }
-	if !slices.ContainsFunc(fields, isNumber) {
-		return
-	}
-	label := slices.IndexFunc(fields, func(f batch.Field) bool { return bytes.ContainsFunc(b.Value(f), unicode.IsLetter) })
-	isWholeFile := b.Line == int64(in.Preamble())+1
-	if (label < 0 || !isTotalLabel(b.Value(fields[label]))) && (first == 0 || !isWholeFile || !holdsSum(b, first)) {
-		return
-	}
-	start, message := b.Rows[last].Start, "the last record looks like a total, and is read as a row"
-	if !in.Format().Traits().Nested {
-		message += fmt.Sprintf("; to leave it out, set option skip_footer to %d", in.footerLines(b.Data[start:b.Raw]))
-	}
-	b.Doubt(start, message)
-}
-
-// holdsSum reports whether the last row has in a field the sum of two or more rows above it.
-func holdsSum(b *batch.Batch, field int) bool {
-	var sum, value big.Rat
-	for i := range b.Rows {
-		text := b.Value(b.FieldsOf(i)[field])
-		sum.Add(&sum, &value)
-		if len(text) == 0 {
-			value.SetInt64(0)
-		} else if len(text) > longestNumber || bytes.ContainsFunc(text, unicode.IsLetter) {
-			return false
-		} else if _, ok := value.SetString(string(text)); !ok {
-			return false
-		}
-	}
-	return len(b.Rows) > 2 && sum.Sign() != 0 && sum.Cmp(&value) == 0
 }

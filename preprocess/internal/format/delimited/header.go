@@ -16,6 +16,9 @@ import (
 
 const byteOrderMark = "\ufeff"
 
+// commentStart begins many a comment, and few values.
+const commentStart = "# "
+
 const joinedHint = "If several files were joined, load each on its own."
 
 // headers knows the records that may be another header. Most records are ruled out by one byte.
@@ -35,6 +38,7 @@ func newHeaders(d *Dialect, shape *Shape) *headers {
 	}
 	h := &headers{}
 	h.starts[0][endMarker[0]], h.starts[1][endMarker[1]] = true, true // it also needs a closer look
+	h.addStart(commentStart)
 	if shape.Header == nil {
 		return h
 	}
@@ -81,11 +85,26 @@ func (h *headers) has(value []byte) bool {
 	}
 	value = bytes.TrimSpace(value)
 	for _, name := range h.names {
-		if len(name) == len(value) && bytes.EqualFold(name, value) {
+		if len(name) == len(value) && isSameName(name, value) {
 			return true
 		}
 	}
 	return false
+}
+
+// isSameName compares names of one length but for their case, and for the marks between their words.
+func isSameName(a, b []byte) bool {
+	isMark := func(c byte) bool { return c == ' ' || c == '_' || c == '-' || c == '.' }
+	from := 0
+	for i := range a {
+		if isMark(a[i]) && isMark(b[i]) {
+			if !bytes.EqualFold(a[from:i], b[from:i]) {
+				return false
+			}
+			from = i + 1
+		}
+	}
+	return bytes.EqualFold(a[from:], b[from:])
 }
 
 // weighHeader reports whether a record repeats the header, and fails if it is a different one.
@@ -98,6 +117,10 @@ func (r *Reader) weighHeader(b *batch.Batch, row *batch.Row) (repeats bool, err 
 	// A header of another width may start with a new name.
 	if !misfit && !r.headers.mayStart(b.Value(fields[0])) && (len(fields) < 2 || !r.headers.mayStart(b.Value(fields[1]))) {
 		return false, nil
+	}
+	// With another delimiter, the whole header is one field.
+	if misfit && len(fields) == 1 && r.isHeaderLine(b.Value(fields[0])) {
+		return false, r.secondHeader(row)
 	}
 	var filled, known, inPlace int
 	var seen []string
@@ -125,6 +148,10 @@ func (r *Reader) weighHeader(b *batch.Batch, row *batch.Row) (repeats bool, err 
 	case !misfit && inPlace == named && filled > named:
 		b.Doubt(row.Start, "skipped a second header; it has more fields than the first, and those are ignored")
 		return true, nil
+	case !misfit && inPlace == filled && s.Framed:
+		b.Doubt(row.Start, "skipped this line and any others that repeat the header, but titles, dashes or units "+
+			"that come again with them are read as rows; if several files were joined, load each on its own")
+		return true, nil
 	case !misfit && inPlace == filled:
 		b.Doubt(row.Start, "skipped this line and any others that repeat the header")
 		return true, nil
@@ -133,7 +160,16 @@ func (r *Reader) weighHeader(b *batch.Batch, row *batch.Row) (repeats bool, err 
 			"if several files were joined, load each on its own")
 		return false, nil
 	}
-	return false, fault.New(fault.BadFormat, "this line looks like a second header, whose fields differ from the first's: %s",
+	return false, r.secondHeader(row)
+}
+
+// isHeaderLine reports whether line has the header's names in their order, whatever stands between them.
+func (r *Reader) isHeaderLine(line []byte) bool {
+	return len(r.headers.folded) > 1 && names.Fold(string(line)) == strings.Join(r.headers.folded, "")
+}
+
+func (r *Reader) secondHeader(row *batch.Row) *fault.Error {
+	return fault.New(fault.BadFormat, "this line looks like a second header, whose fields differ from the first's: %s",
 		fault.Show(r.raw[row.Start:row.End])).
 		WithHint(joinedHint).AsFatal()
 }

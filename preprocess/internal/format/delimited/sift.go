@@ -21,6 +21,8 @@ type Shape struct {
 	QuotedBlanks bool `json:"quoted_blanks,omitempty"`
 	// Header has the names in the file's own header, if one that comes again is to be recognized.
 	Header []string `json:"header,omitempty"`
+	// Framed says that lines above or below that header were skipped, which may come again with it.
+	Framed bool `json:"framed,omitempty"`
 	// QuoteGuessed says that no option names the quote, which may then be plain data.
 	QuoteGuessed bool `json:"quote_guessed,omitempty"`
 }
@@ -87,11 +89,18 @@ func (r *Reader) countUsual(b *batch.Batch, rows []batch.Row) int {
 		if row.Count != width || row.End-row.Start <= short {
 			return i
 		}
-		if starts[raw[row.Start]] && (r.raw[row.Start] == endMarker[0] || r.headers.mayStart(b.Value(b.Fields[row.First]))) {
+		if starts[raw[row.Start]] && r.startsOddly(b, row) {
 			return i
 		}
 	}
 	return len(rows)
+}
+
+// startsOddly reports whether row may be the end marker, a comment or a header.
+func (r *Reader) startsOddly(b *batch.Batch, row *batch.Row) bool {
+	record := r.raw[row.Start:row.End]
+	return record[0] == endMarker[0] || bytes.HasPrefix(record, []byte(commentStart)) ||
+		r.headers.mayStart(b.Value(b.Fields[row.First]))
 }
 
 // usual reports whether a record with the right number of fields and some data needs no closer look.
@@ -165,6 +174,10 @@ func (r *Reader) admit(b *batch.Batch, row *batch.Row, flawed *fault.Error) (boo
 		if err := r.weighShort(b, row); err != nil {
 			return false, err
 		}
+	}
+	if row.Count == uint32(len(r.shape.Names)) && !d.Strict && d.Comment == "" && d.Format != Text &&
+		bytes.HasPrefix(record, []byte(commentStart)) {
+		b.Doubt(row.Start, `a line that starts with # is read as a row; if it is none, set option comment to "#"`)
 	}
 	err := r.shape.fit(b, row, record)
 	if err != nil && err.Hint == "" {

@@ -63,6 +63,9 @@ func (r *Reader) hintForWidth(b *batch.Batch, row batch.Row) string {
 	if end := bytes.IndexAny(next, "\r\n"); end >= 0 {
 		next = next[:end]
 	}
+	if r.isHeaderLine(next) {
+		return "The header comes again below this line. " + joinedHint
+	}
 	if bytes.Count(next, []byte(d.Delimiter))+1 < len(s.Names) {
 		hint += " For closing lines that are not data, set option skip_footer."
 	}

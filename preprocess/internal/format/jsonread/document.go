@@ -22,6 +22,8 @@ type Document struct {
 	Keyed bool
 	// Lists says that its values are arrays of the same length, which is at least 2.
 	Lists bool
+	// Nested says that it has several values, and that all are objects or arrays.
+	Nested bool
 }
 
 // FirstDocument reads up to two records of src. It reports no error, as the reader will.
@@ -44,7 +46,7 @@ func FirstDocument(src io.Reader, c Config) (d Document) {
 }
 
 func (s *scanner) describeDocument(start int, m *mapping, columns []batch.Column) Document {
-	d := Document{Alone: true, Keyed: true, Lists: true}
+	d := Document{Alone: true, Keyed: true, Lists: true, Nested: true}
 	d.Root, _ = s.findRecords(start, rootHintDepth)
 	var outer, inner []string
 	length := 0
@@ -56,6 +58,7 @@ func (s *scanner) describeDocument(start int, m *mapping, columns []batch.Column
 		}
 		d.Keyed = d.Keyed && s.data[v.start] == '{'
 		d.Lists = d.Lists && s.data[v.start] == '['
+		d.Nested = d.Nested && (s.data[v.start] == '{' || s.data[v.start] == '[')
 		if d.Keyed {
 			keys := s.keysOf(v.start)
 			d.Keyed = outer == nil || slices.Equal(keys, inner)
@@ -70,6 +73,7 @@ func (s *scanner) describeDocument(start int, m *mapping, columns []batch.Column
 	}
 	d.Keyed = d.Keyed && len(inner) > 0 && (areRowLabels(inner) || areRowLabels(outer) || len(outer) > 1 && len(inner) > 2)
 	d.Lists = d.Lists && len(outer) > 1 && d.Root == ""
+	d.Nested = d.Nested && len(outer) > 1
 	return d
 }
 
