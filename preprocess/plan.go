@@ -41,12 +41,14 @@ type Selection struct {
 	AllowEmpty bool
 	// Loaded lists the files to leave out.
 	Loaded []Content
+	// Required lists columns without which rows cannot be merged. A file that has rows but lacks one has an error.
+	Required []string
 }
 
 func (s Selection) request(sources []string, o Options, target *Target) plan.Request {
 	return plan.Request{
 		Sources: sources, Options: o.set, Target: target.internal(),
-		Spool: s.Spool, Pipes: s.Pipes.internal(), AllowEmpty: s.AllowEmpty, Loaded: s.Loaded,
+		Spool: s.Spool, Pipes: s.Pipes.internal(), AllowEmpty: s.AllowEmpty, Loaded: s.Loaded, Required: s.Required,
 	}
 }
 

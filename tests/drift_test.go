@@ -46,6 +46,7 @@ func TestRowsByFile(t *testing.T) {
 	}{
 		{args{"workers": "1"}, "5 2 2 1", "4 1 3 0"},
 		{args{"mode": "insert_new"}, "5 2 1 2", "4 1 0 3"},
+		{args{"mode": "insert_new", "filter": "id <> 3"}, "5 1 1 3", "4 1 0 3"},
 		{args{"mode": "upsert"}, "5 2 1 2", "4 3 1 0"},
 		{args{"mode": "upsert", "skip_unchanged": "true"}, "5 1 1 3", "4 3 1 0"},
 	} {
@@ -131,7 +132,8 @@ func TestCheckForeseesAMissingPartition(t *testing.T) {
 
 func TestDryRunChangesNothing(t *testing.T) {
 	t.Parallel()
-	s := newDatabase(t, partitionedTable, "ALTER TABLE t ADD UNIQUE (day, v); INSERT INTO t VALUES (0, '2020-01-01', 'a')")
+	s := newDatabase(t, partitionedTable, "ALTER TABLE t ADD UNIQUE (day, v); INSERT INTO t VALUES (0, '2020-01-01', 'a')",
+		"CREATE TABLE keyed (day date PRIMARY KEY, v text NOT NULL)")
 	const state = `
 		SELECT (SELECT string_agg(t::text, ' ') FROM t), (SELECT is_called FROM t_id_seq),
 			(SELECT count(*) FROM pg_attribute)`
@@ -150,7 +152,10 @@ func TestDryRunChangesNothing(t *testing.T) {
 		{"--add-columns", "b.csv", 0, "adding column extra"},
 		{"", "b.csv", 1, `field "extra"`},
 		{"--on-file-error=skip", "[bc].csv", 2, "2 of 2 files left out"},
-		{"--mode=upsert --key=day", "d.csv", 0, "1 rows are good"},
+		{"--mode=upsert --key=day,v", "d.csv", 1, `lacks column "v"`},
+		{"--mode=upsert", "b.csv", 1, "no primary key"},
+		{"--table=keyed --mode=upsert", "d.csv", 0, "1 rows are good"},
+		{"--table=fresh --create --mode=upsert --key=day", "d.csv", 0, "1 rows are good"},
 		{"--key=day", "d.csv", 1, "--key needs --mode"},
 		{"--min-rows=2", "a.csv", 1, "fewer than 2"},
 		{"--table=fresh --create", "b.csv", 0, "would create table fresh (\"day\" date"},

@@ -5,17 +5,20 @@ CREATE OR REPLACE FUNCTION pgchute._lacking_columns(job pgchute._job) RETURNS js
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     facts jsonb;
+    required text[];
     answer jsonb;
 BEGIN
     -- The RAISE releases any lock on the table. Two loads that kept one would deadlock at their ALTER TABLE.
     BEGIN
         facts := pgchute._target_facts(job.target::regclass);
+        required := pgchute._required_columns(job);
         RAISE SQLSTATE 'PC004';
     EXCEPTION WHEN SQLSTATE 'PC004' THEN
         NULL;
     END;
     answer := pgchute._request(job.folder, 'columns', jsonb_build_object(
         'source', job.source, 'options', job.options, 'target', facts, 'arguments', job.arguments,
+        'required', required,
         'loaded', CASE WHEN (job.arguments).skip_loaded THEN pgchute._contents_of(job.target_id) END));
     RETURN CASE WHEN answer -> 'columns' <> 'null' THEN answer END;
 END $$;

@@ -31,6 +31,17 @@ BEGIN
     END IF;
 END $$;
 
+-- The columns that each file of a keyed job must supply, if the binary is to leave out the files that do not.
+CREATE OR REPLACE FUNCTION pgchute._required_columns(job pgchute._job) RETURNS text[]
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF NOT (job.policy).keyed OR (job.arguments).on_file_error <> 'skip' THEN
+        RETURN NULL;
+    END IF;
+    RETURN array_remove(
+        (pgchute._unique_key(job.target::regclass, (job.arguments).key)).columns || (job.arguments).newer::text, NULL);
+END $$;
+
 -- The binary's plan for a job, with at most so many workers and further connections.
 CREATE OR REPLACE FUNCTION pgchute._ask_plan(job pgchute._job, facts jsonb, workers integer, free_connections integer)
 RETURNS pgchute._plan_answer LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -55,7 +66,7 @@ BEGIN
         'source', job.source, 'options', job.options, 'target', facts,
         'arguments', to_jsonb(job.arguments) || jsonb_build_object(
             'keys_first', job.keys_first, 'retries', job.retry_of IS NOT NULL),
-        'kept', job.kept,
+        'kept', job.kept, 'required', pgchute._required_columns(job),
         'workers', workers, 'free_connections', free_connections,
         'loaded', loaded, 'stored', checkpoint.plan, 'ledger', checkpoint.ledger, 'label', label)));
     PERFORM pgchute._raise_notices(answer.notices);

@@ -43,6 +43,7 @@ type attempt struct {
 	readers sync.WaitGroup // goroutines that read the input, and outlast the attempt if a pipe keeps them waiting
 
 	// These are for a keyed mode.
+	required       []string // as in preprocess.Selection
 	runs           []preprocess.Run
 	key            json.RawMessage
 	sharedStage    *stage // nil unless several workers fill it
@@ -103,6 +104,11 @@ func (a *attempt) prepare(ctx context.Context) error {
 		return err
 	}
 	a.workers = []*worker{first}
+	if a.merging != nil {
+		if a.required, err = first.requiredColumns(ctx); err != nil {
+			return err
+		}
+	}
 	if a.DryRun {
 		err = a.createTrial(ctx)
 	} else {
@@ -156,7 +162,7 @@ func (a *attempt) prepare(ctx context.Context) error {
 }
 
 func (a *attempt) selection() preprocess.Selection {
-	return preprocess.Selection{Pipes: a.pipes, Spool: a.spool, AllowEmpty: a.Arguments.AllowEmpty}
+	return preprocess.Selection{Pipes: a.pipes, Spool: a.spool, AllowEmpty: a.Arguments.AllowEmpty, Required: a.required}
 }
 
 func (a *attempt) makePlan(ctx context.Context, conn *pgx.Conn) (err error) {

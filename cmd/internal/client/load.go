@@ -30,9 +30,10 @@ type Request struct {
 	Meter *Meter
 
 	policy     policy.Policy
-	updates    bool         // the load that a dry run stands for would update rows
-	spool      string       // a folder for copies of the pipes, if they may have to be read twice
-	committing *atomic.Bool // a COMMIT may have been sent
+	updates    bool              // the load that a dry run stands for would update rows
+	merging    *policy.Arguments // the arguments as given, if planning is to check that each file has the key
+	spool      string            // a folder for copies of the pipes, if they may have to be read twice
+	committing *atomic.Bool      // a COMMIT may have been sent
 }
 
 // Result says what a load stored. Unless it succeeded, only Table and what concerns rejects are set.
@@ -64,6 +65,9 @@ func Load(ctx context.Context, r Request) (result Result, err error) {
 	}
 	if r.Options, err = r.policy.Reading(r.Options); err != nil {
 		return result, err
+	}
+	if r.policy.Keyed && (r.DryRun || r.Arguments.OnFileError == "skip") {
+		r.merging = new(r.Arguments)
 	}
 	if r.DryRun {
 		if err := r.becomeDryRun(); err != nil {

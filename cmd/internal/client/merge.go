@@ -96,6 +96,27 @@ func (w *worker) prepareMerge(ctx context.Context) error {
 	return w.exec(ctx, "SELECT pg_temp._check_mergeable($1::text::regclass)", w.table.name)
 }
 
+// requiredColumns returns those of the key, and that of argument newer. It finds none in a table that is missing.
+func (w *worker) requiredColumns(ctx context.Context) (columns []string, err error) {
+	if err := w.needMergeRoutines(ctx); err != nil {
+		return nil, err
+	}
+	// The rollback releases any lock, which must not come before the load's own.
+	if err := w.exec(ctx, "SAVEPOINT key"); err != nil {
+		return nil, err
+	}
+	const query = `
+		SELECT (SELECT (pg_temp._unique_key(target, $2::text[])).columns WHERE target IS NOT NULL)
+		FROM pg_catalog.to_regclass($1) AS target`
+	if err := w.conn.QueryRow(ctx, query, w.Table, w.merging.Key).Scan(&columns); err != nil {
+		return nil, err
+	}
+	if w.merging.Newer != nil {
+		columns = append(columns, *w.merging.Newer)
+	}
+	return columns, w.exec(ctx, "ROLLBACK TO key; RELEASE key")
+}
+
 // prepareKeyed finds the key, and creates the stage.
 func (a *attempt) prepareKeyed(ctx context.Context) error {
 	first := a.workers[0]

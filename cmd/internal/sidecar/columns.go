@@ -32,7 +32,7 @@ func lackingColumns(dir folder, argument string) (*columnsAnswer, error) {
 	if err != nil {
 		return nil, err
 	}
-	selection := preprocess.Selection{AllowEmpty: r.Arguments.AllowEmpty, Loaded: r.Loaded}
+	selection := preprocess.Selection{AllowEmpty: r.Arguments.AllowEmpty, Loaded: r.Loaded, Required: r.Required}
 	lacking, err := preprocess.LackingColumns([]string{r.Source}, options, target, selection)
 	return &columnsAnswer{lacking, policy.AddsColumnsReason}, OnServer(err)
 }

@@ -15,6 +15,7 @@ type planRequest struct {
 	Target          json.RawMessage      `json:"target"`
 	FreeConnections int                  `json:"free_connections"`
 	Loaded          []preprocess.Content `json:"loaded"`
+	Required        []string             `json:"required"`
 	// Label is handed back to whoever asks for progress.
 	Label json.RawMessage `json:"label"`
 	// Stored, if set, is the plan of an earlier call, of which the chunks in Ledger are in the table.
@@ -120,6 +121,7 @@ func (r *planRequest) open(dir folder, options preprocess.Options, keyed bool) (
 			return r.Kept.plan(dir, options, target)
 		}
 		selection := preprocess.Selection{Spool: string(dir), AllowEmpty: r.Arguments.AllowEmpty, Loaded: r.Loaded}
+		selection.Required = r.Required
 		return preprocess.NewPlan([]string{r.Source}, options, target, selection)
 	}
 	p := &preprocess.Plan{}

@@ -35,14 +35,16 @@ type Request struct {
 	Pipes      *Pipes
 	AllowEmpty bool
 	Loaded     []Content
+	Required   []string
 }
 
 // planner builds a Plan one file at a time.
 type planner struct {
-	plan    *Plan
-	widen   bool
-	adds    bool // Request.AddColumns
-	notices *notices
+	plan     *Plan
+	widen    bool
+	adds     bool // Request.AddColumns
+	required []string
+	notices  *notices
 	// table is what fields are matched with. With no Target it is made of fileColumns, and is nil until there are some.
 	table       *detect.Target
 	fileColumns []detect.Column
@@ -54,6 +56,7 @@ type planner struct {
 func New(r Request) (*Plan, error) {
 	p := &Plan{Version: version, Options: r.Options, KeepPipes: r.Pipes != nil}
 	pl := planner{plan: p, widen: r.Widen, adds: r.AddColumns, notices: newNotices(), layouts: map[string][]int{}}
+	pl.required = r.Required
 	if r.Target != nil {
 		p.Target = new(*r.Target)
 		p.Target.Columns = nil
@@ -141,7 +144,7 @@ func (pl *planner) add(file *source.File) (err error) {
 	if err != nil {
 		return err
 	}
-	entry, err := p.try(file, layout)
+	entry, err := pl.try(file, layout)
 	if err != nil {
 		return err
 	}
@@ -157,11 +160,15 @@ func (pl *planner) add(file *source.File) (err error) {
 }
 
 // try reads as much of a file as planning needs, in a Plan of its own. The Entry lacks the position of its layout.
-func (p *Plan) try(file *source.File, layout *detect.Layout) (Entry, error) {
+func (pl *planner) try(file *source.File, layout *detect.Layout) (Entry, error) {
+	p := pl.plan
 	alone := *p
 	alone.Files = []Entry{{Source: file}}
 	alone.Layouts = []*detect.Layout{layout}
 	f := alone.File(0)
+	if err := f.checkSupplies(pl.required); err != nil {
+		return Entry{}, err
+	}
 	// Proving the order of day and month now spares each of the file's chunks the work.
 	if p.Options.DateOrder == "" && !p.Options.CopyCompatible {
 		if _, err := f.proveDateOrder(false); err != nil {

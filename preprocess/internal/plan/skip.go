@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
@@ -43,6 +44,21 @@ func (pl *planner) skip(path string, file *source.File, err error) bool {
 	}
 	p.Skipped = append(p.Skipped, skipped)
 	return true
+}
+
+// checkSupplies fails if the file has records, but neither it nor an expression fills one of some columns.
+func (f File) checkSupplies(required []string) error {
+	for _, name := range required {
+		isComputed := f.Options.Shaping != nil && f.Options.Shaping.Compute[name] != ""
+		if isComputed || slices.Contains(f.ColumnNames(), name) {
+			continue
+		}
+		pass := read.Pass{Tolerant: f.Options.Tolerant}
+		return pass.File(f.Input, f.NullRules(), func(*batch.Batch) error {
+			return fault.New(fault.UndefinedColumn, "the file lacks column %q, by which rows are merged", name)
+		})
+	}
+	return nil
 }
 
 // readThrough returns the error at which a load would stop reading the file.
