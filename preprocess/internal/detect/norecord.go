@@ -17,9 +17,6 @@ import (
 // mostOddLines bounds the lines of units or titles that a hint offers to skip.
 const mostOddLines = 10
 
-// mostEvenTitles bounds the lines of one width that pass for titles, such as the names and values of settings.
-const mostEvenTitles = 50
-
 // earliestHeader returns the first record that shares most of its names with the one at, and has rows of its own.
 // Then several files were joined, and the later header is for the reader to judge.
 func earliestHeader(records []record, at int) int {
@@ -50,21 +47,25 @@ func (d *detector) doubtTitles(titles []record, header record, rows []record) er
 	for _, title := range titles {
 		alike += score(len(rows) > 0 && d.startsLike(title, rows[0]))
 	}
-	width, even := commonWidth(titles)
-	isTable := len(titles) > mostEvenTitles && width > 1 && even == len(titles) && titles[0].filled() > 1
 	// The same header with another delimiter has rows of its own.
 	folded := func(r record) string { return names.Fold(strings.Join(r.fields, "")) }
 	hasHeader := header.filled() > 1 &&
 		slices.ContainsFunc(titles[:len(titles)-1], func(r record) bool { return folded(r) == folded(header) })
-	if alike > 1 && 2*alike > len(titles) || isTable || hasHeader {
+	if alike > 1 && 2*alike > len(titles) || hasHeader {
 		return fault.New(fault.BadFormat, "this line looks like the header, but the lines above it look like rows").
 			AtLine(int64(line)).
 			WithHint("If several files were joined, load each on its own. "+
 				"If the lines above are no data, set option skip_lines to %d.", line-1)
 	}
-	if len(titles) == 1 {
+	width, even := commonWidth(titles)
+	switch {
+	case len(titles) == 1:
 		d.notice("skipped the title above the header, which is on line %d", line)
-	} else {
+	case len(titles) > mostOddLines && width > 1 && even == len(titles) && titles[0].filled() > 1:
+		// They may as well be the names and values of settings.
+		d.notice("skipped %d lines above the header, which is on line %d, though each has %d fields; "+
+			"if they are the rows of another file, load each file on its own", len(titles), line, width)
+	default:
 		d.notice("skipped %d lines as titles above the header, which is on line %d", len(titles), line)
 	}
 	return nil
