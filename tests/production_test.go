@@ -138,7 +138,8 @@ func TestProduction(t *testing.T) {
 				c.words = slices.DeleteFunc(slices.Clone(c.words), func(word string) bool {
 					return !namesAPlace.MatchString(word)
 				})
-				if c.args["mode"] == "replace" && c.files != nil {
+				// The input is planned first, so no file, or one of the wrong format, ends as it does elsewhere.
+				if c.args["mode"] == "replace" && c.files != nil && c.code != "22P04" {
 					c = p.refusedAsPublished(c)
 				}
 				c.run(p.loader, load, 4)
