@@ -7,6 +7,13 @@ UPDATE pg_extension SET extconfig = NULL, extcondition = NULL WHERE extname = 'p
 SELECT pg_extension_config_dump('pgchute._load_id', '');
 SELECT pg_extension_config_dump('pgchute._revision', '');
 
+-- The dump gets each table's name of that moment, in place of the stored one. See sql/schema/targets.sql.
+SELECT pg_extension_config_dump('pgchute._targets', $from$
+    AS stored (load_id, revision, incarnation, target_id, stored_name), LATERAL (
+        SELECT CASE WHEN relation IS NULL THEN stored_name ELSE (
+            SELECT format('%s.%I', relnamespace::regnamespace, relname) FROM pg_class WHERE oid = relation) END
+    ) AS present (name)$from$);
+
 DO $$
 DECLARE
     carrier regclass;

@@ -103,6 +103,12 @@ func (p *Plan) HasSpool() bool {
 // LeftOut counts the files that Selection.Loaded kept out of p.
 func (p *Plan) LeftOut() int { return p.plan.LeftOut }
 
+// Find returns the path of the first file that holds one of contents, and the position of that. The path is empty
+// if there is none.
+func (p *Plan) Find(contents []Content) (path string, position int, err error) {
+	return p.plan.Find(contents)
+}
+
 // Input is one file of a Plan.
 type Input struct {
 	Path     string    `json:"path"`

@@ -40,7 +40,8 @@ func Script(program string) string {
 	// The files of a folder come in alphabetical order. A function in LANGUAGE sql must follow those that it calls.
 	source := read(
 		"schema/merge_types", "schema/replace_types", "schema/types", "schema/tables", "schema/carriers",
-		"schema/live", "schema/views", "merge/*") + replaceSource() + read("load/*", "parallel/*", "attach/*", "api/*")
+		"schema/targets", "schema/live", "schema/views", "merge/*",
+	) + replaceSource() + read("load/*", "parallel/*", "attach/*", "api/*")
 	defined := definitions(source)
 	script := read("schema/before") + source + comments(defined) + read("schema/privileges", "schema/after")
 	script = strings.ReplaceAll(script, "@version_check@", read("schema/version_check"))

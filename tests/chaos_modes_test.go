@@ -18,7 +18,7 @@ type chaosMode struct {
 	keyed bool
 	// replaces says that old rows go. Such a load takes no skip_loaded.
 	replaces bool
-	// refusesResume says that a load that has failed is run again instead.
+	// refusesResume says that a load that has failed is run again instead, unless its merge has committed.
 	refusesResume bool
 	// needsKeys says that a record which cannot be split into its fields would fail the load.
 	needsKeys bool
@@ -51,7 +51,10 @@ var chaosModes = []chaosMode{
 	},
 	{name: "upsert", args: args{"mode": "upsert"}, keyed: true, expect: merged(true)},
 	{name: "insert_new", args: args{"mode": "insert_new"}, keyed: true, expect: merged(false)},
-	{name: "sync", args: args{"mode": "sync"}, keyed: true, replaces: true, needsKeys: true, expect: synced},
+	{
+		name: "sync", args: args{"mode": "sync"},
+		keyed: true, replaces: true, refusesResume: true, needsKeys: true, expect: synced,
+	},
 }
 
 var chaosReplace = chaosMode{

@@ -122,7 +122,8 @@ func (l *chaosSQL) verifyTable() {
 
 // complete does what a user would: it resumes each load, or else loads again.
 func (l *chaosSQL) complete() {
-	if !l.mode.refusesResume {
+	const merged = "SELECT FROM pgchute.loads WHERE state = 'interrupted' AND chunks > 0"
+	if !l.mode.refusesResume || l.mode.keyed && l.rows(merged) != nil {
 		for _, id := range l.rows("SELECT id FROM pgchute.loads ORDER BY state <> 'interrupted', id") {
 			l.exec(fmt.Sprintf("CALL pgchute.resume(%s, workers => %d)", id, pickFrom(l.random, []int{1, 1, 2})))
 		}

@@ -84,13 +84,26 @@ func TestClientAsksAboutALostCommit(t *testing.T) {
 		return c
 	}
 	lose(true).want(0, `"state":"done"`)
-	lose(false).want(1, `"state":"failed"`)
+	lose(false).want(1, `"state":"failed"`, "08006", "nothing was loaded")
 	s.want("SELECT count(*) FROM t", "0")
 
 	// A role that cannot tell whether the server has restarted still loads.
 	s.exec("REVOKE SELECT ON pg_stat_bgwriter FROM PUBLIC")
 	s.startClient("--dsn=user="+role, itemsFile(t)).want(0)
 	lose(true).want(1, `"state":"interrupted"`)
+}
+
+func TestClientSaysThatItsConnectionWasLost(t *testing.T) {
+	s := newDatabase(t, itemsTable)
+	for _, workers := range []string{"--workers=1", "--workers=2"} {
+		r := startRelay(t, server, "FROM STDIN")
+		c := s.startClient(r.dsn, workers, inChunks, "--json", itemsFile(t))
+		conn := r.awaitFrozen(s)
+		conn.server.Close()
+		conn.client.Close()
+		c.want(1, "the connection to the server was lost", "nothing was loaded", "08006")
+		s.want("SELECT count(*) FROM t", "0")
+	}
 }
 
 // The cases run side by side, since each sits out a grace period.

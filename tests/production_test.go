@@ -153,13 +153,14 @@ func TestProduction(t *testing.T) {
 	p.setUp(itemsTable)
 	wantError(t, p.loader.loadWith(itemsWith(t, map[int]string{905: "x,"}), "atomic => false"), "22P02")
 	p.awaitSubscriber()
-	p.wantEqualTables(p.subscriber, "pgchute")
+	// Each database has its own oids in _targets.
+	p.wantEqualTables(p.subscriber, "pgchute", "pgchute._targets")
 	for _, role := range []*session{p.owner, p.backup} {
 		dump := role.mustRun("", "pg_dump")
 		restored := p.admin.sibling("restored_by_" + role.server.User)
 		restored.mustRun(dump, "psql", "-Xq", "-v", "ON_ERROR_STOP=1")
 		p.wantEqualTables(restored, "work")
 		// Only a snapshot of the same database has a use for _changes.
-		p.wantEqualTables(restored, "pgchute", "pgchute._changes")
+		p.wantEqualTables(restored, "pgchute", "pgchute._changes", "pgchute._targets")
 	}
 }

@@ -163,11 +163,11 @@ func (s *session) records() []string {
 func (state *storedState) wantUnchanged(s *session) {
 	s.t.Helper()
 	wantSameLines(s.t, "records", s.records(), state.records)
-	// Objects that the release did not have are not compared, nor what the database's owner needs for a dump.
+	// Objects that the release did not have are not compared, nor what a role needs for a dump.
 	isNew := func(line string) bool {
 		object, _, _ := strings.Cut(line, " ")
 		isOnObject := func(old string) bool { return strings.HasPrefix(old, object+" ") }
-		return !slices.ContainsFunc(state.privileges, isOnObject) || line == "pgchute_stage USAGE to pg_database_owner"
+		return !slices.ContainsFunc(state.privileges, isOnObject) || line == "pgchute_stage USAGE to PUBLIC"
 	}
 	wantSameLines(s.t, "privileges", slices.DeleteFunc(s.publicPrivileges(), isNew), state.privileges)
 	state.wantAttachedRows(s)
@@ -197,7 +197,7 @@ func (state *storedState) wantUsable(s *session) {
 	s.want("SELECT to_regclass('attached_orders_part1'), to_regclass('adopted_parts')", "<null>|<null>")
 }
 
-// wantKnownByOID checks that skip_loaded follows a table through a new name, as it does until a restore.
+// wantKnownByOID checks that skip_loaded follows a table through a new name.
 func (state *storedState) wantKnownByOID(s *session) {
 	s.t.Helper()
 	s.exec("BEGIN; ALTER TABLE drops RENAME TO renamed")

@@ -24,6 +24,7 @@ RETURNS bigint LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = 
 DECLARE
     horizon timestamptz := clock_timestamp() - older_than;
     old bigint[];
+    forgotten bigint[];
 BEGIN
     IF older_than IS NULL THEN
         RAISE null_value_not_allowed USING MESSAGE = 'older_than must not be null';
@@ -36,7 +37,10 @@ BEGIN
           AND id NOT IN (SELECT load_id FROM pgchute._prepared)
           AND id NOT IN (SELECT load_id FROM pgchute._live WHERE pid <> pg_backend_pid()));
     PERFORM pgchute._erase(old);
-    DELETE FROM pgchute._files WHERE forget_files AND loaded_at < horizon;
+    WITH removed AS (DELETE FROM pgchute._files WHERE forget_files AND loaded_at < horizon RETURNING load_id)
+    SELECT array_agg(DISTINCT load_id) INTO forgotten FROM removed;
+    PERFORM pgchute._erase_targets(forgotten);
+    PERFORM pgchute._update_names();
     RETURN cardinality(old);
 END $$;
 
@@ -53,7 +57,7 @@ BEGIN
     IF NOT pgchute._claim(load) OR EXISTS (SELECT FROM pgchute._prepared p WHERE p.load_id = load) THEN
         RAISE object_in_use USING MESSAGE = format('load %s is still running, or has prepared transactions', load);
     END IF;
-    PERFORM pgchute._erase(ARRAY[load]);
-    -- A row with no path says that the table was emptied, which stays true.
+    -- A row with no path says that the rows of earlier loads are gone, which stays true.
     DELETE FROM pgchute._files f WHERE f.load_id = load AND path IS NOT NULL;
+    PERFORM pgchute._erase(ARRAY[load]);
 END $$;

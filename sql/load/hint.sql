@@ -34,6 +34,10 @@ BEGIN
     IF job.phase <> 'failed' OR committed.chunks = 0 OR (job.policy).truncates THEN
         RETURN job;
     END IF;
+    -- A refusal to resume has its own hint.
+    IF code = '55000' AND job.error ->> 'message' LIKE format('%%load %s cannot be resumed:%%', job.id) THEN
+        RETURN job;
+    END IF;
     obstacle := pgchute._why_not_resumable(job);
     IF obstacle IS NOT NULL THEN
         ways := format('It cannot be resumed, since %s. To load the files again, %s.', obstacle, start_over);

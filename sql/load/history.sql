@@ -34,22 +34,24 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     entry pgchute._history := pgchute._add_history(job);
 BEGIN
+    PERFORM pgchute._record_target(entry);
     IF job.phase <> 'failed' OR job.has_workers THEN
         PERFORM pgchute._record_change(entry);
     END IF;
     IF job.phase = 'running' THEN
         PERFORM pgchute._record_plan(entry.id, job);
     ELSIF job.phase = 'done' THEN
-        PERFORM pgchute._record_files(entry, job.inputs, (job.policy).truncates);
+        PERFORM pgchute._record_files(entry, job.inputs, (job.policy).supersedes);
     ELSIF job.phase = 'failed' AND (job.policy).tolerant AND job.id IS NOT NULL THEN
         PERFORM pgchute._restore_rejects(job.id, job.folder);
     END IF;
-    IF (job.refresh).twin IS NOT NULL THEN
-        PERFORM pgchute._record_replace(entry, job);
+    IF (job.refresh).twin IS NOT NULL AND (job.policy).tolerant THEN
+        PERFORM pgchute._rename_in_rejects(job);
     END IF;
     -- Remove what this row supersedes. Under an older snapshot that could fail, so then it is left to prune.
     IF job.in_history AND pgchute._sees_new_commits() THEN
         DELETE FROM pgchute._history WHERE id = entry.id AND revision < entry.revision;
+        DELETE FROM pgchute._targets WHERE load_id = entry.id AND revision < entry.revision;
         IF job.phase = 'done' THEN
             DELETE FROM pgchute._plans WHERE load_id = entry.id;
             DELETE FROM pgchute._ledger WHERE load_id = entry.id;
@@ -92,7 +94,7 @@ BEGIN
     VALUES (load_id, task.number, task.chunk, (to_jsonb(counters) - 'last_reject') || jsonb_build_object('sums', sums));
 END $$;
 
--- Removes all record of loads but that of their files. Row-level security keeps a role to its own.
+-- Removes all record of loads but that of the files they still have. Row-level security keeps a role to its own.
 CREATE OR REPLACE FUNCTION pgchute._erase(loads bigint[]) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -104,6 +106,7 @@ BEGIN
     DELETE FROM pgchute._ledger WHERE load_id = ANY (loads);
     DELETE FROM pgchute._plans WHERE load_id = ANY (loads);
     DELETE FROM pgchute._history WHERE id = ANY (loads);
+    PERFORM pgchute._erase_targets(loads);
 END $$;
 
 -- Raises the error for an id that this role's history lacks.

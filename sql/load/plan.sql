@@ -37,6 +37,7 @@ RETURNS pgchute._plan_answer LANGUAGE plpgsql SET search_path = pg_catalog, pg_t
 DECLARE
     checkpoint pgchute._checkpoint := job.checkpoint;
     loaded jsonb;
+    refused jsonb;
     label jsonb;
     answer pgchute._plan_answer;
 BEGIN
@@ -46,6 +47,9 @@ BEGIN
     IF (job.arguments).skip_loaded AND checkpoint.plan IS NULL THEN
         loaded := pgchute._loaded_files(job);
     END IF;
+    IF (job.arguments).skip_loaded OR job.resumed_at IS NOT NULL THEN
+        refused := pgchute._refused_files(job);
+    END IF;
     -- The view progress gets this back.
     label := jsonb_build_object(
         'database', current_database(), 'role', job.role, 'pid', job.pid,
@@ -54,7 +58,8 @@ BEGIN
         'source', job.source, 'options', job.options, 'target', facts,
         'arguments', to_jsonb(job.arguments) || jsonb_build_object('keys_first', job.keys_first),
         'workers', workers, 'free_connections', free_connections,
-        'loaded', loaded, 'stored', checkpoint.plan, 'ledger', checkpoint.ledger, 'label', label)));
+        'loaded', loaded, 'refused', refused,
+        'stored', checkpoint.plan, 'ledger', checkpoint.ledger, 'label', label)));
     PERFORM pgchute._raise_notices(answer.notices);
     IF answer.zone_wanted IS NOT NULL THEN
         PERFORM pgchute._put(job.folder, 'zone', pgchute._zone_facts(answer.zone_wanted));

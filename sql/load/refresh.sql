@@ -97,20 +97,6 @@ BEGIN
     SELECT load_id, ordinal, file, line, raw, pgchute._with_real_names(error, (job.refresh).real_names) FROM removed;
 END $$;
 
--- Adds to the record of a job with a twin. The old table counts as emptied, which supersedes its unfinished loads.
-CREATE OR REPLACE FUNCTION pgchute._record_replace(entry pgchute._history, job pgchute._job) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    IF (job.policy).tolerant THEN
-        PERFORM pgchute._rename_in_rejects(job);
-    END IF;
-    IF job.phase = 'done' THEN
-        INSERT INTO pgchute._files (load_id, position, target, target_id, incarnation, loaded_at)
-        VALUES (entry.id, 0, entry.target, (job.refresh).target, entry.incarnation, entry.finished_at)
-        ON CONFLICT DO NOTHING;
-    END IF;
-END $$;
-
 -- The notice of an advice that applies to a table, or null.
 CREATE OR REPLACE FUNCTION pgchute._advice_for(regclass, jsonb, bigint) RETURNS text
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$

@@ -45,6 +45,13 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     FROM pgchute._history h WHERE id = load ORDER BY revision DESC LIMIT 1
 $$;
 
+-- Whether the merge of a load has committed, and no load of its table has begun since.
+CREATE OR REPLACE FUNCTION pgchute._lacks_only_its_record(load bigint, target oid) RETURNS boolean
+LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+    SELECT EXISTS (SELECT FROM pgchute._ledger WHERE load_id = load AND number = -1) AND NOT EXISTS (
+        SELECT FROM pgchute._load_tables WHERE load_id > load AND relation IN (SELECT pgchute._relatives(target)))
+$$;
+
 -- The table of a load, unless resuming could lose or repeat rows.
 CREATE OR REPLACE FUNCTION pgchute._resumable_target(entry pgchute._history, partial boolean) RETURNS regclass
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -55,18 +62,15 @@ DECLARE
     tree oid[];
     why text;
 BEGIN
-    IF entry.incarnation = pgchute._incarnation() THEN
-        target := (SELECT oid FROM pg_class WHERE oid = entry.target_id);
-    ELSE
-        target := to_regclass(entry.target);
-    END IF;
+    SELECT oid INTO target FROM pgchute._load_tables JOIN pg_class ON oid = relation WHERE load_id = entry.id;
     tree := ARRAY(SELECT pgchute._tree(target));
     IF entry.role <> current_user THEN
         why := format('it belongs to role %I; SET ROLE first', entry.role);
     ELSIF target IS NULL THEN
-        why := format('its table %s no longer exists, or has been replaced', entry.target);
-    ELSIF policy.truncates THEN
-        why := 'it would truncate the table; call pgchute.load again';
+        PERFORM pgchute._check_not_superseded(entry.id);
+        why := format('its table %s no longer exists, has been replaced, or was not found by a restore', entry.target);
+    ELSIF policy.supersedes AND NOT pgchute._lacks_only_its_record(entry.id, target) THEN
+        why := 'it would truncate the table or delete from it, by files that may be outdated; call pgchute.load again';
     ELSIF EXISTS (SELECT FROM pg_class WHERE oid = ANY (tree) AND relpersistence <> 'p') THEN
         why := 'a crash empties an unlogged or temporary table, so there is no telling which rows it holds';
     ELSIF partial AND pgchute._has_foreign(target) THEN
@@ -77,18 +81,31 @@ BEGIN
     RAISE object_not_in_prerequisite_state USING MESSAGE = format('load %s cannot be resumed: %s', entry.id, why);
 END $$;
 
--- Refuses to go on with a load whose table another has truncated since.
+-- Refuses to go on with a load if a later one has left only its own input in the table, or in a partition.
 CREATE OR REPLACE FUNCTION pgchute._check_not_superseded(load bigint) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 DECLARE
-    later bigint := (SELECT max(truncated_by) FROM pgchute._superseded WHERE load_id = load);
+    later pgchute._superseded;
 BEGIN
-    IF later IS NOT NULL THEN
+    SELECT * INTO later FROM pgchute._superseded WHERE load_id = load ORDER BY whole DESC, truncated_by DESC LIMIT 1;
+    IF later.whole THEN
         RAISE object_not_in_prerequisite_state USING
-            MESSAGE = format('load %s cannot be resumed: load %s has truncated its table since', load, later),
-            DETAIL = 'None of its rows is left, and the table holds what the later load put there.';
+            MESSAGE = format('load %s cannot be resumed: load %s has truncated, replaced or synced its table since',
+                load, later.truncated_by),
+            DETAIL = 'The table holds what the later load put there.';
+    ELSIF FOUND THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('load %s cannot be resumed: load %s may have removed part of its rows since',
+                load, later.truncated_by),
+            HINT = pgchute._hint_to_give_up(load);
     END IF;
 END $$;
+
+-- What to do about a load that cannot be resumed, and of which rows may be left.
+CREATE OR REPLACE FUNCTION pgchute._hint_to_give_up(load bigint) RETURNS text
+LANGUAGE sql STABLE
+RETURN format('SELECT pgchute.forget(%s). If the table still needs these files, '
+    'remove any of their rows that it holds before you load them again.', load);
 
 -- Takes a load over from its lost sessions, until this transaction ends.
 CREATE OR REPLACE FUNCTION pgchute._take_over(load bigint) RETURNS void

@@ -41,7 +41,8 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 DECLARE
     lost bigint;
 BEGIN
-    IF pgchute._has_unseen_change(job.target_id) THEN
+    IF EXISTS (SELECT FROM pgchute._relatives(job.target_id) AS relative WHERE pgchute._has_unseen_change(relative))
+    THEN
         RAISE serialization_failure USING
             MESSAGE = format('another load has written to table %s since this transaction took its snapshot, '
                 'so skip_loaded cannot tell which files are loaded', job.target),

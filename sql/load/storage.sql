@@ -59,6 +59,5 @@ BEGIN
     RAISE object_not_in_prerequisite_state USING
         MESSAGE = format('load %s cannot be resumed: table %s has been %s since', entry.id, target, what),
         DETAIL = concat_ws(' ', format('The load had committed %s rows.', (checkpoint.counters).rows_loaded), why),
-        HINT = format('SELECT pgchute.forget(%s). If the table still needs these files, '
-            'remove any of their rows that it holds before you load them again.', entry.id);
+        HINT = pgchute._hint_to_give_up(entry.id);
 END $$;

@@ -1,6 +1,7 @@
 -- A table that a load commits for its sessions to share. A dump that begins meanwhile takes it for one of the user's.
 
--- Lets those who may read a target read a table of its rows, so that their dumps do not fail on it, and nobody else.
+-- Lets those who may read a target read a table of its rows, so that their dumps do not fail on it.
+-- The database's owner may too, since the table can outlast its target.
 CREATE OR REPLACE FUNCTION pgchute._grant_as_target(shared regclass, target regclass, caller_path text) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -17,11 +18,19 @@ BEGIN
 
     SELECT string_agg(DISTINCT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END, ', ')
     INTO readers
-    FROM pg_class, aclexplode(coalesce(relacl, acldefault('r', relowner)))
-    WHERE oid = target AND privilege_type = 'SELECT'
-      AND grantee <> (SELECT relowner FROM pg_class WHERE oid = shared)
-      -- Row-level security may hide rows from the others.
-      AND (NOT relrowsecurity OR grantee = relowner AND NOT relforcerowsecurity);
+    FROM (
+        SELECT grantee FROM pg_class, aclexplode(coalesce(relacl, acldefault('r', relowner)))
+        WHERE oid = target AND privilege_type = 'SELECT'
+          -- Row-level security may hide rows from the others.
+          AND (NOT relrowsecurity OR grantee = relowner AND NOT relforcerowsecurity)
+        UNION ALL
+        SELECT oid FROM pg_roles
+        WHERE rolbypassrls AND NOT rolsuper AND has_table_privilege(oid, target, 'SELECT')
+          AND (SELECT relrowsecurity FROM pg_class WHERE oid = target)
+        UNION ALL
+        SELECT 'pg_database_owner'::regrole
+    ) AS may_read
+    WHERE grantee <> (SELECT relowner FROM pg_class WHERE oid = shared);
     IF readers IS NOT NULL THEN
         PERFORM pgchute._execute_ddl(format('GRANT SELECT ON %s TO %s', shared, readers), caller_path);
     END IF;

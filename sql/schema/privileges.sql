@@ -9,11 +9,12 @@ DECLARE
     existing constant oid[] := current_setting('pgchute.existing');
     helpers constant oid := 'pgchute'::regnamespace;
     installer constant regrole := (SELECT proowner FROM pg_proc WHERE oid = 'pgchute._program()'::regprocedure);
+    apart constant regproc[] := '{pgchute_stage._pass_on, pgchute_stage._table_named, pgchute_stage._table_found}';
     object text;
 BEGIN
     FOR object IN
         SELECT 'ROUTINE ' || oid::regprocedure::text FROM pg_proc
-        WHERE (pronamespace = helpers AND oid <> ALL (existing) OR oid = 'pgchute_stage._pass_on'::regproc)
+        WHERE (pronamespace = helpers AND oid <> ALL (existing) OR oid = ANY (apart))
           AND proowner <> installer
         UNION ALL
         SELECT 'TYPE ' || oid::regtype::text FROM pg_type
@@ -39,16 +40,23 @@ BEGIN
         REVOKE ALL ON FUNCTION pgchute._program() FROM PUBLIC;
         GRANT EXECUTE ON FUNCTION pgchute._program() TO pg_execute_server_program;
     END IF;
+    -- The views of history need one of these, and each load the other.
+    IF 'pgchute._targets'::regclass::oid <> ALL (existing) THEN
+        GRANT EXECUTE ON FUNCTION pgchute_stage._table_named, pgchute_stage._table_found TO PUBLIC;
+    END IF;
     FOR wanted IN
         SELECT privileges, grantee, ('pgchute.' || name)::regclass AS relation
         FROM (VALUES
             ('SELECT', 'PUBLIC', '{loads, files, rejects}'::text[]),
             ('SELECT', 'pg_execute_server_program', '{progress, _live, _loaded, _prepared, _orphans}'),
-            ('SELECT', 'pg_execute_server_program', '{_superseded, _unfinished}'),
+            ('SELECT', 'pg_execute_server_program', '{_superseded, _unfinished, _load_tables, _strayed}'),
+            ('INSERT, UPDATE, DELETE', 'pg_execute_server_program', '{_targets}'),
+            -- Whoever could dump the history of 0.1.0 needs these too. They hold no more than the catalogs do.
+            ('SELECT', 'PUBLIC', '{_changes, _targets}'),
             ('SELECT, INSERT', 'pg_execute_server_program', '{_reply}'),
             ('SELECT, INSERT, DELETE', 'pg_execute_server_program', @history_tables@ || '{_changes}'),
             -- pg_dump locks every table, even one whose rows it does not read.
-            ('SELECT', 'pg_database_owner', @history_tables@ || '{_changes}'),
+            ('SELECT', 'pg_database_owner', @history_tables@),
             ('USAGE', 'pg_execute_server_program', '{_load_id, _revision}')
         ) AS grants (privileges, grantee, names), unnest(names) AS name
         UNION ALL
@@ -184,6 +192,7 @@ BEGIN
 END $$;
 
 -- The rest of what the database's owner needs to dump it. 0.1.0 had these objects, but granted none of this.
+-- Any role that dumps needs the schema of the stages, though only while there is one.
 DO $$
 DECLARE
     existing constant oid[] := current_setting('pgchute.existing');
@@ -195,18 +204,19 @@ BEGIN
     FOR wanted IN
         SELECT objects.*, initprivs AS defaults
         FROM (
-            SELECT tableoid, oid, relowner, 'SELECT', oid::regclass::text FROM pg_class
+            SELECT tableoid, oid, relowner, 'SELECT', oid::regclass::text, 'pg_database_owner'::regrole FROM pg_class
             WHERE relnamespace = 'pgchute'::regnamespace AND relname IN ('_reply', '_load_id', '_revision')
             UNION ALL
-            SELECT tableoid, oid, nspowner, 'USAGE', 'SCHEMA pgchute_stage' FROM pg_namespace
+            SELECT tableoid, oid, nspowner, 'USAGE', 'SCHEMA pgchute_stage', 0 FROM pg_namespace
             WHERE nspname = 'pgchute_stage'
-        ) AS objects (class, oid, owner, privilege, name)
+        ) AS objects (class, oid, owner, privilege, name, grantee)
         LEFT JOIN pg_init_privs ON (classoid, objoid, objsubid) = (class, oid, 0)
     LOOP
-        EXECUTE format('GRANT %s ON %s TO pg_database_owner', wanted.privilege, wanted.name);
+        EXECUTE format('GRANT %s ON %s TO %s',
+            wanted.privilege, wanted.name, CASE wanted.grantee WHEN 0 THEN 'PUBLIC' ELSE wanted.grantee::text END);
         UPDATE pg_init_privs
         SET initprivs = wanted.defaults
-            || makeaclitem('pg_database_owner'::regrole, wanted.owner, wanted.privilege, false)
+            || makeaclitem(wanted.grantee, wanted.owner, wanted.privilege, false)
         WHERE (classoid, objoid, objsubid) = (wanted.class, wanted.oid, 0);
     END LOOP;
 END $$;

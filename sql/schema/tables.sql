@@ -73,8 +73,8 @@ CREATE TABLE IF NOT EXISTS pgchute._rejects (
     PRIMARY KEY (load_id, ordinal)
 );
 
--- The files of finished loads. A row with no path says that the load truncated its table. Read it through
--- pgchute.files.
+-- The files of finished loads. A row with no path says that the load left nothing else in its table. Read it
+-- through pgchute.files.
 CREATE TABLE IF NOT EXISTS pgchute._files (
     load_id     bigint,
     position    integer,
@@ -103,7 +103,7 @@ CREATE TABLE IF NOT EXISTS pgchute._changes (
     EXCLUDE USING gist (targets WITH &&, revisions WITH &&)
 );
 
--- Changes when history is restored elsewhere. Then a stored oid means nothing, and a table is known by its name.
+-- Changes when history is restored elsewhere. Then a stored oid means nothing; see targets.sql.
 CREATE OR REPLACE FUNCTION pgchute._incarnation() RETURNS text
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN

@@ -54,6 +54,7 @@ CREATE TYPE pgchute._policy AS (
     lock_mode       text,     -- the lock on the table, if INSERT's is not the right one
     serial_reason   text,     -- why the mode cannot use workers
     serial_advice   text,     -- and what to do about that
+    supersedes      boolean,  -- the table then holds only what the input has
     tolerant        boolean,  -- bad rows are kept as rejects
     max_rejects     bigint,   -- null for any number
     expected_rows   bigint,   -- with fewer rows loaded, the binary may have a warning or an error

@@ -1,15 +1,28 @@
 -- History as users see it. Each view shows a role its own rows, and a superuser all.
 -- An upgrade replaces a view in place, so it may only gain columns, after those that it has.
 
--- The loads, of any role, that began before another load truncated their table. None of their rows is left.
+-- The loads, of any role, that came before one which left only its own input in their table, or in part of it.
 --
--- A load draws its id under its lock on the table, so ids give the order where starting times would not.
--- Position 0 stands for a table that mode replace has dropped, which others could load until then.
+-- whole says that none of their rows is left. A load draws its id under its lock on the table, so ids give the order
+-- where starting times would not. But only a truncating load keeps others out, hence the times at which they ended.
+-- replaced says that a new table has taken the place of theirs, which they could load until then.
 CREATE OR REPLACE VIEW pgchute._superseded AS
-SELECT h.id AS load_id, f.load_id AS truncated_by
+SELECT h.id AS load_id, f.load_id AS truncated_by,
+       replaced OR covers AND (h.finished_at > f.loaded_at) IS NOT TRUE AS whole
 FROM pgchute._history h
-JOIN pgchute._files f ON f.path IS NULL AND (f.load_id > h.id OR f.position = 0 AND f.incarnation = h.incarnation)
- AND CASE WHEN f.incarnation = h.incarnation THEN f.target_id = h.target_id ELSE f.target = h.target END;
+CROSS JOIN LATERAL (SELECT relation FROM pgchute._load_tables WHERE load_id = h.id LIMIT 1) AS earlier
+JOIN pgchute._files f ON f.path IS NULL AND f.load_id <> h.id AND (f.load_id > h.id OR h.started_at < f.loaded_at)
+ -- This only spares looking up the tables of most other loads.
+ AND (f.target = h.target OR f.target_id = h.target_id OR f.incarnation <> h.incarnation
+      OR pg_partition_root(earlier.relation) IS NOT NULL)
+CROSS JOIN LATERAL (SELECT relation FROM pgchute._load_tables WHERE load_id = f.load_id LIMIT 1) AS later
+CROSS JOIN LATERAL (
+    SELECT f.target = h.target AND NOT EXISTS (SELECT FROM pg_class WHERE oid = earlier.relation),
+           later.relation = earlier.relation
+               OR later.relation IN (SELECT relid FROM pg_partition_ancestors(earlier.relation))
+) AS reach (replaced, covers)
+WHERE replaced OR (f.load_id > h.id OR h.finished_at < f.loaded_at)
+    AND (covers OR earlier.relation IN (SELECT relid FROM pg_partition_ancestors(later.relation)));
 
 -- One row a load.
 CREATE OR REPLACE VIEW pgchute.loads WITH (security_barrier) AS
@@ -18,7 +31,7 @@ SELECT id, target, source, options, arguments ->> 'mode' AS mode, (arguments -> 
        CASE WHEN state = 'done' THEN state
             WHEN state IN ('running', 'committing') AND id IN (SELECT load_id FROM pgchute._live) THEN state
             WHEN state NOT IN ('committing', 'interrupted') AND counts.chunks = 0 THEN 'failed'
-            WHEN EXISTS (SELECT FROM pgchute._superseded WHERE load_id = h.id) THEN 'failed'
+            WHEN EXISTS (SELECT FROM pgchute._superseded WHERE load_id = h.id AND whole) THEN 'failed'
             ELSE 'interrupted'
        END AS state,
        started_at, resumed_at, finished_at, workers, serial_reason, files, files_skipped, bytes, counts.chunks,
@@ -79,18 +92,28 @@ FROM pgchute._progress(), jsonb_to_record(label)
 WHERE database = current_database() AND pid IN (SELECT pid FROM pg_locks)
   AND (role = current_user OR (SELECT rolsuper FROM pg_roles WHERE rolname = current_user));
 
--- The contents loaded into each table. A row with no size is a truncation.
+-- The contents loaded into each table, or into one that shares rows with it.
 --
+-- A row with no size says that its load left nothing else in the table loaded_into.
 -- Whoever may insert into a table must know what any role has loaded there, but learns only sizes and checksums.
 CREATE OR REPLACE VIEW pgchute._loaded WITH (security_barrier) AS
-SELECT c.oid AS target_id, f.loaded_at, f.bytes, f.checksum
+SELECT c.oid AS target_id, f.loaded_at, f.bytes, f.checksum, f.load_id, t.relation AS loaded_into
 FROM pg_class c
-JOIN pg_namespace n ON n.oid = c.relnamespace
-JOIN pgchute._files f ON CASE WHEN f.incarnation = (SELECT pgchute._incarnation()) THEN f.target_id = c.oid
-                              ELSE f.target = format('%I.%I', n.nspname, c.relname) END
+CROSS JOIN pgchute._relatives(c.oid) AS relative
+JOIN pgchute._load_tables t ON t.relation = relative
+JOIN pgchute._files f USING (load_id)
 WHERE has_any_column_privilege(c.oid, 'INSERT');
 
--- The loads, of any role, that have not ended and that no caller is running, by the table that they load.
+-- The contents loaded into tables that a restore did not find. Any table may be one of those, under a new name.
+CREATE OR REPLACE VIEW pgchute._strayed WITH (security_barrier) AS
+SELECT load_id, missing_name, bytes, checksum
+FROM pgchute._load_tables t,
+    LATERAL (SELECT bytes, checksum FROM pgchute._files WHERE load_id = t.load_id OFFSET 0) AS f
+WHERE relation IS NULL AND bytes IS NOT NULL
+  -- No dump has a temporary table.
+  AND missing_name LIKE '%.%' AND NOT missing_name ^@ 'pg_temp';
+
+-- The loads, of any role, that have not ended and that no caller is running, by each table that gets their rows.
 --
 -- partial says that part of one may be in the table. Like _loaded, it shows only the tables that the role may load.
 -- commits_unrecorded says that it may have committed chunks since its latest row of history.
@@ -100,10 +123,10 @@ SELECT c.oid AS target_id, h.id AS load_id, h.role,
        h.state = 'running' AND h.id IN (SELECT load_id FROM pgchute._live) AS has_sessions,
        h.state = 'running' AND NOT (h.arguments -> 'atomic')::boolean AS commits_unrecorded
 FROM pg_class c
-JOIN pg_namespace n ON n.oid = c.relnamespace
-JOIN pgchute._history h ON CASE WHEN h.incarnation = (SELECT pgchute._incarnation()) THEN h.target_id = c.oid
-                                ELSE h.target = format('%I.%I', n.nspname, c.relname) END
+CROSS JOIN pgchute._relatives(c.oid) AS relative
+JOIN pgchute._load_tables t ON t.relation = relative
+JOIN pgchute._history h ON h.id = t.load_id
 WHERE h.state <> 'done' AND has_any_column_privilege(c.oid, 'INSERT')
   AND NOT EXISTS (SELECT FROM pgchute._history later WHERE later.id = h.id AND later.revision > h.revision)
   AND NOT (h.state IN ('running', 'committing') AND (h.id, h.pid) IN (SELECT load_id, pid FROM pgchute._live))
-  AND NOT EXISTS (SELECT FROM pgchute._superseded WHERE load_id = h.id);
+  AND NOT EXISTS (SELECT FROM pgchute._superseded WHERE load_id = h.id AND whole);

@@ -10,6 +10,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"net"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -99,5 +101,18 @@ func fromServer(err error) *preprocess.Error {
 	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return &preprocess.Error{Code: e.Code, Message: e.Message, Detail: e.Detail, Hint: e.Hint}
 	}
+	if isLost(err) {
+		why, _, _ := strings.Cut(err.Error(), "\n") // each worker may have said the same
+		return &preprocess.Error{Code: connectionLost, Message: "the connection to the server was lost (" + why + ")"}
+	}
 	return preprocess.AsError(err)
+}
+
+const connectionLost = "08006"
+
+// isLost reports whether err is that of a connection. An input's errors have a code by then, and never come here.
+func isLost(err error) bool {
+	_, ofNetwork := errors.AsType[*net.OpError](err)
+	return ofNetwork || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) ||
+		errors.Is(err, pgconn.ErrConnClosed)
 }

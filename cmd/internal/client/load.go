@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"sync/atomic"
 
@@ -74,11 +75,29 @@ func Load(ctx context.Context, r Request) (result Result, err error) {
 	}
 	switch {
 	case err == nil:
+		r.adviseOnRejects(result)
 		return result, nil
 	case cancelled && isRolledBack(err):
 		return result, &preprocess.Error{Code: "57014", Message: "cancelled; nothing was loaded"}
 	}
-	return result, fromServer(err)
+	failure := fromServer(err)
+	if failure.Code == connectionLost {
+		failure.Message += "; nothing was loaded"
+	}
+	return result, failure
+}
+
+// adviseOnRejects warns against loading the mended rejects in a mode that would leave only them in the table.
+func (r *Request) adviseOnRejects(result Result) {
+	if !r.policy.Supersedes || len(result.RejectFiles) == 0 {
+		return
+	}
+	mode := "append"
+	if r.policy.Keyed {
+		mode = "upsert"
+	}
+	r.Notify(fmt.Sprintf("load the mended rejects with --mode %s, since mode %s would remove all other rows",
+		mode, r.Arguments.Mode))
 }
 
 // isRolledBack reports whether err is a failure that has left no row in the table.

@@ -42,6 +42,8 @@ type Policy struct {
 	Mode
 	// Rebuilds says that the table's indexes and foreign keys are dropped first, and restored at the end.
 	Rebuilds bool `json:"rebuilds"`
+	// Supersedes says that the table then holds only what the input has, so that earlier loads no longer count.
+	Supersedes bool `json:"supersedes"`
 	// Tolerant says that bad rows are kept as rejects.
 	Tolerant bool `json:"tolerant"`
 	// MaxRejects is how many rows may be bad, or nil for any number.
@@ -109,6 +111,7 @@ func Decide(a Arguments, workers *int, spell Spelling) (Policy, error) {
 	}
 
 	p := Policy{Mode: mode, StallSeconds: stallSeconds, maxPercent: a.MaxErrorPercent, spell: spell}
+	p.Supersedes = mode.Truncates || mode.Deletes
 	p.MaxRejects = maxRejects(a)
 	// Only the retry levels of a tolerant load find the line of a row that lacks its parent.
 	p.Tolerant = p.AllowsRejects() || a.KeysFirst

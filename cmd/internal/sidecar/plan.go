@@ -15,11 +15,19 @@ type planRequest struct {
 	Target          json.RawMessage      `json:"target"`
 	FreeConnections int                  `json:"free_connections"`
 	Loaded          []preprocess.Content `json:"loaded"`
+	Refused         []refusedFile        `json:"refused"`
 	// Label is handed back to whoever asks for progress.
 	Label json.RawMessage `json:"label"`
 	// Stored, if set, is the plan of an earlier call, of which the chunks in Ledger are in the table.
 	Stored []byte        `json:"stored"`
 	Ledger []ledgerEntry `json:"ledger"`
+}
+
+// refusedFile is content that fails the plan, with this message and hint, if one of its files has it.
+type refusedFile struct {
+	preprocess.Content
+	Message string `json:"message"`
+	Hint    string `json:"hint"`
 }
 
 // ledgerEntry is a row of the ledger. The table keeps Chunk and Sums, so later releases must read them.
@@ -84,6 +92,9 @@ func plan(dir folder, argument string) (*planAnswer, error) {
 		return nil, OnServer(err)
 	}
 	defer p.Close()
+	if err := r.checkRefused(p); err != nil {
+		return nil, OnServer(err)
+	}
 
 	a := &planAnswer{Policy: decided, FilesSkipped: p.LeftOut(), Notices: p.Notices(), ZoneWanted: p.ZoneWanted()}
 	a.Files, a.Bytes = p.Size()
@@ -127,6 +138,23 @@ func (r *planRequest) open(dir folder, options preprocess.Options, keyed bool) (
 		return p, nil
 	}
 	return p, p.Verify()
+}
+
+// checkRefused reads only the files that have the size of a refused one.
+func (r *planRequest) checkRefused(p *preprocess.Plan) error {
+	if len(r.Refused) == 0 || p.Done(preprocess.Cursor{}) {
+		return nil
+	}
+	var contents []preprocess.Content
+	for _, refused := range r.Refused {
+		contents = append(contents, refused.Content)
+	}
+	path, position, err := p.Find(contents)
+	if err != nil || path == "" {
+		return err
+	}
+	refused := r.Refused[position]
+	return &preprocess.Error{Code: "55000", Message: refused.Message, Hint: refused.Hint, File: path}
 }
 
 func (a *planAnswer) chooseWorkers(r *planRequest, work int64, fixedChunks bool) {

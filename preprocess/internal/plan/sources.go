@@ -32,7 +32,7 @@ func (r *Request) inspect(path string, loaded checksums) (file *source.File, isL
 		err = file.Spool(r.Spool)
 	}
 	if err == nil {
-		isLoaded, err = loaded.include(file)
+		_, isLoaded, err = loaded.find(file)
 	}
 	return file, isLoaded, err
 }
@@ -54,13 +54,28 @@ func checksumsOf(loaded []Content) checksums {
 	return bySize
 }
 
-// include reads file only if a loaded one has its size.
-func (c checksums) include(file *source.File) (bool, error) {
+// find reads file only if a loaded one has its size.
+func (c checksums) find(file *source.File) (content Content, found bool, err error) {
 	if c[file.Size] == nil || !file.Stored() {
-		return false, nil
+		return Content{}, false, nil
 	}
 	sum, err := file.Checksum()
-	return err == nil && slices.Contains(c[file.Size], sum), err
+	return Content{Bytes: file.Size, Checksum: sum}, err == nil && slices.Contains(c[file.Size], sum), err
+}
+
+// Find returns the path of the first file that holds one of contents, and the position of that.
+func (p *Plan) Find(contents []Content) (path string, position int, err error) {
+	sought := checksumsOf(contents)
+	for _, entry := range p.Files {
+		content, found, err := sought.find(entry.Source)
+		if err != nil {
+			return "", 0, err
+		}
+		if found {
+			return entry.Source.Path, slices.Index(contents, content), nil
+		}
+	}
+	return "", 0, nil
 }
 
 func leftOutNotice(paths []string) string {
