@@ -64,8 +64,8 @@ func (f *Feed) Fill(b *Batch) error {
 	}
 	front := b.Data[f.used:f.filled]
 	data := b.Data[:0]
-	if cap(data) == 0 {
-		front = f.readUpTo(make([]byte, 0, 3*smallInput), smallInput)
+	if f.filled == 0 && cap(data) < want {
+		front = f.readUpTo(slices.Grow(data, 3*smallInput), smallInput)
 		data = front[:0]
 	}
 	if f.drained() {
