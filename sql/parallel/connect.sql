@@ -36,43 +36,77 @@ BEGIN
     RETURN ARRAY[local, local || pgchute._conninfo('user', session_user)];
 END $$;
 
--- Opens the control session and then workers, so many sessions in all.
+-- Connects a link, and has it start joining a load. With a null id it draws one.
+CREATE OR REPLACE FUNCTION pgchute._start_session(job pgchute._job, link text, route text, id bigint) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM pgchute._dblink('dblink_connect', link, route);
+    -- No watchdog runs yet, or ever for the control session.
+    PERFORM pgchute._dblink('dblink_exec', link, 'SET default_transaction_read_only = off; SET lock_timeout = ''5s''');
+    PERFORM pgchute._send_query(link, format('SELECT pgchute._join_load(%L, %L, %L, %L, %L, %L)',
+        id, current_database(), extract(epoch FROM pg_postmaster_start_time()),
+        session_user, current_user, job.settings));
+END $$;
+
+-- Closes a link that could not join a load, and returns the reason on one line.
+CREATE OR REPLACE FUNCTION pgchute._abandon_session(link text, message text, detail text) RETURNS text
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM pgchute._disconnect_if_open(link);
+    RETURN regexp_replace(concat_ws(': ', message, nullif(detail, '')), '[[:space:]]+', ' ', 'g');
+END $$;
+
+-- Opens the control session and then workers, so many sessions in all. The workers join the load side by side.
 -- Returns the load's id, how many sessions opened, and why no more did.
 CREATE OR REPLACE FUNCTION pgchute._connect(
     job pgchute._job, sessions integer, OUT id bigint, OUT opened integer, OUT refusal text)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    routes text[] := pgchute._routes();
-    link text;
-    joining text;
+    route text;
+    link text := pgchute._link(0);
+    joining text[] := '{}'::text[];
     detail text;
 BEGIN
     id := job.id;
     opened := 0;
     refusal := 'this role is no superuser and has no user mapping';
-    WHILE routes <> '{}' AND opened < sessions LOOP
-        link := pgchute._link(opened);
-        joining := format('SELECT pgchute._join_load(%L, %L, %L, %L, %L, %L)',
-            id, current_database(), extract(epoch FROM pg_postmaster_start_time()),
-            session_user, current_user, job.settings);
+    FOREACH route IN ARRAY pgchute._routes() LOOP
         BEGIN
-            PERFORM pgchute._dblink('dblink_connect', link, routes[1]);
+            PERFORM pgchute._start_session(job, link, route, id);
+            id := pgchute._dblink('dblink_get_result', link)::bigint;
+            opened := 1;
+            EXIT;
+        EXCEPTION WHEN OTHERS THEN
+            GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
+            refusal := pgchute._abandon_session(link, SQLERRM, detail);
+        END;
+    END LOOP;
+    IF opened = 0 THEN
+        RETURN;
+    END IF;
+
+    FOR number IN 1 .. sessions - 1 LOOP
+        link := pgchute._link(number);
+        BEGIN
+            PERFORM pgchute._start_session(job, link, route, id);
+            joining := joining || link;
+        EXCEPTION WHEN OTHERS THEN
+            -- The route has worked, so the server has no more room.
+            GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
+            refusal := pgchute._abandon_session(link, SQLERRM, detail);
+            EXIT;
+        END;
+    END LOOP;
+    FOREACH link IN ARRAY joining LOOP
+        BEGIN
+            PERFORM pgchute._dblink('dblink_get_result', link);
+            -- From here on, a worker waits as long as the caller would.
             PERFORM pgchute._dblink('dblink_exec', link,
-                'SET default_transaction_read_only = off; SET lock_timeout = ''5s''');
-            id := pgchute._dblink('dblink', link, joining)::bigint;
-            -- No watchdog runs yet, or ever for the control session. A worker then waits as long as the caller would.
-            IF opened > 0 THEN
-                PERFORM pgchute._dblink('dblink_exec', link,
-                    format('SET lock_timeout = %L', current_setting('lock_timeout')));
-            END IF;
+                format('SET lock_timeout = %L', current_setting('lock_timeout')));
             opened := opened + 1;
         EXCEPTION WHEN OTHERS THEN
             GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
-            refusal := regexp_replace(concat_ws(': ', SQLERRM, nullif(detail, '')), '[[:space:]]+', ' ', 'g');
-            PERFORM pgchute._disconnect_if_open(link);
-            -- Once a route has worked, a refusal means that the server has no more room.
-            EXIT WHEN opened > 0;
-            routes := routes[2:];
+            refusal := pgchute._abandon_session(link, SQLERRM, detail);
         END;
     END LOOP;
 END $$;
