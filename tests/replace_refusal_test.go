@@ -24,6 +24,8 @@ var replaceObstacles = []struct{ setup, words string }{
 		"FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()", "trigger far"},
 	{"ALTER TABLE t ADD FOREIGN KEY (id) REFERENCES t; ALTER TABLE t DISABLE TRIGGER ALL", "triggers of constraint t_id_fkey"},
 	{"ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY", "row-level security"},
+	{"SET LOCAL ROLE $owner; CREATE TABLE hidden (id int REFERENCES t); " +
+		"ALTER TABLE hidden ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY", "security on table work.hidden"},
 	{"ALTER INDEX t_pkey DEPENDS ON EXTENSION dblink", "extension dblink"},
 	{"CREATE PUBLICATION one FOR TABLE t", "publication one"},
 	{"CREATE PUBLICATION every FOR ALL TABLES", "publication every"},
@@ -50,7 +52,7 @@ func TestReplaceRefusesWhatItCannotCarryOver(t *testing.T) {
 			s.exec("DROP PUBLICATION IF EXISTS one, every; " + emptySchema + `GRANT ALL ON SCHEMA work TO PUBLIC;
 				SET LOCAL ROLE ` + owner + `;
 				CREATE TABLE t (id int PRIMARY KEY, n int GENERATED ALWAYS AS IDENTITY); INSERT INTO t VALUES (1);
-				CREATE VIEW v AS TABLE t; RESET ROLE; ` + c.setup)
+				CREATE VIEW v AS TABLE t; RESET ROLE; ` + strings.ReplaceAll(c.setup, "$owner", owner))
 			var err error
 			if i%6 == 0 {
 				err = loadByClient(s, path, nil, args{"mode": "replace", "dsn": "user=" + owner}).err
@@ -65,6 +67,19 @@ func TestReplaceRefusesWhatItCannotCarryOver(t *testing.T) {
 			s.want("SELECT id FROM t", "1")
 		})
 	}
+}
+
+func TestRebuildKeepsAKeyThatItCouldNotValidate(t *testing.T) {
+	t.Parallel()
+	s := newWorkDatabase(t)
+	owner := newRole(s, "LOGIN")
+	s.exec(emptySchema + "GRANT ALL ON SCHEMA work TO PUBLIC; SET LOCAL ROLE " + owner + `;
+		CREATE TABLE parent (id int PRIMARY KEY);
+		CREATE TABLE t (id int REFERENCES parent) PARTITION BY LIST (id); CREATE TABLE hidden PARTITION OF t DEFAULT;
+		ALTER TABLE hidden ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY`)
+	r := loadByClient(s, writeFile(t, "orphan.csv", "id\n1\n"), nil, args{"rebuild": "true", "dsn": "user=" + owner})
+	wantError(t, r.err, "23503", "t_id_fkey")
+	s.want("TABLE t")
 }
 
 // An event trigger can change the twin in ways that nothing foresees.

@@ -8,6 +8,14 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     FROM unnest(key.confkey) AS attnum
 $$;
 
+-- Whether row-level security hides rows of a table or its partitions from this role.
+--
+-- PostgreSQL validates a new foreign key with a query, which would miss those rows even for their owner.
+CREATE OR REPLACE FUNCTION pgchute._hides_rows(relation oid) RETURNS boolean
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT bool_or(row_security_active(part)) FROM unnest(pgchute._parts(relation)) AS part
+$$;
+
 -- The statement that adds a foreign key. Those of its two tables that are among parts stand for their twins.
 CREATE OR REPLACE FUNCTION pgchute._adding_key(load_id bigint, parts oid[], key pg_constraint) RETURNS text
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$

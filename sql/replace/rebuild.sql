@@ -1,6 +1,8 @@
 -- A load with rebuild, which drops a table's indexes and foreign keys and restores them in the same transaction.
 
--- The foreign keys that a load can drop and restore. One that is NOT VALID, or is switched off, stays in place.
+-- The foreign keys that a load can drop and restore.
+--
+-- A key stays in place if it is NOT VALID, is switched off, or joins rows that this role cannot see.
 CREATE OR REPLACE FUNCTION pgchute._droppable_keys(parts oid[]) RETURNS SETOF pg_constraint
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET jit = off AS $$
     WITH RECURSIVE family (root, id) AS (
@@ -10,6 +12,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET jit = off AS $$
     )
     SELECT * FROM pgchute._foreign_keys(parts) AS key
     WHERE conrelid = ANY (parts) AND convalidated AND pgchute._may_reference(key)
+      AND NOT pgchute._hides_rows(conrelid) AND NOT pgchute._hides_rows(confrelid)
       AND oid NOT IN (SELECT root FROM family JOIN pg_trigger ON tgconstraint = id WHERE tgenabled <> 'O')
 $$;
 

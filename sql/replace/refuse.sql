@@ -108,6 +108,10 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
         SELECT format('table %s has row-level security that applies to this role', name)
         FROM tables WHERE row_security_active(oid)
         UNION ALL
+        SELECT format('row-level security on table %s would hide rows from the validation of its foreign key %I',
+            conrelid::regclass, conname)
+        FROM pgchute._foreign_keys(parts) WHERE conrelid <> ALL (parts) AND pgchute._hides_rows(conrelid)
+        UNION ALL
         -- In tgtype, 4 is INSERT and 32 is TRUNCATE.
         SELECT format('trigger %I on table %s would not fire', tgname, tgrelid::regclass)
         FROM pgchute._user_triggers(parts) WHERE tgenabled <> 'D' AND tgtype & 36 <> 0
