@@ -125,6 +125,48 @@ func TestReadersSeeTheOldRowsOrTheNew(t *testing.T) {
 	})
 }
 
+// A STABLE function reads with the snapshot of its statement, which is older than the swap that it waits for.
+func TestReaderThatWaitsForTheSwapSeesTheNewRows(t *testing.T) {
+	t.Parallel()
+	const pauseInSwap = `;
+		CREATE FUNCTION counted() RETURNS bigint STABLE LANGUAGE plpgsql AS 'BEGIN RETURN (SELECT count(*) FROM t); END';
+		CREATE FUNCTION pause() RETURNS event_trigger LANGUAGE plpgsql AS
+			'BEGIN PERFORM set_config(''lock_timeout'', ''0'', true), pg_advisory_xact_lock_shared(7); END';
+		CREATE EVENT TRIGGER pause ON ddl_command_end WHEN TAG IN ('COMMENT') EXECUTE FUNCTION pause()`
+	const plain = "CREATE TABLE t (id int)"
+	for name, c := range map[string]struct{ table, maxErrors string }{
+		"frozen":      {plain, "0"},
+		"tolerant":    {plain, "1"},
+		"partitioned": {plain + " PARTITION BY LIST (id); CREATE TABLE part PARTITION OF t DEFAULT", "0"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newDatabase(t, c.table+"; COMMENT ON TABLE t IS 'set by the swap'"+pauseInSwap)
+			path := writeFile(t, "few.csv", "id\n1\n2\n")
+			for _, byClient := range []bool{false, true} {
+				s.exec("SELECT pg_advisory_lock(7)")
+				caller, result := s.another(), make(chan error, 1)
+				go func() {
+					if !byClient {
+						result <- caller.loadWith(path, "mode => 'replace', max_errors => "+c.maxErrors)
+						return
+					}
+					cmd := s.server.Command("pgchute", "load", "--table=t", "--mode=replace", "--max-errors="+c.maxErrors, path)
+					cmd.Env = s.server.Env(s.database)
+					result <- cmd.Run()
+				}()
+				s.await("SELECT count(*) > 0 " + atGate)
+				reader, read := s.another(), make(chan error, 1)
+				waiting := "SELECT count(*) > 0 FROM pg_locks WHERE NOT granted AND pid = " + reader.pid()
+				go func() { read <- reader.try("SELECT 1 / (counted() = 2)::int") }()
+				s.await(waiting)
+				s.openGate()
+				s.wantSuccess(result)
+				s.wantSuccess(read)
+			}
+		})
+	}
+}
+
 // readUntil wants 1 row or 1000, never the old again after the new, and the new once stop is set.
 func readUntil(reader *session, query string, stop *atomic.Bool) error {
 	for seen := 1; ; {

@@ -31,7 +31,7 @@ END $$;
 CREATE OR REPLACE FUNCTION pgchute._with_workers_for_twin(answer pgchute._plan_answer, target oid)
 RETURNS pgchute._plan_answer LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    IF pgchute._replace_wants_workers(target) AND pgchute._free_connections() > 2 THEN
+    IF pgchute._replace_wants_workers(target, (answer.policy).tolerant) AND pgchute._free_connections() > 2 THEN
         answer.workers := 2;
         answer.use_workers := true;
         answer.inspect_table := true;

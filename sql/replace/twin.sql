@@ -130,13 +130,17 @@ END $$;
 --
 -- They can validate foreign keys without keeping writers out, and build large indexes side by side. They also commit
 -- an unlogged twin at once, and PostgreSQL's recovery can fail on one that was rolled back just before a crash.
-CREATE OR REPLACE FUNCTION pgchute._replace_wants_workers(target oid) RETURNS boolean
+--
+-- A reader that waits for the swap may have its snapshot already. It sees the new rows only if they were committed
+-- before, or are frozen, and COPY cannot freeze them in a tolerant load or a partitioned table.
+CREATE OR REPLACE FUNCTION pgchute._replace_wants_workers(target oid, tolerant boolean) RETURNS boolean
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     parts oid[] := pgchute._parts(target);
 BEGIN
-    RETURN pgchute._joined_tables(parts) <> '{}'
-        OR EXISTS (SELECT FROM pg_class WHERE oid = ANY (parts) AND relpersistence = 'u')
+    RETURN tolerant
+        OR pgchute._joined_tables(parts) <> '{}'
+        OR EXISTS (SELECT FROM pg_class WHERE oid = ANY (parts) AND (relpersistence = 'u' OR relkind = 'p'))
         OR (SELECT count(*) > 1 AND sum(relpages) > 2000
             FROM pg_index JOIN pg_class ON oid = indexrelid WHERE indrelid = ANY (parts));
 END $$;

@@ -172,8 +172,8 @@ func (a *attempt) chooseWorkers(ctx context.Context) (int, error) {
 		IgnoreSize: a.FixedChunks || hasPipe,
 	})
 	if a.policy.Replaces && workers == 1 && a.table.serialReason == "" && (a.Workers == nil || *a.Workers > 1) {
-		const query = "SELECT CASE WHEN pg_temp._replace_wants_workers($1) THEN 2 ELSE 1 END"
-		if err := a.workers[0].conn.QueryRow(ctx, query, a.table.oid).Scan(&workers); err != nil {
+		const query = "SELECT CASE WHEN pg_temp._replace_wants_workers($1, $2) THEN 2 ELSE 1 END"
+		if err := a.workers[0].conn.QueryRow(ctx, query, a.table.oid, a.policy.Tolerant).Scan(&workers); err != nil {
 			return 0, err
 		}
 	}
