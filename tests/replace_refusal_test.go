@@ -15,6 +15,7 @@ var replaceObstacles = []struct{ setup, words string }{
 	{"CREATE RULE through AS ON INSERT TO v DO INSTEAD DELETE FROM t", "rule through"},
 	{"CREATE TABLE other (id int DEFAULT nextval('t_n_seq'))", "default value for column id of table work.other"},
 	{"ALTER TABLE t ADD source regclass DEFAULT 't'", "default value for column source"},
+	{"ALTER TABLE t ADD twin int DEFAULT currval('t_n_seq')", "default value for column twin"},
 	{"CREATE TABLE heir () INHERITS (t)", "table work.heir depends on it"},
 	{"CREATE TABLE base (); ALTER TABLE t INHERIT base", "inherits from table work.base"},
 	{"CREATE TABLE whole (LIKE t) PARTITION BY LIST (id); ALTER TABLE t ALTER n DROP IDENTITY; " +
@@ -106,9 +107,11 @@ func TestReplaceTakesAnyName(t *testing.T) {
 	t.Parallel()
 	name := `"S.'s %I"."t ""x"" USING %s ` + strings.Repeat("é", 22) + `"`
 	s := newDatabase(t, `CREATE SCHEMA "S.'s %I"; CREATE TABLE `+name+` ("a %s" serial PRIMARY KEY, b int REFERENCES `+name+`);
-		CREATE INDEX "i %s" ON `+name+` (b); CREATE STATISTICS "s %s" ON "a %s", b FROM `+name)
+		CREATE INDEX "i %s" ON `+name+` (b) WHERE b = ANY ('{1,NULL}'); CREATE VIEW v AS SELECT '{NULL}'::text[] FROM `+name+`;
+		CREATE STATISTICS "s %s" ON "a %s", b FROM `+name)
 	before, path := s.schemaDump(), writeFile(t, "new.csv", "b\n1\n")
 	s.exec("SET quote_all_identifiers = on; SET standard_conforming_strings = off; SET DateStyle = German")
+	s.exec("SET array_nulls = off")
 	s.exec("CALL pgchute.load($1, $2, mode => 'replace')", name, path)
 	if _, errs, status := runPgchute(t, s.database, "", "load", "--table", name, "--rebuild", path); status != 0 {
 		t.Fatal(errs)

@@ -72,10 +72,12 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET jit = off AS $$
         WHERE ev_class IN (SELECT unnest(pgchute._views_over(parts)))
           AND ev_type = '1' AND relkind = 'v' AND relpersistence = 'p'))
     UNION
-    -- A default or check is copied as it is stored, so one that names its table would go on naming the old one.
+    -- A default or check is copied as it is stored, so it would go on naming the old table or identity sequence.
     SELECT classid, objid FROM pg_depend
     WHERE classid IN ('pg_attrdef'::regclass, 'pg_constraint'::regclass) AND deptype = 'n'
-      AND refclassid = 'pg_class'::regclass AND refobjid = ANY (parts) AND refobjsubid = 0
+      AND refclassid = 'pg_class'::regclass AND refobjsubid = 0
+      AND refobjid = ANY (parts || ARRAY(
+          SELECT sequence::oid FROM pgchute._owned_sequences(parts) WHERE identity IS NOT NULL))
 $$;
 
 -- Why a twin could not take the place of a table, as SQLSTATE and reason.

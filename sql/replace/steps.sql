@@ -5,7 +5,7 @@
 -- The loader then starts over with the indexes and keys in place, since only that finds the row's file and line.
 CREATE OR REPLACE FUNCTION pgchute._run_step(step pgchute._step, caller_path text, steps integer, workers integer)
 RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET default_tablespace = ''
-SET client_min_messages = warning SET default_table_access_method = heap AS $$
+SET client_min_messages = warning SET default_table_access_method = heap SET array_nulls = on AS $$
 DECLARE
     sessions constant integer := least(steps, workers);
     memory constant text := current_setting('maintenance_work_mem');

@@ -1,7 +1,7 @@
 -- Putting a finished twin in its table's place, in one short transaction.
 --
---   rename the table away --> rename the twin --> repoint views and sequences --> drop the table
---   --> name the indexes and keys --> add triggers, policies, rules, grants and comments --> compare
+--   rename the table and its indexes away --> rename the twin's --> repoint sequences and views --> drop the table
+--   --> name the keys --> add triggers, policies, rules, grants and comments --> compare
 --
 -- DROP TABLE has no CASCADE, and the comparison with the old definition fails the swap if anything is missing.
 
@@ -105,11 +105,17 @@ BEGIN
         SELECT format('ALTER TABLE %s RENAME TO %I; ALTER TABLE %s RENAME TO %I',
             oid::regclass, '_pgchute_old_' || oid, pgchute._twin_of(load_id, oid), relname)
         FROM pg_class WHERE oid = ANY (parts);
+    -- A constraint takes the name of its index.
+    RETURN QUERY
+        SELECT format('ALTER INDEX %s RENAME TO %I; ALTER INDEX %s RENAME TO %I',
+            oid::regclass, '_pgchute_old_' || oid, pgchute._twin_of(load_id, oid), relname)
+        FROM pg_index JOIN pg_class ON oid = indexrelid WHERE indrelid = ANY (parts);
+    RETURN QUERY SELECT pgchute._moving_sequences(parts, caller_path);
+    -- A view may name any of these.
     RETURN QUERY
         SELECT concat_ws(' ', 'CREATE OR REPLACE VIEW', oid::regclass,
             'WITH (' || pgchute._option_list(reloptions) || ')', 'AS', pgchute._stable_spelling(pg_get_viewdef(oid)))
         FROM unnest(pgchute._views_over(parts)) AS view JOIN pg_class ON oid = view;
-    RETURN QUERY SELECT pgchute._moving_sequences(parts, caller_path);
     RETURN QUERY
         SELECT format('ALTER TABLE %s DROP CONSTRAINT %I', conrelid::regclass, conname)
         FROM pgchute._foreign_keys(parts) WHERE conrelid <> ALL (parts);
@@ -117,10 +123,6 @@ BEGIN
         SELECT format('DROP TABLE %s.%I', relnamespace::regnamespace, '_pgchute_old_' || oid)
         FROM pg_class WHERE oid = target;
 
-    -- A constraint takes the name of its index.
-    RETURN QUERY
-        SELECT format('ALTER INDEX %s RENAME TO %I', pgchute._twin_of(load_id, oid), relname)
-        FROM pg_index JOIN pg_class ON oid = indexrelid WHERE indrelid = ANY (parts);
     RETURN QUERY
         SELECT format('ALTER STATISTICS %s.%I RENAME TO %I',
             stxnamespace::regnamespace, pgchute._name_on_twin(load_id, oid, stxname), stxname)
@@ -138,7 +140,7 @@ END $$;
 
 -- The swap itself, for a caller that holds its locks.
 CREATE OR REPLACE FUNCTION pgchute._swap_locked(load_id bigint, target oid, fingerprint text, caller_path text)
-RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET array_nulls = on AS $$
 DECLARE
     name text := target::regclass::text;
     definition record := pgchute._summarize(target);
