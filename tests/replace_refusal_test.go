@@ -103,11 +103,31 @@ func TestSwapFailsUnlessTheDefinitionIsTheSame(t *testing.T) {
 	}
 }
 
+// A definition cannot name the schema of these operators.
+func TestReplaceFindsOperatorsOffTheSearchPath(t *testing.T) {
+	t.Parallel()
+	s := newDatabase(t, `CREATE SCHEMA apart; CREATE EXTENSION citext SCHEMA apart;
+		SET LOCAL search_path = public, apart;
+		CREATE TABLE t (id int, v citext); CREATE INDEX ON t (id) WHERE v IS DISTINCT FROM 'a';
+		CREATE VIEW others AS SELECT nullif(v, 'a') FROM t`)
+	before, path := s.schemaDump(), writeFile(t, "new.csv", "id,v\n1,A\n2,B\n")
+	for _, load := range bothLoaders {
+		for _, a := range []args{{"mode": "replace", "workers": "2"}, {"mode": "truncate", "rebuild": "true"}} {
+			if r := load(s, path, map[string]any{"chunk_size": 4}, a); r.err != nil {
+				t.Fatalf("%v: %v", a, r.err)
+			}
+		}
+	}
+	s.want("TABLE others ORDER BY 1", "B", "<null>")
+	s.wantSchema(before)
+}
+
 func TestReplaceTakesAnyName(t *testing.T) {
 	t.Parallel()
 	name := `"S.'s %I"."t ""x"" USING %s ` + strings.Repeat("é", 22) + `"`
 	s := newDatabase(t, `CREATE SCHEMA "S.'s %I"; CREATE TABLE `+name+` ("a %s" serial PRIMARY KEY, b int REFERENCES `+name+`);
-		CREATE INDEX "i %s" ON `+name+` (b) WHERE b = ANY ('{1,NULL}'); CREATE VIEW v AS SELECT '{NULL}'::text[] FROM `+name+`;
+		CREATE INDEX "i %s" ON `+name+` (b) WHERE b = ANY ('{1,NULL}');
+		CREATE VIEW v AS SELECT '{NULL}'::text[] FROM `+name+`;
 		CREATE STATISTICS "s %s" ON "a %s", b FROM `+name)
 	before, path := s.schemaDump(), writeFile(t, "new.csv", "b\n1\n")
 	s.exec("SET quote_all_identifiers = on; SET standard_conforming_strings = off; SET DateStyle = German")

@@ -150,7 +150,8 @@ func TestReaderThatWaitsForTheSwapSeesTheNewRows(t *testing.T) {
 						result <- caller.loadWith(path, "mode => 'replace', max_errors => "+c.maxErrors)
 						return
 					}
-					cmd := s.server.Command("pgchute", "load", "--table=t", "--mode=replace", "--max-errors="+c.maxErrors, path)
+					cmd := s.server.Command("pgchute", "load", "--table=t", "--mode=replace",
+						"--max-errors="+c.maxErrors, path)
 					cmd.Env = s.server.Env(s.database)
 					result <- cmd.Run()
 				}()

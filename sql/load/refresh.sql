@@ -9,7 +9,7 @@ BEGIN
     ELSE
         job.refresh := pgchute._begin_rebuild(job.target_id, job.keys_first, job.search_path);
     END IF;
-    PERFORM pgchute._run_steps((job.refresh).before, job.search_path);
+    PERFORM pgchute._run_steps((job.refresh).before, (job.refresh).search_path);
     RETURN job;
 END $$;
 

@@ -24,7 +24,7 @@ BEGIN
             sent := sent + 1;
             busy := busy || link;
             PERFORM pgchute._send_query(link, format('SELECT pgchute._run_step_from_json(%L, %L, %s, %s)',
-                to_jsonb(steps[sent]), job.search_path, total, cardinality(links)));
+                to_jsonb(steps[sent]), (job.refresh).search_path, total, cardinality(links)));
         END LOOP;
         EXIT WHEN busy = '{}';
         -- Each poll takes time from the workers, unless one of them is idle.

@@ -99,6 +99,17 @@ LANGUAGE sql STABLE ROWS 2 SET search_path = pg_catalog, pg_temp AS $$
     ORDER BY objid
 $$;
 
+-- A search_path with the schemas of the operators that some tables' objects use.
+--
+-- The catalog cannot spell the schema of the operator in NULLIF, IS DISTINCT FROM, CASE or JOIN USING.
+CREATE OR REPLACE FUNCTION pgchute._with_operator_schemas(caller_path text, parts oid[]) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+    SELECT concat_ws(', ', nullif(btrim(caller_path), ''), string_agg(DISTINCT oprnamespace::regnamespace::text, ', '))
+    FROM (SELECT * FROM pgchute._members(parts) UNION SELECT * FROM pgchute._dependents(parts)) AS objects
+    JOIN pg_depend ON classid = class AND objid = object
+    JOIN pg_operator o ON refclassid = o.tableoid AND refobjid = o.oid
+$$;
+
 -- The unquoted name that an object has on a load's twin. With no load, that is its own name.
 CREATE OR REPLACE FUNCTION pgchute._name_on_twin(load_id bigint, object oid, own_name name) RETURNS name
 LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$

@@ -62,7 +62,7 @@ DECLARE
 BEGIN
     PERFORM pgchute._check_refreshable(target, with_twin => false);
     plan.target := target;
-    plan.search_path := caller_path;
+    plan.search_path := pgchute._with_operator_schemas(caller_path, parts);
     plan.before := ARRAY[pgchute._plain_step(format('SELECT pgchute._check_immediately(%L)', target))];
     IF keys_first THEN
         plan.after := ARRAY[analyzing];

@@ -87,7 +87,7 @@ BEGIN
     plan.target := target;
     plan.load_id := load_id;
     plan.twin := pgchute._twin_of(load_id, target);
-    plan.search_path := caller_path;
+    plan.search_path := pgchute._with_operator_schemas(caller_path, parts);
     SELECT jsonb_object_agg(pgchute._name_on_twin(load_id, oid, name), name) INTO plan.real_names
     FROM (
         SELECT oid, relname FROM pg_class

@@ -15,7 +15,7 @@ CREATE TYPE pgchute._refresh AS (
     load_id     bigint,           -- this and the next two are null under rebuild, which has no twin
     twin        text,             -- the qualified name of the table that the rows go to
     real_names  jsonb,            -- for the name of each of the twin's objects, the name that it will take
-    search_path text,             -- the caller's, for event triggers and for the functions that indexes call
+    search_path text,             -- the caller's, for event triggers and index functions, plus the operators' schemas
     fingerprint text,             -- a hash of the target's definition, from before the load
     before      pgchute._step[],  -- in order, before the first row
     indexes     pgchute._step[],  -- after the last row, in any order and side by side; the slowest comes first

@@ -17,6 +17,7 @@ import (
 // refresh is type _refresh of sql/schema/replace_types.sql, which explains the fields.
 type refresh struct {
 	Twin      string            `json:"twin"`
+	Path      string            `json:"search_path"`
 	RealNames map[string]string `json:"real_names"`
 	Before    []json.RawMessage `json:"before"`
 	Indexes   []json.RawMessage `json:"indexes"`

@@ -120,7 +120,7 @@ func (a *attempt) runSteps(ctx context.Context, workers []*worker, steps []json.
 
 func (w *worker) runStep(ctx context.Context, step json.RawMessage, steps, workers int) error {
 	const statement = "SELECT pg_temp._run_step_from_json($1, $2, $3, $4)"
-	if err := w.exec(ctx, statement, string(step), w.table.searchPath, steps, workers); err != nil || w.lead == nil {
+	if err := w.exec(ctx, statement, string(step), w.refresh.Path, steps, workers); err != nil || w.lead == nil {
 		return err
 	}
 	return w.commitAndBegin(ctx)

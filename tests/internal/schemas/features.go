@@ -67,7 +67,8 @@ var features = []feature{
 	{sql: `CREATE VIEW "other one".grouped AS SELECT t.id, t.n, count(*) FROM t JOIN parent ON parent.id = p GROUP BY t.id`},
 	{sql: "CREATE VIEW as_json AS SELECT to_json(t), 't'::regclass AS source FROM t"},
 	{sql: `ALTER TABLE t ADD seen int GENERATED ALWAYS AS IDENTITY;
-		CREATE VIEW watched AS SELECT last_value, pg_relation_size('"t''s key"') FROM t_seen_seq`, only: "plain unlogged"},
+		CREATE VIEW watched AS SELECT last_value, pg_relation_size('"t''s key"') FROM t_seen_seq`,
+		only: "plain unlogged"},
 	{sql: "CREATE VIEW low AS TABLE t_low", only: "partitioned"},
 
 	// Privileges and comments.
