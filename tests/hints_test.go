@@ -69,6 +69,7 @@ func TestHintForAPipe(t *testing.T) {
 		t.Fatal(err)
 	}
 	content, _ := os.ReadFile(path)
-	go os.WriteFile(pipe, content, 0)
+	// The load may close the pipe before the end.
+	go func() { _ = os.WriteFile(pipe, content, 0) }()
 	s.wantOnlySafeWays(s.loadWith(pipe, "atomic => false"), "22P02")
 }

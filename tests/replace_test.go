@@ -100,9 +100,9 @@ func (s *session) wantFailure(result <-chan error, words string) {
 }
 
 // replaceUpToGate returns once the load waits for s, in the middle of its rows.
-func (s *session) replaceUpToGate(replace replacer, setting string) <-chan error {
+func (s *session) replaceUpToGate(replace replacer) <-chan error {
 	s.exec("SELECT pg_advisory_lock(7)")
-	result := replace(s, itemsFile(s.t), setting)
+	result := replace(s, itemsFile(s.t), "")
 	s.await("SELECT count(*) > 0 " + atGate)
 	return result
 }
@@ -208,7 +208,7 @@ func TestSwapWaitsForACursorAndLetsOthersPass(t *testing.T) {
 func TestWhatIsAddedDuringAReplaceIsNotLost(t *testing.T) {
 	withEachReplacer(t, gatedFamily, func(s *session, replace replacer) {
 		for _, change := range []string{"CREATE INDEX ON t (note)", "GRANT SELECT (note) ON t TO PUBLIC"} {
-			result := s.replaceUpToGate(replace, "")
+			result := s.replaceUpToGate(replace)
 			s.exec(change)
 			s.openGate()
 			s.wantFailure(result, "has changed during the load")
@@ -219,7 +219,7 @@ func TestWhatIsAddedDuringAReplaceIsNotLost(t *testing.T) {
 
 func TestReplacesTakeTurns(t *testing.T) {
 	withEachReplacer(t, gatedFamily, func(s *session, replace replacer) {
-		first := s.replaceUpToGate(replace, "")
+		first := s.replaceUpToGate(replace)
 		second := replace(s, writeFile(s.t, "few.csv", plainItems(1, 3)), "")
 		s.await("SELECT count(*) > 0 " + strings.Replace(atGate, "objid = 7", "objid <> 7", 1))
 		s.openGate()
@@ -231,7 +231,7 @@ func TestReplacesTakeTurns(t *testing.T) {
 
 func TestSwapFindsADeadlock(t *testing.T) {
 	withEachReplacer(t, gatedFamily, func(s *session, replace replacer) {
-		result := s.replaceUpToGate(replace, "")
+		result := s.replaceUpToGate(replace)
 		other := s.another()
 		other.exec("BEGIN; TABLE child")
 		altered := make(chan error, 1)
@@ -425,7 +425,7 @@ func TestCompressedFileFeedsATwin(t *testing.T) {
 func TestReplaceSupersedesALoadThatBeganAfterIt(t *testing.T) {
 	t.Parallel()
 	s := newDatabase(t, gatedFamily)
-	result := s.replaceUpToGate(replaceBySQL(2), "")
+	result := s.replaceUpToGate(replaceBySQL(2))
 	broken := writeFile(t, "broken.csv", plainItems(2001, 3000)+"x,\n")
 	wantError(t, <-s.another().startLoadWith(broken, "atomic => false, workers => 1"), "22P02")
 	s.want("SELECT state FROM pgchute.loads ORDER BY id", "running", "interrupted")

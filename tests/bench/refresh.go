@@ -46,10 +46,12 @@ func truncateAndCopy(in *input, _ int) job {
 }
 
 // recreateAndCopy is the fastest that plain SQL offers: one transaction makes the table anew,
-// copies frozen rows, and only then adds the indexes and keys. It does not analyze.
+// copies frozen rows, and only then adds the indexes and keys, with as much memory as pgchute gives them.
+// It does not analyze.
 func recreateAndCopy(in *input, _ int) job {
 	frozen := fmt.Sprintf("COPY t FROM %s (FORMAT csv, FREEZE)", cluster.Literal(in.path))
-	return job{scripts: []string{"DROP TABLE t; " + in.workload.FilledSQL("t", frozen)}}
+	const start = "SET LOCAL maintenance_work_mem = '256MB'; DROP TABLE t; "
+	return job{scripts: []string{start + in.workload.FilledSQL("t", frozen)}}
 }
 
 func prepareSnapshot(skipUnchanged bool) preparer {

@@ -37,16 +37,16 @@ var errAbandoned = errors.New("the load has ended before its input")
 // feed returns once it has cut the last task, or its load has gone.
 //
 // The session that runs it waits for its output, and so cannot notice by itself that the caller has gone.
-func feed(dir folder, argument string) (struct{}, error) {
+func feed(dir folder, argument string) error {
 	ended := make(chan error, 1)
 	go func() { ended <- cutAllTasks(dir, argument) }()
 	for tick := time.Tick(callerInterval); ; {
 		select {
 		case err := <-ended:
-			return struct{}{}, err
+			return err
 		case <-tick:
 			if dir.isOrphaned() || !dir.has("plan") {
-				return struct{}{}, errors.Join(errAbandoned, dir.remove())
+				return errors.Join(errAbandoned, dir.remove())
 			}
 		}
 	}

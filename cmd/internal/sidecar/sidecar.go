@@ -56,7 +56,7 @@ func ask(dir folder, step, argument string) (any, error) {
 	case "split":
 		return split(dir, argument)
 	case "feed":
-		return feed(dir, argument)
+		return struct{}{}, feed(dir, argument)
 	case "take":
 		return take(dir, argument)
 	case "counts":
