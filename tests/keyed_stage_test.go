@@ -79,6 +79,7 @@ func TestTablesAsWideAsCanBe(t *testing.T) {
 	cases = append(cases, c)
 	c = wideScenario(1600, "int", tolerantSync, "1 x", "3 7", "4 0")
 	c.want, c.counts, c.rejects = "1|7 3|7", [4]int{1, 0, 0, 2}, []string{"2 22P02", "4 23514"}
+	c.deleted = 1
 	cases = append(cases, c)
 
 	for name, load := range bothLoaders {
