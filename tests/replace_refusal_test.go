@@ -97,10 +97,48 @@ func TestSwapFailsUnlessTheDefinitionIsTheSame(t *testing.T) {
 	path := writeFile(t, "new.csv", "id\n3\n4\n")
 	for _, load := range bothLoaders {
 		r := load(s, path, map[string]any{"chunk_size": 2}, args{"mode": "replace", "workers": "2"})
-		wantError(t, r.err, "0A000", "table public.t would not come out")
+		wantError(t, r.err, "0A000", "table public.t would not come out", "It would differ in row-level security.")
 		s.want("TABLE t", strings.Fields(oldRows)...)
 		s.want(noTwins)
 	}
+}
+
+func TestViewOfAWholeJoinKeepsItsColumns(t *testing.T) {
+	t.Parallel()
+	s := newDatabase(t, `CREATE TABLE t (id int); CREATE TABLE u AS SELECT 1 AS id, 2 AS "a) b";
+		CREATE VIEW whole AS SELECT to_jsonb(x) FROM (t JOIN u USING (id)) x;
+		CREATE VIEW by_column AS SELECT x.id FROM (t JOIN u USING (id)) x`)
+	path := writeFile(t, "one.csv", "id\n1\n")
+	s.mustLoadWith(path, "mode => 'replace'")
+	s.exec("ALTER TABLE u ADD secret text DEFAULT 's'")
+	for _, load := range bothLoaders {
+		wantError(t, load(s, path, map[string]any{}, args{"mode": "replace"}).err, "0A000", "whole would not", "whole row")
+	}
+	s.want("TABLE whole", `{"id": 1, "a) b": 2}`)
+	s.exec("DROP VIEW whole")
+	s.mustLoadWith(path, "mode => 'replace'")
+}
+
+func TestRefusalNamesNoTruncateOfAParent(t *testing.T) {
+	t.Parallel()
+	s := newDatabase(t, keyedTable, "CREATE TABLE child (id int REFERENCES t); CREATE MATERIALIZED VIEW kept AS TABLE t")
+	err := s.loadWith(writeFile(t, "one.csv", "id\n1\n"), "mode => 'replace'")
+	wantError(t, err, "0A000", "Mode sync leaves the table in place.")
+}
+
+func TestReplaceFindsAParentThatIsHidden(t *testing.T) {
+	t.Parallel()
+	s := newWorkDatabase(t)
+	owner := newRole(s, "LOGIN")
+	s.exec(emptySchema + "GRANT ALL ON SCHEMA work TO PUBLIC; SET LOCAL ROLE " + owner + `;
+		CREATE TABLE parent (id int PRIMARY KEY); INSERT INTO parent VALUES (1); CREATE TABLE t (id int REFERENCES parent);
+		ALTER TABLE parent ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY`)
+	a := args{"mode": "replace", "dsn": "user=" + owner}
+	if r := loadByClient(s, writeFile(t, "one.csv", "id\n1\n"), nil, a); r.err != nil {
+		t.Fatal(r.err)
+	}
+	wantError(t, loadByClient(s, writeFile(t, "orphan.csv", "id\n2\n"), nil, a).err, "23503", "t_id_fkey")
+	s.want("TABLE t", "1")
 }
 
 // A definition cannot name the schema of these operators.

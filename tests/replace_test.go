@@ -378,7 +378,8 @@ func TestWriterThatWaitsForAKeyDoesNotFailTheLoad(t *testing.T) {
 }
 
 func TestSwapWaitsForADumpThatHasNoLockYet(t *testing.T) {
-	withEachReplacer(t, gatedFamily, func(s *session, replace replacer) {
+	const table = "CREATE TABLE t (id int, note text); INSERT INTO t VALUES (1, 'old')"
+	withEachReplacer(t, table, func(s *session, replace replacer) {
 		dump := s.another()
 		dump.exec("SET application_name = pg_dump")
 		result := replace(s, itemsFile(s.t), "")

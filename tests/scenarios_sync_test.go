@@ -155,6 +155,11 @@ var syncScenarios = []scenario{
 		want: oldRows, code: "22023", words: []string{"partial_tail"},
 	},
 	{
+		name: "replace refuses to drop the last record", setup: keyedTable, args: args{"mode": "replace"},
+		options: map[string]any{"partial_tail": "ignore"}, files: []string{"id,v\n1,a\n2,b"},
+		want: oldRows, code: "22023", words: []string{"partial_tail"},
+	},
+	{
 		name: "a value too long that has swallowed a line fails a sync", args: tolerantSync,
 		setup: keyedTable + "; ALTER TABLE t ALTER v TYPE varchar(3)",
 		files: []string{"id,v\n3,a\n1,\"a\n2,b\"\n"}, want: oldRows, code: "55000", words: []string{"line 3"},

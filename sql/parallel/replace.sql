@@ -52,6 +52,9 @@ BEGIN
         PERFORM pgchute._dblink('dblink_get_result', link);
     END LOOP;
     job := pgchute._dispatch_steps(job, job.links, (job.refresh).indexes);
+    IF job.phase = 'running' THEN
+        PERFORM pgchute._await_turn_for_keys((job.refresh).target);
+    END IF;
     job := pgchute._dispatch_steps(job, job.links[1:1], (job.refresh).after);
     IF job.phase = 'running' THEN
         job.phase := 'swapping';
@@ -64,12 +67,17 @@ CREATE OR REPLACE FUNCTION pgchute._clear_twins(job pgchute._job) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     goes_on constant boolean := job.phase IS DISTINCT FROM 'failed' OR pgchute._broke_key(job);
+    twins text;
     warning text;
 BEGIN
     BEGIN
-        IF EXISTS (
-            SELECT FROM pgchute._twins() WHERE load_id = job.id OR load_id NOT IN (SELECT load_id FROM pgchute._live)
-        ) AND pgchute._open_control(job) IS NOT NULL THEN
+        SELECT string_agg(twin, ', ') INTO twins
+        FROM pgchute._twins() WHERE load_id = job.id OR load_id NOT IN (SELECT load_id FROM pgchute._live);
+        -- Whoever has cancelled the load does not want to wait.
+        IF NOT goes_on AND job.error ->> 'code' <> '57014' THEN
+            PERFORM pgchute._await_turn_to_drop(job.id);
+        END IF;
+        IF twins IS NOT NULL AND pgchute._open_control(job) IS NOT NULL THEN
             warning := pgchute._control(job, format('SELECT pgchute._drop_twins(%L, %L, %L)',
                 job.id, job.search_path, CASE WHEN goes_on THEN current_setting('lock_timeout') END));
         END IF;
@@ -78,7 +86,7 @@ BEGIN
             PERFORM pgchute._disconnect(pgchute._links());
             RAISE;
         END IF;
-        warning := 'could not drop the twin of a table, which stays until the next load: ' || SQLERRM;
+        warning := CASE WHEN twins IS NOT NULL THEN pgchute._twin_stays(twins, SQLERRM) END;
     END;
     PERFORM pgchute._disconnect(pgchute._links());
     IF warning IS NOT NULL THEN

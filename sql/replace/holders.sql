@@ -76,14 +76,16 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
 $$;
 
 -- Waits until the transactions that are now in the way of a lock have ended. It fails at a deadline, if there is one.
-CREATE OR REPLACE FUNCTION pgchute._outwait_holders(relations oid[], lock_mode text, deadline timestamptz) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+CREATE OR REPLACE FUNCTION pgchute._outwait_holders(
+    relations oid[], lock_mode text, deadline timestamptz, purpose text DEFAULT 'for a lock')
+RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     pause float8 := 0.002;
     transactions text[];
     pids integer[];
     example text;
     deadlocked boolean := false;
+    warn_at timestamptz := clock_timestamp() + '2 s';
 BEGIN
     LOOP
         SELECT array_agg(transaction), array_agg(pid),
@@ -94,6 +96,11 @@ BEGIN
         EXIT WHEN transactions IS NULL;
         IF clock_timestamp() > deadline THEN
             RAISE lock_not_available USING MESSAGE = 'canceling statement due to lock timeout', DETAIL = example;
+        END IF;
+        -- pg_blocking_pids does not show this wait.
+        IF clock_timestamp() > warn_at THEN
+            RAISE WARNING 'pgchute: waiting %. %', purpose, example;
+            warn_at := clock_timestamp() + '1 min';
         END IF;
         -- The deadlock detector cannot see this wait. One sighting could be of a lock that was just given back.
         IF pause < 0.05 OR NOT pgchute._waits_for_us(pids) THEN

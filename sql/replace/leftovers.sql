@@ -8,6 +8,42 @@ BEGIN
 @twins@;
 END $$;
 
+-- The warning that a twin could not be dropped.
+CREATE OR REPLACE FUNCTION pgchute._twin_stays(twin text, cause text) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format('could not drop the twin of a table (%s); any foreign keys that it has can refuse writes '
+        'until the next load, or until you run: DROP TABLE %s CASCADE', cause, twin)
+$$;
+
+-- Waits for the present users of the tables that foreign keys join to a table. Dropping such a key needs them gone.
+CREATE OR REPLACE FUNCTION pgchute._outwait_joined(relation oid, deadline timestamptz, purpose text) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    joined constant oid[] := ARRAY(
+        SELECT unnest(pgchute._parts(other)) FROM unnest(pgchute._joined_tables(pgchute._parts(relation))) AS other);
+BEGIN
+    IF joined <> '{}' THEN
+        PERFORM pgchute._outwait_holders(joined, 'ACCESS EXCLUSIVE', deadline, purpose);
+    END IF;
+END $$;
+
+-- Comes before workers commit a twin's foreign keys. Whoever would make the swap time out then finds none to keep.
+CREATE OR REPLACE FUNCTION pgchute._await_turn_for_keys(target oid) RETURNS void
+LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    SELECT pgchute._outwait_joined(target, pgchute._lock_deadline(), 'for a lock')
+$$;
+
+-- Comes before a failed load drops its twin. It ignores lock_timeout, as keys that stayed would refuse valid writes.
+CREATE OR REPLACE FUNCTION pgchute._await_turn_to_drop(own_load bigint) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM pgchute._outwait_joined(to_regclass(twin), NULL, 'to drop the foreign keys of a load that has failed')
+    FROM pgchute._twins() WHERE load_id = own_load;
+EXCEPTION WHEN deadlock_detected THEN
+    -- The drop then gives the warning.
+    RETURN;
+END $$;
+
 -- Drops a twin, with the foreign keys to it. If it cannot have its locks within a lock_timeout, the twin stays.
 -- Returns a warning that says so, or null.
 CREATE OR REPLACE FUNCTION pgchute._drop_twin(name text, timeout text, caller_path text) RETURNS text
@@ -30,8 +66,7 @@ EXCEPTION WHEN OTHERS THEN
         RETURN NULL;
     END IF;
     GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
-    RETURN format('could not drop table %s, which a load has left (%s); the next load tries again, '
-        'and until then its foreign keys are in force', name, concat_ws(': ', SQLERRM, nullif(detail, '')));
+    RETURN pgchute._twin_stays(name, concat_ws(': ', SQLERRM, nullif(detail, '')));
 END $$;
 
 -- Drops the twins of one load, and of all loads that have no session left. Returns a warning, or null.
@@ -51,7 +86,8 @@ BEGIN
         IF leftover.load_id = own_load
             OR pg_try_advisory_xact_lock(@lock_class@, leftover.load_id::bit(32)::integer)
         THEN
-            warning := coalesce(pgchute._drop_twin(leftover.twin, leftover.timeout, caller_path), warning);
+            warning := nullif(
+                concat_ws(E'\n', warning, pgchute._drop_twin(leftover.twin, leftover.timeout, caller_path)), '');
         END IF;
     END LOOP;
     RETURN warning;

@@ -186,20 +186,29 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
     SELECT '42501', format('role %I %s', current_user, reason) FROM forbidden
 $$;
 
+-- The hint that names other ways to refresh a table. rebuild is "with" or "without".
+CREATE OR REPLACE FUNCTION pgchute._modes_in_place(parts oid[], rebuild text) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    -- TRUNCATE refuses a table that others refer to.
+    SELECT CASE WHEN EXISTS (SELECT FROM pg_constraint WHERE confrelid = ANY (parts) AND conrelid <> ALL (parts))
+        THEN 'Mode sync leaves the table in place.'
+        ELSE format('Mode truncate %s rebuild, and mode sync, leave the table in place.', rebuild) END
+$$;
+
 -- Refuses a table for mode replace or, with no twin, for rebuild.
 CREATE OR REPLACE FUNCTION pgchute._check_refreshable(target regclass, with_twin boolean) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     parts oid[] := pgchute._parts(target);
     way text := CASE WHEN with_twin THEN 'mode replace' ELSE 'rebuild' END;
-    hint text := 'Mode truncate without rebuild, and mode sync, leave the table and its indexes in place.';
+    hint text := pgchute._modes_in_place(parts, 'without');
     codes text[];
     reasons text[];
 BEGIN
     SELECT array_agg(code), array_agg(reason) INTO codes, reasons FROM pgchute._refresh_obstacles(parts);
     IF codes IS NULL AND with_twin THEN
         SELECT array_agg(code), array_agg(reason) INTO codes, reasons FROM pgchute._twin_obstacles(parts);
-        hint := 'Mode truncate with rebuild, and mode sync, leave the table in place.';
+        hint := pgchute._modes_in_place(parts, 'with');
     END IF;
     IF codes IS NOT NULL THEN
         PERFORM pgchute._raise(pgchute._error(

@@ -194,7 +194,7 @@ func (a *attempt) connectMore(ctx context.Context, wanted int) {
 	more := make([]*worker, wanted)
 	errs := make([]error, wanted)
 	var wg sync.WaitGroup
-	wg.Go(func() { a.watcher, errs[0] = connect(ctx, a.DSN) })
+	wg.Go(func() { a.watcher, errs[0] = connectWithWarnings(ctx, a.DSN, a.tellOfWait) })
 	for i := 1; i < wanted; i++ {
 		wg.Go(func() { more[i], errs[i] = a.newWorker(ctx) })
 	}

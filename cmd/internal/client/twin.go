@@ -71,6 +71,9 @@ func (a *attempt) finishTwin(ctx context.Context) error {
 	if err := a.runSteps(ctx, a.workers, a.refresh.Indexes); err != nil {
 		return err
 	}
+	if err := a.lead.exec(ctx, "SELECT pg_temp._await_turn_for_keys($1)", a.refresh.real.oid); err != nil {
+		return err
+	}
 	if err := a.runSteps(ctx, a.workers[:1], a.refresh.After); err != nil {
 		return err
 	}
@@ -139,7 +142,7 @@ func (w *worker) commitAndBegin(ctx context.Context) error {
 }
 
 // dropTwins drops the twins of lost loads, and this attempt's own. w must hold no lock on a table yet.
-// A twin that must stay gives a notice, and no error.
+// The twin of a lost load that must stay gives a notice, and no error.
 func (w *worker) dropTwins(ctx context.Context) error {
 	var found bool
 	if err := w.conn.QueryRow(ctx, "SELECT EXISTS ("+sql.TwinsQuery()+")").Scan(&found); err != nil || !found {
@@ -148,11 +151,17 @@ func (w *worker) dropTwins(ctx context.Context) error {
 	var warning *string
 	err := w.createRoutines(ctx)
 	if err == nil {
+		err = w.exec(ctx, "SELECT pg_temp._await_turn_to_drop($1)", w.unsignedID())
+	}
+	if err == nil {
 		const query = "SELECT pg_temp._drop_twins($1, pg_catalog.current_setting('search_path'))"
 		err = w.conn.QueryRow(ctx, query, w.unsignedID()).Scan(&warning)
 	}
 	if err != nil {
-		w.Notify(twinStays(err))
+		if w.refresh != nil {
+			return err // dropOwnTwin gives the notice
+		}
+		w.Notify("could not drop the twin of a table, which stays until the next load: " + fromServer(err).Message)
 		w.hasRoutines = false
 		return w.begin(ctx, "ROLLBACK;")
 	}
@@ -171,10 +180,7 @@ func (a *attempt) dropOwnTwin(ctx context.Context) {
 		err = errors.Join(w.dropTwins(ctx), w.conn.Close(ctx))
 	}
 	if err != nil {
-		a.Notify(twinStays(err))
+		a.Notify("could not drop the twin of a table (" + fromServer(err).Message + "); any foreign keys that it has " +
+			"can refuse writes until the next load, or until you run: DROP TABLE " + a.refresh.Twin + " CASCADE")
 	}
-}
-
-func twinStays(cause error) string {
-	return "could not drop the twin of a table, which stays until the next load: " + fromServer(cause).Message
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 
@@ -31,7 +32,7 @@ type worker struct {
 }
 
 func (a *attempt) newWorker(ctx context.Context) (*worker, error) {
-	conn, err := connect(ctx, a.DSN)
+	conn, err := connectWithWarnings(ctx, a.DSN, a.tellOfWait)
 	if err != nil {
 		return nil, err
 	}
@@ -40,6 +41,13 @@ func (a *attempt) newWorker(ctx context.Context) (*worker, error) {
 		return nil, errors.Join(err, conn.Close(ctx))
 	}
 	return w, nil
+}
+
+// tellOfWait passes on the warning of _outwait_holders, which names a session that is in the load's way.
+func (a *attempt) tellOfWait(warning string) {
+	if strings.HasPrefix(warning, "waiting ") {
+		a.Notify(warning)
+	}
 }
 
 // begin starts w's transaction, after the statements that end the last, if there was one.

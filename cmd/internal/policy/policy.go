@@ -146,7 +146,7 @@ func Decide(a Arguments, workers *int, spell Spelling) (Policy, error) {
 
 // Reading returns the read options with which a load under p is planned.
 func (p Policy) Reading(options preprocess.Options) (preprocess.Options, error) {
-	if p.Deletes && options.DropsTail() {
+	if (p.Deletes || p.Replaces) && options.DropsTail() {
 		return options, refusal("mode %s refuses option partial_tail ignore, as it would delete the row of the last record",
 			p.name)
 	}
