@@ -115,6 +115,12 @@ type SkippedFile = plan.SkippedFile
 // Skipped lists the files that Effect.SkipsFiles kept out of p.
 func (p *Plan) Skipped() []SkippedFile { return p.plan.Skipped }
 
+// Find returns the path of the first file that holds one of contents, and the position of that. The path is empty
+// if there is none.
+func (p *Plan) Find(contents []Content) (path string, position int, err error) {
+	return p.plan.Find(contents)
+}
+
 // Input is one file of a Plan.
 type Input struct {
 	Path     string    `json:"path"`

@@ -138,7 +138,8 @@ func TestProduction(t *testing.T) {
 				c.words = slices.DeleteFunc(slices.Clone(c.words), func(word string) bool {
 					return !namesAPlace.MatchString(word)
 				})
-				if c.args["mode"] == "replace" && c.files != nil {
+				// The input is planned first, so no file, or one of the wrong format, ends as it does elsewhere.
+				if c.args["mode"] == "replace" && c.files != nil && c.code != "22P04" {
 					c = p.refusedAsPublished(c)
 				}
 				c.run(p.loader, load, 4)
@@ -152,13 +153,14 @@ func TestProduction(t *testing.T) {
 	p.setUp(itemsTable)
 	wantError(t, p.loader.loadWith(itemsWith(t, map[int]string{905: "x,"}), "atomic => false"), "22P02")
 	p.awaitSubscriber()
-	p.wantEqualTables(p.subscriber, "pgchute")
+	// Each database has its own oids in _targets.
+	p.wantEqualTables(p.subscriber, "pgchute", "pgchute._targets")
 	for _, role := range []*session{p.owner, p.backup} {
 		dump := role.mustRun("", "pg_dump")
 		restored := p.admin.sibling("restored_by_" + role.server.User)
 		restored.mustRun(dump, "psql", "-Xq", "-v", "ON_ERROR_STOP=1")
 		p.wantEqualTables(restored, "work")
 		// Only a snapshot of the same database has a use for _changes.
-		p.wantEqualTables(restored, "pgchute", "pgchute._changes")
+		p.wantEqualTables(restored, "pgchute", "pgchute._changes", "pgchute._targets")
 	}
 }

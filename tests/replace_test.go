@@ -100,9 +100,9 @@ func (s *session) wantFailure(result <-chan error, words string) {
 }
 
 // replaceUpToGate returns once the load waits for s, in the middle of its rows.
-func (s *session) replaceUpToGate(replace replacer, setting string) <-chan error {
+func (s *session) replaceUpToGate(replace replacer) <-chan error {
 	s.exec("SELECT pg_advisory_lock(7)")
-	result := replace(s, itemsFile(s.t), setting)
+	result := replace(s, itemsFile(s.t), "")
 	s.await("SELECT count(*) > 0 " + atGate)
 	return result
 }
@@ -123,6 +123,49 @@ func TestReadersSeeTheOldRowsOrTheNew(t *testing.T) {
 			s.wantSuccess(results)
 		}
 	})
+}
+
+// A STABLE function reads with the snapshot of its statement, which is older than the swap that it waits for.
+func TestReaderThatWaitsForTheSwapSeesTheNewRows(t *testing.T) {
+	t.Parallel()
+	const pauseInSwap = `;
+		CREATE FUNCTION counted() RETURNS bigint STABLE LANGUAGE plpgsql AS 'BEGIN RETURN (SELECT count(*) FROM t); END';
+		CREATE FUNCTION pause() RETURNS event_trigger LANGUAGE plpgsql AS
+			'BEGIN PERFORM set_config(''lock_timeout'', ''0'', true), pg_advisory_xact_lock_shared(7); END';
+		CREATE EVENT TRIGGER pause ON ddl_command_end WHEN TAG IN ('COMMENT') EXECUTE FUNCTION pause()`
+	const plain = "CREATE TABLE t (id int)"
+	for name, c := range map[string]struct{ table, maxErrors string }{
+		"frozen":      {plain, "0"},
+		"tolerant":    {plain, "1"},
+		"partitioned": {plain + " PARTITION BY LIST (id); CREATE TABLE part PARTITION OF t DEFAULT", "0"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newDatabase(t, c.table+"; COMMENT ON TABLE t IS 'set by the swap'"+pauseInSwap)
+			path := writeFile(t, "few.csv", "id\n1\n2\n")
+			for _, byClient := range []bool{false, true} {
+				s.exec("SELECT pg_advisory_lock(7)")
+				caller, result := s.another(), make(chan error, 1)
+				go func() {
+					if !byClient {
+						result <- caller.loadWith(path, "mode => 'replace', max_errors => "+c.maxErrors)
+						return
+					}
+					cmd := s.server.Command("pgchute", "load", "--table=t", "--mode=replace",
+						"--max-errors="+c.maxErrors, path)
+					cmd.Env = s.server.Env(s.database)
+					result <- cmd.Run()
+				}()
+				s.await("SELECT count(*) > 0 " + atGate)
+				reader, read := s.another(), make(chan error, 1)
+				waiting := "SELECT count(*) > 0 FROM pg_locks WHERE NOT granted AND pid = " + reader.pid()
+				go func() { read <- reader.try("SELECT 1 / (counted() = 2)::int") }()
+				s.await(waiting)
+				s.openGate()
+				s.wantSuccess(result)
+				s.wantSuccess(read)
+			}
+		})
+	}
 }
 
 // readUntil wants 1 row or 1000, never the old again after the new, and the new once stop is set.
@@ -165,7 +208,7 @@ func TestSwapWaitsForACursorAndLetsOthersPass(t *testing.T) {
 func TestWhatIsAddedDuringAReplaceIsNotLost(t *testing.T) {
 	withEachReplacer(t, gatedFamily, func(s *session, replace replacer) {
 		for _, change := range []string{"CREATE INDEX ON t (note)", "GRANT SELECT (note) ON t TO PUBLIC"} {
-			result := s.replaceUpToGate(replace, "")
+			result := s.replaceUpToGate(replace)
 			s.exec(change)
 			s.openGate()
 			s.wantFailure(result, "has changed during the load")
@@ -176,7 +219,7 @@ func TestWhatIsAddedDuringAReplaceIsNotLost(t *testing.T) {
 
 func TestReplacesTakeTurns(t *testing.T) {
 	withEachReplacer(t, gatedFamily, func(s *session, replace replacer) {
-		first := s.replaceUpToGate(replace, "")
+		first := s.replaceUpToGate(replace)
 		second := replace(s, writeFile(s.t, "few.csv", plainItems(1, 3)), "")
 		s.await("SELECT count(*) > 0 " + strings.Replace(atGate, "objid = 7", "objid <> 7", 1))
 		s.openGate()
@@ -188,7 +231,7 @@ func TestReplacesTakeTurns(t *testing.T) {
 
 func TestSwapFindsADeadlock(t *testing.T) {
 	withEachReplacer(t, gatedFamily, func(s *session, replace replacer) {
-		result := s.replaceUpToGate(replace, "")
+		result := s.replaceUpToGate(replace)
 		other := s.another()
 		other.exec("BEGIN; TABLE child")
 		altered := make(chan error, 1)
@@ -335,7 +378,8 @@ func TestWriterThatWaitsForAKeyDoesNotFailTheLoad(t *testing.T) {
 }
 
 func TestSwapWaitsForADumpThatHasNoLockYet(t *testing.T) {
-	withEachReplacer(t, gatedFamily, func(s *session, replace replacer) {
+	const table = "CREATE TABLE t (id int, note text); INSERT INTO t VALUES (1, 'old')"
+	withEachReplacer(t, table, func(s *session, replace replacer) {
 		dump := s.another()
 		dump.exec("SET application_name = pg_dump")
 		result := replace(s, itemsFile(s.t), "")
@@ -382,7 +426,7 @@ func TestCompressedFileFeedsATwin(t *testing.T) {
 func TestReplaceSupersedesALoadThatBeganAfterIt(t *testing.T) {
 	t.Parallel()
 	s := newDatabase(t, gatedFamily)
-	result := s.replaceUpToGate(replaceBySQL(2), "")
+	result := s.replaceUpToGate(replaceBySQL(2))
 	broken := writeFile(t, "broken.csv", plainItems(2001, 3000)+"x,\n")
 	wantError(t, <-s.another().startLoadWith(broken, "atomic => false, workers => 1"), "22P02")
 	s.want("SELECT state FROM pgchute.loads ORDER BY id", "running", "interrupted")

@@ -48,6 +48,7 @@ RETURNS pgchute._plan_answer LANGUAGE plpgsql SET search_path = pg_catalog, pg_t
 DECLARE
     checkpoint pgchute._checkpoint := job.checkpoint;
     loaded jsonb;
+    refused jsonb;
     label jsonb;
     warning text;
     answer pgchute._plan_answer;
@@ -57,6 +58,9 @@ BEGIN
     END IF;
     IF (job.arguments).skip_loaded AND checkpoint.plan IS NULL THEN
         loaded := pgchute._loaded_files(job);
+    END IF;
+    IF (job.arguments).skip_loaded OR job.resumed_at IS NOT NULL THEN
+        refused := pgchute._refused_files(job);
     END IF;
     -- The view progress gets this back.
     label := jsonb_build_object(
@@ -68,7 +72,8 @@ BEGIN
             'keys_first', job.keys_first, 'retries', job.retry_of IS NOT NULL),
         'kept', job.kept, 'required', pgchute._required_columns(job),
         'workers', workers, 'free_connections', free_connections,
-        'loaded', loaded, 'stored', checkpoint.plan, 'ledger', checkpoint.ledger, 'label', label)));
+        'loaded', loaded, 'refused', refused,
+        'stored', checkpoint.plan, 'ledger', checkpoint.ledger, 'label', label)));
     PERFORM pgchute._raise_notices(answer.notices);
     FOREACH warning IN ARRAY coalesce(answer.warnings, '{}') LOOP
         RAISE WARNING 'pgchute: %', warning;

@@ -9,7 +9,7 @@ BEGIN
     ELSE
         job.refresh := pgchute._begin_rebuild(job.target_id, job.keys_first, job.search_path);
     END IF;
-    PERFORM pgchute._run_steps((job.refresh).before, job.search_path);
+    PERFORM pgchute._run_steps((job.refresh).before, (job.refresh).search_path);
     RETURN job;
 END $$;
 
@@ -31,7 +31,7 @@ END $$;
 CREATE OR REPLACE FUNCTION pgchute._with_workers_for_twin(answer pgchute._plan_answer, target oid)
 RETURNS pgchute._plan_answer LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    IF pgchute._replace_wants_workers(target) AND pgchute._free_connections() > 2 THEN
+    IF pgchute._replace_wants_workers(target, (answer.policy).tolerant) AND pgchute._free_connections() > 2 THEN
         answer.workers := 2;
         answer.use_workers := true;
         answer.inspect_table := true;
@@ -95,20 +95,6 @@ BEGIN
     )
     INSERT INTO pgchute._rejects (load_id, ordinal, file, line, raw, error)
     SELECT load_id, ordinal, file, line, raw, pgchute._with_real_names(error, (job.refresh).real_names) FROM removed;
-END $$;
-
--- Adds to the record of a job with a twin. The old table counts as emptied, which supersedes its unfinished loads.
-CREATE OR REPLACE FUNCTION pgchute._record_replace(entry pgchute._history, job pgchute._job) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    IF (job.policy).tolerant THEN
-        PERFORM pgchute._rename_in_rejects(job);
-    END IF;
-    IF job.phase = 'done' THEN
-        INSERT INTO pgchute._files (load_id, position, target, target_id, incarnation, loaded_at)
-        VALUES (entry.id, 0, entry.target, (job.refresh).target, entry.incarnation, entry.finished_at)
-        ON CONFLICT DO NOTHING;
-    END IF;
 END $$;
 
 -- The notice of an advice that applies to a table, or null.

@@ -72,10 +72,12 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET jit = off AS $$
         WHERE ev_class IN (SELECT unnest(pgchute._views_over(parts)))
           AND ev_type = '1' AND relkind = 'v' AND relpersistence = 'p'))
     UNION
-    -- A default or check is copied as it is stored, so one that names its table would go on naming the old one.
+    -- A default or check is copied as it is stored, so it would go on naming the old table or identity sequence.
     SELECT classid, objid FROM pg_depend
     WHERE classid IN ('pg_attrdef'::regclass, 'pg_constraint'::regclass) AND deptype = 'n'
-      AND refclassid = 'pg_class'::regclass AND refobjid = ANY (parts) AND refobjsubid = 0
+      AND refclassid = 'pg_class'::regclass AND refobjsubid = 0
+      AND refobjid = ANY (parts || ARRAY(
+          SELECT sequence::oid FROM pgchute._owned_sequences(parts) WHERE identity IS NOT NULL))
 $$;
 
 -- Why a twin could not take the place of a table, as SQLSTATE and reason.
@@ -107,6 +109,10 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
         UNION ALL
         SELECT format('table %s has row-level security that applies to this role', name)
         FROM tables WHERE row_security_active(oid)
+        UNION ALL
+        SELECT format('row-level security on table %s would hide rows from the validation of its foreign key %I',
+            conrelid::regclass, conname)
+        FROM pgchute._foreign_keys(parts) WHERE conrelid <> ALL (parts) AND pgchute._hides_rows(conrelid)
         UNION ALL
         -- In tgtype, 4 is INSERT and 32 is TRUNCATE.
         SELECT format('trigger %I on table %s would not fire', tgname, tgrelid::regclass)
@@ -180,20 +186,29 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
     SELECT '42501', format('role %I %s', current_user, reason) FROM forbidden
 $$;
 
+-- The hint that names other ways to refresh a table. rebuild is "with" or "without".
+CREATE OR REPLACE FUNCTION pgchute._modes_in_place(parts oid[], rebuild text) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    -- TRUNCATE refuses a table that others refer to.
+    SELECT CASE WHEN EXISTS (SELECT FROM pg_constraint WHERE confrelid = ANY (parts) AND conrelid <> ALL (parts))
+        THEN 'Mode sync leaves the table in place.'
+        ELSE format('Mode truncate %s rebuild, and mode sync, leave the table in place.', rebuild) END
+$$;
+
 -- Refuses a table for mode replace or, with no twin, for rebuild.
 CREATE OR REPLACE FUNCTION pgchute._check_refreshable(target regclass, with_twin boolean) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     parts oid[] := pgchute._parts(target);
     way text := CASE WHEN with_twin THEN 'mode replace' ELSE 'rebuild' END;
-    hint text := 'Mode truncate without rebuild, and mode sync, leave the table and its indexes in place.';
+    hint text := pgchute._modes_in_place(parts, 'without');
     codes text[];
     reasons text[];
 BEGIN
     SELECT array_agg(code), array_agg(reason) INTO codes, reasons FROM pgchute._refresh_obstacles(parts);
     IF codes IS NULL AND with_twin THEN
         SELECT array_agg(code), array_agg(reason) INTO codes, reasons FROM pgchute._twin_obstacles(parts);
-        hint := 'Mode truncate with rebuild, and mode sync, leave the table in place.';
+        hint := pgchute._modes_in_place(parts, 'with');
     END IF;
     IF codes IS NOT NULL THEN
         PERFORM pgchute._raise(pgchute._error(

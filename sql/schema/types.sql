@@ -59,6 +59,7 @@ CREATE TYPE pgchute._policy AS (
     serial_reason   text,     -- why the mode cannot use workers
     serial_advice   text,     -- and what to do about that
     shapes          boolean,  -- each chunk goes through a stage, from which compute and filter make the rows
+    supersedes      boolean,  -- the table then holds only what the input has
     tolerant        boolean,  -- bad rows are kept as rejects
     max_rejects     bigint,   -- null for any number
     expected_rows   bigint,   -- with fewer rows loaded, the binary may have a warning or an error

@@ -55,6 +55,8 @@ type Policy struct {
 	// Shapes says that each chunk goes through a stage of its session, from which Compute and Filter make the rows.
 	// It is copied as at level Staged at least. Level Direct then means that its rows are inserted all at once.
 	Shapes bool `json:"shapes"`
+	// Supersedes says that the table then holds only what the input has, so that earlier loads no longer count.
+	Supersedes bool `json:"supersedes"`
 	// Tolerant says that bad rows are kept as rejects.
 	Tolerant bool `json:"tolerant"`
 	// MaxRejects is how many rows may be bad, or nil for any number.
@@ -129,6 +131,7 @@ func Decide(a Arguments, workers *int, spell Spelling) (Policy, error) {
 	}
 
 	p := Policy{Mode: mode, StallSeconds: stallSeconds, maxPercent: a.MaxErrorPercent, spell: spell}
+	p.Supersedes = mode.Truncates || mode.Deletes
 	p.MaxRejects = maxRejects(a)
 	// Only the retry levels of a tolerant load find the line of a row that lacks its parent.
 	p.Tolerant = p.AllowsRejects() || a.KeysFirst || a.Retries
@@ -167,7 +170,7 @@ func Decide(a Arguments, workers *int, spell Spelling) (Policy, error) {
 
 // Reading returns the read options with which a load under p is planned.
 func (p Policy) Reading(options preprocess.Options) (preprocess.Options, error) {
-	if p.Deletes && options.DropsTail() {
+	if (p.Deletes || p.Replaces) && options.DropsTail() {
 		return options, refusal("mode %s refuses option partial_tail ignore, as it would delete the row of the last record",
 			p.name)
 	}

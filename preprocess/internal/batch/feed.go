@@ -64,7 +64,7 @@ func (f *Feed) Fill(b *Batch) error {
 	}
 	front := b.Data[f.used:f.filled]
 	data := b.Data[:0]
-	if cap(data) < want && f.filled == 0 {
+	if f.filled == 0 && cap(data) < want {
 		front = f.readUpTo(slices.Grow(data, 3*smallInput), smallInput)
 		data = front[:0]
 	}
