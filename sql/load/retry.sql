@@ -28,7 +28,7 @@ BEGIN
     ELSIF target IS NULL THEN
         why := format('its table %s no longer exists, or has been replaced', entry.target);
     ELSIF later IS NOT NULL THEN
-        why := format('load %s has truncated its table since', later);
+        why := format('load %s has truncated, replaced or synced its table since', later);
     ELSE
         RETURN target;
     END IF;
