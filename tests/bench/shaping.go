@@ -58,7 +58,7 @@ func (in *input) unshaped(ctx context.Context, name, filter, check string) (stri
 	dropped := name + "_dropped"
 	return name + "()", in.exec(ctx,
 		fmt.Sprintf("DROP TABLE IF EXISTS %[1]s CASCADE; CREATE TABLE %[1]s (%s)", dropped, in.workload.Columns),
-		fmt.Sprintf("%s WHERE NOT (%s)", in.workload.CopySQL(dropped, in.path), filter),
+		fmt.Sprintf("%s WHERE (%s) IS NOT TRUE", in.workload.CopySQL(dropped, in.path), filter),
 		fmt.Sprintf(`CREATE FUNCTION %s() RETURNS SETOF %s LANGUAGE plpgsql
 			AS 'BEGIN RETURN QUERY SELECT %s FROM t WHERE %s UNION ALL TABLE %[2]s; END'`,
 			name, dropped, strings.Join(names, ", "), check))
