@@ -208,6 +208,11 @@ var shapingScenarios = []scenario{
 		files: []string{"id,qty,total\n3,1,5\n"}, want: oldSales, code: "22023", words: []string{"extra_fields"},
 	},
 	{
+		name: "shaping drops no key of a computed column", setup: sales, args: shaped(anyErrors, "", "total", "qty"),
+		files: []string{`a.ndjson:{"id": 3, "qty": 1, "total": 5}`}, want: oldSales, code: "22023",
+		words: []string{"compute fills"},
+	},
+	{
 		name: "shaping adds columns only for the other fields", setup: sales, args: selling(args{"add_columns": "true"}),
 		files: []string{"id,qty,price,note\n3,1,7,a\n"}, query: "SELECT * FROM t WHERE id = 3", want: "3|1|7|a",
 		counts: [4]int{1},

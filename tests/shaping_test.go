@@ -164,3 +164,15 @@ func TestCheckAndCreateTakeExpressions(t *testing.T) {
 	s.want(types, "numeric(6,2)", "integer")
 	s.want("TABLE t", "1|2|3.00|50")
 }
+
+func TestShapingRefusesRowsTooWideForAStage(t *testing.T) {
+	t.Parallel()
+	var columns []string
+	for i := range 1596 {
+		columns = append(columns, fmt.Sprintf("c%d boolean", i))
+	}
+	s := newDatabase(t, "CREATE TABLE t ("+strings.Join(columns, ", ")+")")
+	path := writeFile(t, "wide.csv", strings.Repeat("t,", len(columns)-1)+"t\n")
+	wantError(t, s.loadWith(path, "filter => 'c0'"), "54011", "too wide")
+	s.want("SELECT count(*) FROM t", "0")
+}

@@ -100,6 +100,6 @@ BEGIN
     IF EXISTS (SELECT FROM pg_rewrite WHERE ev_class = target AND ev_type IN ('2', '3') AND ev_enabled <> 'D') THEN
         RAISE feature_not_supported USING
             MESSAGE = format('table %s has rules, which COPY ignores but which staged rows would set off', target),
-            HINT = 'Disable the rules, or append with no errors allowed.';
+            HINT = 'Disable the rules, or append with no errors allowed and without compute or filter.';
     END IF;
 END $$;

@@ -72,7 +72,9 @@ func (d *detector) columnsFromTarget(config *jsonread.Config) error {
 	for i, c := range t.columns {
 		if _, isConstant := d.options.Constants[c.Name]; isConstant {
 			config.Constants = append(config.Constants, c.Name)
-		} else if !slices.Contains(wanted, i) && c.Role != Computed {
+		} else if c.Role == Computed {
+			config.Computed = append(config.Computed, c.Name)
+		} else if !slices.Contains(wanted, i) {
 			config.Ignore = append(config.Ignore, c.Name)
 		}
 	}

@@ -94,6 +94,10 @@ func (r *reader) unknownKey(name string, record span) *fault.Error {
 		return fault.New(fault.BadOption, "the record has a key %s, but option constants fills its column", show(name)).
 			WithHint("To store the constant instead of the key's value, set option extra_fields to ignore.").AsFatal()
 	}
+	if at, _ := names.NewIndex(r.computed).Find(name); at >= 0 {
+		return fault.New(fault.BadOption, "the record has a key %s, but compute fills its column without it", show(name)).
+			WithHint("To store the computed value instead of the key's, set option extra_fields to ignore.").AsFatal()
+	}
 	err := fault.New(fault.UndefinedColumn, "key %s matches no column", show(name)).
 		WithHint("Set option extra_fields to ignore to drop such keys, use option rename to send the key to a column, " +
 			"or keep whole records with option json_column.")

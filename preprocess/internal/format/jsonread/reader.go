@@ -24,6 +24,8 @@ type Config struct {
 	Ignore []string
 	// Constants names the columns that have a constant. Keys that match them are unknown.
 	Constants []string `json:",omitempty"`
+	// Computed names those that an expression fills without their keys, which are unknown too.
+	Computed []string `json:",omitempty"`
 	// Rename maps a key, or a dotted path of keys and array indexes, to a
 	// column. Keys are compared exactly, and may themselves hold dots. See outer.go for ../ in a path.
 	Rename map[string]string
@@ -71,6 +73,7 @@ type reader struct {
 	required    []int // positions in columns
 	ignoreExtra bool
 	constants   []string
+	computed    []string
 	outer       outerFields
 	invalid     *fault.Error // what is wrong with the Config
 }
@@ -95,6 +98,7 @@ func newReader(src io.Reader, line int64, c Config) *reader {
 		simd:        simdPath{usable: !s.framer.wrapped && !s.lines.on && !c.Flatten && simdSupported()},
 		ignoreExtra: c.IgnoreExtra || c.Whole != "",
 		constants:   c.Constants,
+		computed:    c.Computed,
 	}
 	for i, col := range c.Columns {
 		r.columns = append(r.columns, planColumn(col))
