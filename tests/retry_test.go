@@ -164,7 +164,7 @@ func TestRetryRefuses(t *testing.T) {
 	wantError(t, s.try("CALL pgchute.retry(3)"), "55000", "gone or has changed")
 
 	s.exec("CALL pgchute.load('t', $1, mode => 'truncate')", path)
-	wantError(t, s.try("CALL pgchute.retry(4)"), "55000", "has truncated its table since")
+	wantError(t, s.try("CALL pgchute.retry(4)"), "55000", "or synced its table since")
 	s.exec("DROP TABLE t")
 	wantError(t, s.try("CALL pgchute.retry(4)"), "55000", "no longer exists")
 	s.wantNothingLeft()
