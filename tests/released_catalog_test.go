@@ -11,6 +11,8 @@ const definitionsQuery = `
 		UNION ALL
 		SELECT 'pg_proc', oid, 0, CASE prokind WHEN 'a' THEN '' ELSE pg_get_functiondef(oid) END
 		FROM pg_proc WHERE pronamespace IN (TABLE ours) AND proname !~ '^_?my_'
+			-- The user's view my_check keeps the signature that it is bound to.
+			AND proname !~ '^check_old_'
 		UNION ALL
 		SELECT 'pg_class', oid, 0,
 			concat_ws(' ', relpersistence, relrowsecurity, reloptions, pg_get_viewdef(oid), pg_get_indexdef(oid))
@@ -61,7 +63,7 @@ const privilegesQuery = `
 		FROM pg_namespace WHERE nspname IN ('pgchute', 'pgchute_stage')
 		UNION ALL
 		SELECT proname || '()', coalesce(proacl, acldefault('f', proowner))
-		FROM pg_proc WHERE pronamespace = 'pgchute'::regnamespace
+		FROM pg_proc WHERE pronamespace = 'pgchute'::regnamespace AND proname !~ '^check_old_'
 		UNION ALL
 		SELECT relname, relacl FROM pg_class WHERE relnamespace = 'pgchute'::regnamespace
 		UNION ALL
