@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -117,7 +118,17 @@ func (f folder) renew() error {
 	return err
 }
 
-func (f folder) remove() error { return os.RemoveAll(string(f)) }
+// remove deletes f. It is renamed first, so that a feeder or a worker that is still running can add no file to it.
+func (f folder) remove() error {
+	renamed := string(f) + ".removed"
+	if err := os.Rename(string(f), renamed); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		// A full disk may have no room for the new name.
+		return os.RemoveAll(string(f))
+	}
+	return os.RemoveAll(renamed)
+}
 
 // sweep deletes the folders of sessions that were terminated before they could delete theirs.
 func sweep() {
