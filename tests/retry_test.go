@@ -169,3 +169,75 @@ func TestRetryRefuses(t *testing.T) {
 	wantError(t, s.try("CALL pgchute.retry(4)"), "55000", "no longer exists")
 	s.wantNothingLeft()
 }
+
+// Each key has a reject whose v is "retried", and a stored row unless the key is 6.
+func TestRetryKeepsTheLastRowOfAKey(t *testing.T) {
+	t.Parallel()
+	s := newDatabase(t)
+	const table = `
+		DROP TABLE IF EXISTS t; CREATE TABLE t (id int PRIMARY KEY, v text, n int CONSTRAINT small CHECK (n < 9));
+		INSERT INTO t SELECT id, 'old', 0 FROM generate_series(1, 5) id`
+	files := map[string]string{
+		"a.csv": "id,v,n\n1,retried,x\n2,retried,9\n3,earlier,1\n3,retried,x\n4,retried,9\n5,retried,x\n1,later,1\n",
+		"b.csv": "id,v,n\n5,old,0\n6,retried,x\n",
+		// A file with other columns is merged apart, so the refused row of key 2 does not just give way.
+		"c.csv": "id,v\n2,later\n",
+	}
+	for _, c := range []struct{ options, arguments string }{
+		{"", "mode => 'upsert'"},
+		{"", "mode => 'sync'"},
+		{`{"chunk_size": 20}`, "mode => 'upsert', workers => 2"},
+		{"", `mode => 'upsert', compute => '{"v": "v"}'`},
+		{"", `mode => 'upsert', filter => 'id > 0'`},
+	} {
+		s.exec(table)
+		id := s.loadAndRemove(files, c.options, ", "+c.arguments)
+		s.exec("CALL pgchute.retry($1)", id) // nothing is mended yet
+		s.exec("ALTER TABLE t DROP CONSTRAINT small")
+		wantError(t, s.try(`CALL pgchute.retry($1, '{"null_if": "x"}', 0)`, id), "55000", "later record")
+		s.exec(`CALL pgchute.retry($1, '{"null_if": "x"}')`, id)
+		s.want("SELECT id, v FROM t ORDER BY id",
+			"1|later", "2|later", "3|retried", "4|retried", "5|old", "6|retried")
+		s.want("SELECT DISTINCT sqlstate FROM pgchute.rejects JOIN pgchute.last_load() ON id = load_id", "55000")
+		s.wantNothingLeft()
+	}
+}
+
+func TestRetryUpdatesOnlyByAKeyThatTheLoadHasRead(t *testing.T) {
+	t.Parallel()
+	s := newDatabase(t)
+	for _, c := range []struct {
+		name, file, content string
+		changes             []string
+		want                string
+	}{
+		{"short records", "x.csv", "id,v,n\nz,first,1\na,retried\nb,retried\na,later,1\n",
+			[]string{`{"short_rows": "null"}`}, "a|later b|retried z|first"},
+		{"another key", "x.csv", "id,v,n\nz,first,1\n a,retried,x\na,later,1\n",
+			[]string{`{"trim": true, "null_if": "x"}`}, "a|later z|first"},
+		{"a later reject that went in first", "x.csv", "id,v,n\nz,first,1\na,retried,x\na,later,y\n",
+			[]string{`{"null_if": "y"}`, `{"null_if": "x"}`}, "a|later z|first"},
+		{"one line of JSON", "x.json",
+			`[{"id": "a", "v": "retried", "n": "x"}, {"id": "a", "v": "later"}, {"id": "a", "n": "y"}]`,
+			[]string{`{"null_if": "x"}`}, "a|later"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			s := s.in(t)
+			s.exec("DROP TABLE IF EXISTS t; CREATE TABLE t (id text PRIMARY KEY, v text, n int)")
+			id := s.loadAndRemove(map[string]string{c.file: c.content}, "", ", mode => 'upsert'")
+			for _, changes := range c.changes {
+				s.exec("CALL pgchute.retry($1, $2)", id, changes)
+			}
+			s.want("SELECT id, v FROM t ORDER BY id", strings.Fields(c.want)...)
+		})
+	}
+}
+
+func TestRetryUpdatesFromARowWhoseExpressionFailed(t *testing.T) {
+	t.Parallel()
+	s := newDatabase(t, "CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t VALUES (1, 0), (2, 0)")
+	id := s.loadAndRemove(map[string]string{"x.csv": "id,n\n1,x\n2,x\n2,5\n"}, "",
+		`, mode => 'upsert', compute => '{"n": "n::int"}'`)
+	s.exec(`CALL pgchute.retry($1, '{"null_if": "x"}')`, id)
+	s.want("TABLE t ORDER BY id", "1|<null>", "2|5")
+}

@@ -195,11 +195,24 @@ CREATE OR REPLACE FUNCTION pgchute._run_merge(settings pgchute._task_settings, t
 RETURNS pgchute._findings LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     rules pgchute._merge_rules := settings.rules;
+    stage regclass := pgchute._keyed_stage(settings);
+    outdated pgchute._counters := pgchute._no_rows();
+    findings pgchute._findings;
 BEGIN
     rules.work_prefix := pgchute._private_prefix(settings);
     rules.work_persistence := pgchute._task_persistence(settings);
-    RETURN pgchute._merge_runs(
-        rules, pgchute._keyed_stage(settings)::regclass, task.runs, (task.staged).rows_staged);
+    IF rules.notes_bad_keys AND settings.retry_of IS NOT NULL AND (task.staged).rows_staged > 0 THEN
+        outdated := (pgchute._reject_outdated(rules, stage, settings.retry_of)).counters;
+        rules.error_budget := rules.error_budget - outdated.rows_rejected;
+    END IF;
+    findings := pgchute._merge_runs(rules, stage, task.runs, (task.staged).rows_staged - outdated.rows_rejected);
+    IF rules.notes_bad_keys AND (task.staged).rows_rejected + (findings.counters).rows_rejected > 0
+        AND NOT pgchute._over_budget(rules, findings)
+    THEN
+        PERFORM pgchute._mark_last_rejects(rules, stage, settings.retry_of);
+    END IF;
+    findings.counters := pgchute._add(outdated, findings.counters);
+    RETURN findings;
 END $$;
 
 -- Loads or stages a chunk, or merges the stage.

@@ -63,6 +63,7 @@ BEGIN
     settings.rules.key := job.key;
     settings.rules.updates := (job.policy).updates;
     settings.rules.deletes := (job.policy).deletes;
+    settings.rules.notes_bad_keys := (job.policy).updates AND (job.arguments).newer IS NULL;
     settings.rules.skips_unchanged := (job.policy).skips_unchanged;
     settings.rules.newer := (job.arguments).newer;
     settings.rules.shaping := job.shaping;
@@ -72,6 +73,7 @@ BEGIN
     settings.target_id := coalesce(to_regclass((job.refresh).twin), job.target_id);
     settings.schema_version := CASE settings.target_id WHEN job.target_id THEN job.schema_version END;
     settings.resumed_at := job.resumed_at;
+    settings.retry_of := job.retry_of;
     settings.folder := job.folder;
     settings.retry_level := job.retry_level;
     settings.save_rejects := (job.policy).tolerant AND job.is_procedure IS TRUE;

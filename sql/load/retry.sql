@@ -8,7 +8,8 @@ CREATE OR REPLACE FUNCTION pgchute._with_retries(first bigint) RETURNS bigint[]
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN first || ARRAY(
-        SELECT id FROM pgchute._history WHERE state = 'done' AND arguments -> 'retry_of' = to_jsonb(first));
+        SELECT id FROM pgchute._history
+        WHERE state = 'done' AND role = current_user AND arguments -> 'retry_of' = to_jsonb(first));
 END $$;
 
 -- The table of a load, unless its rejects must not go there.

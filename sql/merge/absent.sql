@@ -171,10 +171,10 @@ RETURN coalesce(value COLLATE pg_catalog."C" OPERATOR(pg_catalog.~) E'[\n\r]', f
 
 -- Stages the key of a record whose values do not all parse, so that its stored row stays. No merge takes the row.
 -- literal has the record's fields, which end at the positions in ends. It is null if the record could not be read,
--- or may hide others.
+-- or may hide others. If the key cannot be read, a load that deletes fails.
 CREATE OR REPLACE FUNCTION pgchute._stage_key_of_reject(
     rules pgchute._merge_rules, stage regclass, columns text[], literal text, ends integer[],
-    file integer, line bigint, error jsonb)
+    ordinal bigint, file integer, line bigint, error jsonb)
 RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     row_type oid := (SELECT reltype FROM pg_class WHERE oid = stage);
@@ -196,10 +196,11 @@ BEGIN
         END IF;
     END LOOP;
     key_only := pgchute._stage_literal(
-        stage, '(' || array_to_string(fields, ','), format(',%s,%s,,invalid', file, line));
-    IF NOT readable OR pgchute._parse_error(rules.search_path, row_type, key_only) IS NOT NULL THEN
+        stage, '(' || array_to_string(fields, ','), format('%s,%s,%s,,invalid', ordinal, file, line));
+    IF readable AND pgchute._parse_error(rules.search_path, row_type, key_only) IS NULL THEN
+        PERFORM set_config('search_path', rules.search_path, true);
+        EXECUTE inserting USING ARRAY[key_only];
+    ELSIF rules.deletes THEN
         PERFORM pgchute._raise_keyless_reject(rules, file, line, error);
     END IF;
-    PERFORM set_config('search_path', rules.search_path, true);
-    EXECUTE inserting USING ARRAY[key_only];
 END $$;

@@ -127,6 +127,8 @@ BEGIN
         IF pgchute._may_hide_records(joined_texts) OR pgchute._stage_keys(step, ARRAY[tid]) = 0 THEN
             PERFORM pgchute._raise_keyless_reject(rules, file, line, error);
         END IF;
+    ELSIF rules.notes_bad_keys AND rules.tolerant THEN
+        PERFORM pgchute._stage_keys(step, ARRAY[tid]);
     END IF;
     EXECUTE format('DELETE FROM %s WHERE ctid = $1', step.input) USING tid;
     RETURN pgchute._reject_row(rules, findings, ordinal, file, line, raw, error);
@@ -219,6 +221,7 @@ DECLARE
     counted_before bigint := pgchute._rows_counted(findings.counters);
     step pgchute._shaping_step;
     invalid tid[];
+    keyless bigint;
     remaining bigint;
     stored pgchute._counters;
 BEGIN
@@ -233,11 +236,14 @@ BEGIN
     END IF;
 
     -- A record that did not parse has left only its key.
-    IF rules.deletes AND (findings.counters).rows_rejected > 0 THEN
+    IF (rules.deletes OR rules.notes_bad_keys) AND (findings.counters).rows_rejected > 0 THEN
         EXECUTE format('SELECT array_agg(ctid) FROM %s WHERE _pgchute_mark IS NOT NULL', input) INTO invalid;
-        IF invalid IS NOT NULL AND pgchute._stage_keys(step, invalid) <> cardinality(invalid) THEN
-            RAISE internal_error USING MESSAGE = 'could not stage the keys of the rejected rows';
-        END IF;
+    END IF;
+    IF invalid IS NOT NULL THEN
+        keyless := cardinality(invalid) - pgchute._stage_keys(step, invalid);
+    END IF;
+    IF rules.deletes AND keyless > 0 THEN
+        RAISE internal_error USING MESSAGE = 'could not stage the keys of the rejected rows';
     END IF;
     IF total = 0 THEN
         RETURN findings;

@@ -182,8 +182,9 @@ BEGIN
                 literal := NULL;
             END IF;
         END IF;
-        IF rules.deletes AND rules.tolerant THEN
-            PERFORM pgchute._stage_key_of_reject(rules, stage, columns, literal, ends, r.file, r.line, error);
+        IF (rules.deletes OR rules.notes_bad_keys) AND rules.tolerant THEN
+            PERFORM pgchute._stage_key_of_reject(
+                rules, stage, columns, literal, ends, r.ordinal, r.file, r.line, error);
         END IF;
         findings := pgchute._reject_row(rules, findings, r.ordinal, r.file, r.line, raw, error);
     END LOOP;

@@ -64,6 +64,7 @@ CREATE TYPE pgchute._merge_rules AS (
     key              pgchute._key,  -- null unless the mode is keyed
     updates          boolean,       -- a staged row replaces the stored row with its key
     deletes          boolean,       -- stored rows whose key no staged row has are deleted
+    notes_bad_keys   boolean,       -- a bad row leaves its key in the stage if it can, for the sake of a retry
     skips_unchanged  boolean,       -- a stored row that would stay the same is not written
     newer            text,          -- a column that must be greater in the staged row, or null
     paths            jsonb,         -- the path of each file at hand, by its position

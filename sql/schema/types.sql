@@ -97,6 +97,7 @@ CREATE TYPE pgchute._task_settings AS (
     target_id      oid,
     schema_version text,
     resumed_at     timestamptz,
+    retry_of       bigint,
     folder         text,
     retry_level    pgchute._retry_level,
     use_freeze     boolean,
