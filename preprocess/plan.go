@@ -43,12 +43,15 @@ type Selection struct {
 	Loaded []Content
 	// Required lists columns without which rows cannot be merged. A file that has rows but lacks one has an error.
 	Required []string
+	// Fields lists those that expressions read. A file that lacks one has an error.
+	Fields []string
 }
 
 func (s Selection) request(sources []string, o Options, target *Target) plan.Request {
 	return plan.Request{
 		Sources: sources, Options: o.set, Target: target.internal(),
-		Spool: s.Spool, Pipes: s.Pipes.internal(), AllowEmpty: s.AllowEmpty, Loaded: s.Loaded, Required: s.Required,
+		Spool: s.Spool, Pipes: s.Pipes.internal(), AllowEmpty: s.AllowEmpty, Loaded: s.Loaded,
+		Required: s.Required, Fields: s.Fields,
 	}
 }
 
@@ -145,7 +148,8 @@ type Run = plan.Run
 func (p *Plan) Runs() []Run { return p.plan.Runs() }
 
 // Shaping has the expressions of [Options.WithShaping], with the columns as the table spells them.
-// TextFields names those columns of the chunks that fill no column of the table.
+// TextFields names those columns of the chunks that fill no column of the table, and Named those that
+// the expressions may read.
 type Shaping = plan.Shaping
 
 // Sample is the Path of one of the files that supply some Columns.
@@ -153,6 +157,11 @@ type Sample = plan.Sample
 
 // Shaping returns nil unless p has expressions. They must suit each of the samples.
 func (p *Plan) Shaping() (*Shaping, []Sample) { return p.plan.Shaping() }
+
+// ShapingFor is [Plan.Shaping] before any file is read. o must have expressions.
+func ShapingFor(o Options, target *Target) (*Shaping, error) {
+	return plan.ShapingFor(o.set, target.internal())
+}
 
 // Verify fails if any file is no longer the one that was planned. A pipe cannot change.
 func (p *Plan) Verify() error { return p.plan.Verify() }

@@ -18,7 +18,7 @@ BEGIN
     END;
     answer := pgchute._request(job.folder, 'columns', jsonb_build_object(
         'source', job.source, 'options', job.options, 'target', facts, 'arguments', job.arguments,
-        'required', required,
+        'required', required, 'fields', pgchute._required_fields(job, facts),
         'loaded', CASE WHEN (job.arguments).skip_loaded THEN pgchute._contents_of(job.target_id) END));
     RETURN CASE WHEN answer -> 'columns' <> 'null' THEN answer END;
 END $$;

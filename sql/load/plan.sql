@@ -42,6 +42,20 @@ BEGIN
         (pgchute._unique_key(job.target::regclass, (job.arguments).key)).columns || (job.arguments).newer::text, NULL);
 END $$;
 
+-- The fields that each file must have for a job's expressions, if the binary is to leave out the files that do not.
+CREATE OR REPLACE FUNCTION pgchute._required_fields(job pgchute._job, facts jsonb) RETURNS text[]
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    shaping pgchute._shaping;
+BEGIN
+    IF NOT (job.policy).shapes OR (job.arguments).on_file_error <> 'skip' THEN
+        RETURN NULL;
+    END IF;
+    shaping := jsonb_populate_record(shaping, pgchute._request(job.folder, 'shaping', jsonb_build_object(
+        'source', job.source, 'options', job.options, 'target', facts, 'arguments', job.arguments)));
+    RETURN pgchute._needed_fields(job.target::regclass, shaping, job.search_path);
+END $$;
+
 -- The binary's plan for a job, with at most so many workers and further connections.
 CREATE OR REPLACE FUNCTION pgchute._ask_plan(job pgchute._job, facts jsonb, workers integer, free_connections integer)
 RETURNS pgchute._plan_answer LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -70,7 +84,7 @@ BEGIN
         'source', job.source, 'options', job.options, 'target', facts,
         'arguments', to_jsonb(job.arguments) || jsonb_build_object(
             'keys_first', job.keys_first, 'retries', job.retry_of IS NOT NULL),
-        'kept', job.kept, 'required', pgchute._required_columns(job),
+        'kept', job.kept, 'required', pgchute._required_columns(job), 'fields', pgchute._required_fields(job, facts),
         'workers', workers, 'free_connections', free_connections,
         'loaded', loaded, 'refused', refused,
         'stored', checkpoint.plan, 'ledger', checkpoint.ledger, 'label', label)));

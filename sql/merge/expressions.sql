@@ -56,6 +56,29 @@ EXCEPTION
         RETURN pgchute._error(SQLSTATE, SQLERRM, detail, hint);
 END $$;
 
+-- The fields without which the server cannot plan the expressions. There are none if it cannot plan them at all.
+CREATE OR REPLACE FUNCTION pgchute._needed_fields(target regclass, shaping pgchute._shaping, caller_path text)
+RETURNS text[] LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    selection text := (
+        SELECT string_agg(pgchute._enclose(expression), ', ')
+        FROM (SELECT value FROM jsonb_each_text(shaping.compute) UNION ALL SELECT shaping.filter) AS e (expression));
+    left_out text;
+    source text;
+    needed text[];
+BEGIN
+    FOREACH left_out IN ARRAY NULL::text || shaping.named LOOP
+        SELECT pgchute._blank_input(
+            array_agg(name), array_agg(pgchute._field_type(target, name, false, shaping.text_fields)))
+        INTO source
+        FROM unnest(shaping.named) AS name WHERE name IS DISTINCT FROM left_out;
+        CONTINUE WHEN pgchute._planning_error(format('SELECT %s FROM %s', selection, source), caller_path) IS NULL;
+        EXIT WHEN left_out IS NULL;
+        needed := needed || left_out;
+    END LOOP;
+    RETURN needed;
+END $$;
+
 -- Refuses an expression that does not give one value for each row of a file. With a null column it is the filter.
 -- source is a _blank_input of the file's fields. With a target, the value must also suit the column.
 CREATE OR REPLACE FUNCTION pgchute._check_expression(
@@ -129,7 +152,7 @@ CREATE OR REPLACE FUNCTION pgchute._create_shaped_table(
     table_name text, fields text[], types text[], compute jsonb, path text, caller_path text)
 RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    shaping pgchute._shaping := ROW(compute, NULL, '{}');
+    shaping pgchute._shaping := ROW(compute, NULL, '{}', NULL);
     columns text[] := fields || ARRAY(SELECT name FROM jsonb_object_keys(compute) AS name WHERE name <> ALL (fields));
     source text;
     each record;

@@ -51,7 +51,8 @@ CREATE TYPE pgchute._file_run AS (
 CREATE TYPE pgchute._shaping AS (
     compute     jsonb,  -- an object with an expression for each of some columns
     filter      text,
-    text_fields text[]  -- the fields that fill no column directly, and that only expressions read
+    text_fields text[], -- the fields that fill no column directly, and that only expressions read
+    named       text[]  -- the fields whose names stand in the expressions, though perhaps for something else
 );
 
 -- As much of a load as validating and merging rows needs.

@@ -161,13 +161,21 @@ func (a *attempt) prepare(ctx context.Context) error {
 	return a.checkShaping(ctx)
 }
 
-func (a *attempt) selection() preprocess.Selection {
-	return preprocess.Selection{Pipes: a.pipes, Spool: a.spool, AllowEmpty: a.Arguments.AllowEmpty, Required: a.required}
+func (a *attempt) selection(ctx context.Context, t *table) (s preprocess.Selection, err error) {
+	s = preprocess.Selection{Pipes: a.pipes, Spool: a.spool, AllowEmpty: a.Arguments.AllowEmpty, Required: a.required}
+	if a.policy.Shapes && a.Arguments.OnFileError == "skip" {
+		s.Fields, err = a.neededFields(ctx, t)
+	}
+	return s, err
 }
 
-func (a *attempt) makePlan(ctx context.Context, conn *pgx.Conn) (err error) {
+func (a *attempt) makePlan(ctx context.Context, conn *pgx.Conn) error {
+	selection, err := a.selection(ctx, a.table)
+	if err != nil {
+		return err
+	}
 	a.plan, err = interruptible(ctx, func() (*preprocess.Plan, error) {
-		return preprocess.NewPlan(a.Sources, a.Options, a.table.target, a.selection())
+		return preprocess.NewPlan(a.Sources, a.Options, a.table.target, selection)
 	})
 	if err != nil {
 		return err

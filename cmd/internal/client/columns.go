@@ -22,8 +22,12 @@ func (a *attempt) addColumns(ctx context.Context) error {
 	if err := first.exec(ctx, "ROLLBACK TO facts; RELEASE facts"); err != nil {
 		return err
 	}
+	selection, err := a.selection(ctx, t)
+	if err != nil {
+		return err
+	}
 	lacking, err := interruptible(ctx, func() (*preprocess.Description, error) {
-		return preprocess.LackingColumns(a.Sources, a.Options, t.target, a.selection())
+		return preprocess.LackingColumns(a.Sources, a.Options, t.target, selection)
 	})
 	if err != nil || lacking.Columns == nil {
 		return err

@@ -19,6 +19,22 @@ func (a *attempt) checkShaping(ctx context.Context) error {
 		asJSON(a.rules(nil)), preprocess.Storable(asJSON(samples), a.table.encoding))
 }
 
+// neededFields asks the server which fields the expressions read.
+func (a *attempt) neededFields(ctx context.Context, t *table) (fields []string, err error) {
+	shaping, err := preprocess.ShapingFor(a.Options, t.target)
+	if err != nil {
+		return nil, err
+	}
+	first := a.workers[0]
+	if err := first.needMergeRoutines(ctx); err != nil {
+		return nil, err
+	}
+	const query = `SELECT pg_temp._needed_fields(
+		$1::text::regclass, pg_catalog.jsonb_populate_record(NULL::pg_temp._pgchute_shaping, $2), $3)`
+	err = first.conn.QueryRow(ctx, query, t.name, asJSON(shaping), t.searchPath).Scan(&fields)
+	return fields, err
+}
+
 // shape takes the chunk's rows from its stage to the target, or in a keyed load to the stage of that.
 func (l *chunkLoad) shape(ctx context.Context, level policy.Level) error {
 	t := l.task

@@ -11,28 +11,43 @@ type columnsAnswer struct {
 	SerialReason string `json:"serial_reason"`
 }
 
-// lackingColumns answers with the columns that argument add_columns calls for. It takes the request of the step plan.
+// The steps in this file come before the step plan, and take its request.
+
+// lackingColumns answers with the columns that argument add_columns calls for.
 func lackingColumns(dir folder, argument string) (*columnsAnswer, error) {
 	var r planRequest
-	if err := readRequest(dir, argument, &r); err != nil {
+	options, target, err := r.read(dir, argument)
+	if err != nil {
 		return nil, err
+	}
+	lacking, err := preprocess.LackingColumns([]string{r.Source}, options, target, r.selection())
+	return &columnsAnswer{lacking, policy.AddsColumnsReason}, OnServer(err)
+}
+
+// resolveShaping answers with what the arguments compute and filter mean for the table.
+func resolveShaping(dir folder, argument string) (*preprocess.Shaping, error) {
+	var r planRequest
+	options, target, err := r.read(dir, argument)
+	if err != nil {
+		return nil, err
+	}
+	return preprocess.ShapingFor(options, target)
+}
+
+func (r *planRequest) read(dir folder, argument string) (o preprocess.Options, target *preprocess.Target, err error) {
+	if err := readRequest(dir, argument, r); err != nil {
+		return o, nil, err
 	}
 	decided, err := r.policy()
 	if err != nil {
-		return nil, err
+		return o, nil, err
 	}
-	options, _, err := r.parse()
-	if err != nil {
-		return nil, err
+	if o, _, err = r.parse(); err != nil {
+		return o, nil, err
 	}
-	if options, err = decided.Reading(options); err != nil {
-		return nil, err
+	if o, err = decided.Reading(o); err != nil {
+		return o, nil, err
 	}
-	target, err := preprocess.ParseTarget(r.Target)
-	if err != nil {
-		return nil, err
-	}
-	selection := preprocess.Selection{AllowEmpty: r.Arguments.AllowEmpty, Loaded: r.Loaded, Required: r.Required}
-	lacking, err := preprocess.LackingColumns([]string{r.Source}, options, target, selection)
-	return &columnsAnswer{lacking, policy.AddsColumnsReason}, OnServer(err)
+	target, err = preprocess.ParseTarget(r.Target)
+	return o, target, err
 }

@@ -16,6 +16,7 @@ type planRequest struct {
 	FreeConnections int                  `json:"free_connections"`
 	Loaded          []preprocess.Content `json:"loaded"`
 	Required        []string             `json:"required"`
+	Fields          []string             `json:"fields"`
 	Refused         []refusedFile        `json:"refused"`
 	// Label is handed back to whoever asks for progress.
 	Label json.RawMessage `json:"label"`
@@ -131,8 +132,8 @@ func (r *planRequest) open(dir folder, options preprocess.Options, keyed bool) (
 		if r.Kept != nil {
 			return r.Kept.plan(dir, options, target)
 		}
-		selection := preprocess.Selection{Spool: string(dir), AllowEmpty: r.Arguments.AllowEmpty, Loaded: r.Loaded}
-		selection.Required = r.Required
+		selection := r.selection()
+		selection.Spool = string(dir)
 		return preprocess.NewPlan([]string{r.Source}, options, target, selection)
 	}
 	p := &preprocess.Plan{}
@@ -155,6 +156,12 @@ func (r *planRequest) open(dir folder, options preprocess.Options, keyed bool) (
 		return p, nil
 	}
 	return p, p.Verify()
+}
+
+func (r *planRequest) selection() preprocess.Selection {
+	return preprocess.Selection{
+		AllowEmpty: r.Arguments.AllowEmpty, Loaded: r.Loaded, Required: r.Required, Fields: r.Fields,
+	}
 }
 
 // checkRefused reads only the files that have the size of a refused one.

@@ -56,6 +56,8 @@ func ask(dir folder, step, argument string) (any, error) {
 		return decide(dir, argument)
 	case "columns":
 		return lackingColumns(dir, argument)
+	case "shaping":
+		return resolveShaping(dir, argument)
 	case "retry":
 		return decideRetry(dir, argument)
 	case "plan":

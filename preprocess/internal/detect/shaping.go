@@ -91,6 +91,19 @@ func WithRoles(table []Column, o *options.Options) ([]Column, error) {
 	return columns, nil
 }
 
+// NamedFields returns those of the columns from WithRoles that an expression may name. Only the server knows which
+// of those names are fields, and which are key words or columns of a subquery.
+func NamedFields(columns []Column, s *options.Shaping) (named []string) {
+	index := names.NewIndex(namesOf(columns))
+	used, _ := namesUsed(s) // WithRoles has reported any error
+	for _, name := range used {
+		if i, _ := index.Find(name); i >= 0 && !slices.Contains(named, columns[i].Name) {
+			named = append(named, columns[i].Name)
+		}
+	}
+	return named
+}
+
 func textField(name string, role Role) Column {
 	return Column{Name: name, Type: pgtype.ParseType("text"), Role: role}
 }

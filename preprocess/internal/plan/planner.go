@@ -36,6 +36,7 @@ type Request struct {
 	AllowEmpty bool
 	Loaded     []Content
 	Required   []string
+	Fields     []string
 }
 
 // planner builds a Plan one file at a time.
@@ -44,6 +45,7 @@ type planner struct {
 	widen    bool
 	adds     bool // Request.AddColumns
 	required []string
+	fields   []string // Request.Fields
 	notices  *notices
 	// table is what fields are matched with. With no Target it is made of fileColumns, and is nil until there are some.
 	table       *detect.Target
@@ -57,6 +59,7 @@ func New(r Request) (*Plan, error) {
 	p := &Plan{Version: version, Options: r.Options, KeepPipes: r.Pipes != nil}
 	pl := planner{plan: p, widen: r.Widen, adds: r.AddColumns, notices: newNotices(), layouts: map[string][]int{}}
 	pl.required = r.Required
+	pl.fields = r.Fields
 	if r.Target != nil {
 		p.Target = new(*r.Target)
 		p.Target.Columns = nil
@@ -167,6 +170,9 @@ func (pl *planner) try(file *source.File, layout *detect.Layout) (Entry, error) 
 	alone.Layouts = []*detect.Layout{layout}
 	f := alone.File(0)
 	if err := f.checkSupplies(pl.required); err != nil {
+		return Entry{}, err
+	}
+	if err := f.checkFields(pl.fields); err != nil {
 		return Entry{}, err
 	}
 	// Proving the order of day and month now spares each of the file's chunks the work.

@@ -4,6 +4,7 @@ import (
 	"maps"
 
 	"github.com/pgchute/pgchute/preprocess/internal/detect"
+	"github.com/pgchute/pgchute/preprocess/internal/options"
 )
 
 // Shaping is what a loader needs to make a table's rows of the columns that a Plan writes.
@@ -12,6 +13,7 @@ type Shaping struct {
 	Compute    map[string]string `json:"compute"`
 	Filter     *string           `json:"filter"`
 	TextFields []string          `json:"text_fields"`
+	Named      []string          `json:"named"`
 }
 
 // Sample is one of the files that supply some columns.
@@ -45,12 +47,6 @@ func (p *Plan) Shaping() (*Shaping, []Sample) {
 	if p.Options.Shaping == nil {
 		return nil, nil
 	}
-	s := &Shaping{Compute: p.Options.Shaping.Compute, Filter: p.Options.Shaping.Filter, TextFields: []string{}}
-	for _, c := range p.Output {
-		if c.IsText() {
-			s.TextFields = append(s.TextFields, c.Name)
-		}
-	}
 	samples := []Sample{}
 	seen := map[int]bool{}
 	for i, entry := range p.Files {
@@ -59,5 +55,25 @@ func (p *Plan) Shaping() (*Shaping, []Sample) {
 		}
 		seen[entry.Layout] = true
 	}
-	return s, samples
+	return newShaping(p.Options.Shaping, p.Output), samples
+}
+
+// ShapingFor returns the Shaping that any Plan for a table will have. o must have expressions.
+func ShapingFor(o options.Options, target *Target) (*Shaping, error) {
+	columns, err := detect.WithRoles(target.Columns, &o)
+	if err != nil {
+		return nil, err
+	}
+	return newShaping(o.Shaping, columns), nil
+}
+
+func newShaping(given *options.Shaping, columns []detect.Column) *Shaping {
+	s := &Shaping{Compute: given.Compute, Filter: given.Filter, TextFields: []string{}}
+	s.Named = detect.NamedFields(columns, given)
+	for _, c := range columns {
+		if c.IsText() {
+			s.TextFields = append(s.TextFields, c.Name)
+		}
+	}
+	return s
 }

@@ -61,6 +61,16 @@ func (f File) checkSupplies(required []string) error {
 	return nil
 }
 
+// checkFields fails if the file lacks one of the fields that expressions read.
+func (f File) checkFields(fields []string) error {
+	for _, name := range fields {
+		if !f.Layout.Empty && !slices.Contains(f.ColumnNames(), name) {
+			return fault.New(fault.UndefinedColumn, "the file lacks field %q, which compute or filter reads", name)
+		}
+	}
+	return nil
+}
+
 // readThrough returns the error at which a load would stop reading the file.
 //
 // A bad value is left to the load, since only the server can find all of those, and they should fare alike.
