@@ -161,7 +161,7 @@ func (a *attempt) prepare(ctx context.Context) error {
 	return a.checkShaping(ctx)
 }
 
-func (a *attempt) selection(ctx context.Context, t *table) (s preprocess.Selection, err error) {
+func (a *attempt) selection(ctx context.Context, t table) (s preprocess.Selection, err error) {
 	s = preprocess.Selection{Pipes: a.pipes, Spool: a.spool, AllowEmpty: a.Arguments.AllowEmpty, Required: a.required}
 	if a.policy.Shapes && a.Arguments.OnFileError == "skip" {
 		s.Fields, err = a.neededFields(ctx, t)

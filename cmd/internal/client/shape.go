@@ -20,7 +20,7 @@ func (a *attempt) checkShaping(ctx context.Context) error {
 }
 
 // neededFields asks the server which fields the expressions read.
-func (a *attempt) neededFields(ctx context.Context, t *table) (fields []string, err error) {
+func (a *attempt) neededFields(ctx context.Context, t table) (fields []string, err error) {
 	shaping, err := preprocess.ShapingFor(a.Options, t.target)
 	if err != nil {
 		return nil, err
