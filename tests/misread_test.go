@@ -89,6 +89,12 @@ func TestOddValueAnywhere(t *testing.T) {
 		{name: "list", sqlType: "text[]", usual: "{a}", odd: `['it\'s', None, "a\"b"]`, want: `{it's,NULL,"a\"b"}`},
 		{name: "list of dates", sqlType: "date[]", usual: "{}", odd: `['25.12.2021']`, want: "{2021-12-25}"},
 		{name: "hex", sqlType: "bytea", usual: `\x00`, odd: "0xCAFE", want: `\xcafe`},
+		{name: "hex in an array", sqlType: "bytea[]", usual: `{"\\x00"}`, odd: `{0xCAFE, "0x00",NULL,0}`,
+			want: `{"\\xcafe","\\x00",NULL,"\\x30"}`},
+		{name: "hex in a list", sqlType: "bytea[]", usual: "{}", odd: `["0xCAFE", "a"]`, want: `{"\\xcafe","\\x61"}`},
+		{name: "odd hex in an array", sqlType: "bytea[]", usual: "{}", odd: "{0xA}", says: "0x", want: `{"\\x307841"}`},
+		{name: "thousands", sqlType: "numeric", usual: "950", odd: "1.200", says: "thousands",
+			mend: map[string]any{"thousands": "."}, want: "1200"},
 		{name: "fourteen digits", sqlType: "timestamptz", usual: "2024-01-01 00:00:00Z", odd: "20240305101500+0100",
 			want: "2024-03-05 09:15:00+00"},
 		{name: "seventeen digits", sqlType: "timestamp", usual: "", odd: "20240305101500123", says: "date_format",
@@ -287,4 +293,37 @@ func TestMoneyUnderADecimalComma(t *testing.T) {
 	db.mustLoad("t", commas, `{"thousands": "."}`, 0)
 	db.exec(`SELECT pgchute.attach('a', $1, '{"thousands": "."}', template => 't')`, commas)
 	db.want("SELECT price::numeric, count(*) FROM (TABLE t UNION ALL TABLE a) both_ways GROUP BY 1", "1212.50|4")
+}
+
+// The trait of each file lies past the first batch, and is far from whatever else bears on it.
+func TestDoubtsFarDownAFile(t *testing.T) {
+	db := newDatabase(t)
+	far := func(row string) string { return strings.Repeat(row, 300_000/len(row)) }
+	for _, c := range []struct{ name, columns, content, says string }{
+		{"a.csv", "a numeric, b text", "a;b\n1.250;x\n" + far(";some words\n") + ";0,99\n", `line 2: column "a" has a number`},
+		{"b.csv", "a numeric, b text", "a;b\n" + far("1.250;some words\n"), ""},
+		{"c.csv", "a numeric, b text", "a,b\n5,x\n1.125,x\n", ""},
+		{"d.tsv", "a int, b text", "a\tb\n" + far("1\tsome words\n") + "2\tx\\ty\n", "option format to text"},
+		{"e.tsv", "a int, b text", "a\tb\n1\tC:\\temp\n2\tC:\\Users\n", ""},
+		{"f.csv", "code text, name text", "code,name\n" + far("x,some words\n") + "code,title\nx,y\n", "two names"},
+		{"g.csv", "code text, name text", "code,name\n" + far("x,some words\n") + "key,name\nx,y\n", "two names"},
+		{"h.csv", "a text, b text, c text", "a,b,c\n" + far("x,some,words\n") + "z,c,b\nx,y,z\n", "second header"},
+		{"i.csv", "a text, n int", "a,n\n" + far("North Coast,1\n") + "Subtotal,9\n" + far("South Coast,1\n"), "subtotal"},
+		{"j.csv", "a text, n int", "a,n\nEast,1\nEast,2\nEast Total,3\nWest,1\nWest,1\n", "line 4: this record looks"},
+		{"k.csv", "i int, a text, n int", "i,a,n\n1,x,1\n,Total for May,1\n2,y,1\n3,z,7\n", "subtotal"},
+		{"l.csv", "a text, n int", "a,n\nShell,1\nTotal Wine,2\nSummer,3\nBP,1\n", ""},
+		{"m.ndjson", "a text, n int", `{"a": "x", "n": 1} {"a": "Sub-total", "n": 1} {"a": "y", "n": 5}`, "subtotal"},
+	} {
+		db.exec("DROP TABLE IF EXISTS t; CREATE TABLE t (" + c.columns + ")")
+		said, _ := saidBySQL(db, writeFile(t, c.name, c.content), nil, 0)
+		if !strings.Contains(said, c.says) || c.says == "" && strings.Contains(said, c.name) {
+			t.Errorf("%s: want %q, but it says: %s", c.name, c.says, said)
+		}
+	}
+}
+
+func TestHexInAJSONArray(t *testing.T) {
+	db := newDatabase(t, "CREATE TABLE t (v bytea[])")
+	db.mustLoad("t", writeFile(t, "a.ndjson", `{"v": ["0xCAFE", null, "\\x00"]}`), "{}", 0)
+	db.want("TABLE t", `{"\\xcafe",NULL,"\\x00"}`)
 }

@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
+	"github.com/pgchute/pgchute/preprocess/internal/detect/infer"
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
 	"github.com/pgchute/pgchute/preprocess/internal/format/delimited"
 	"github.com/pgchute/pgchute/preprocess/internal/names"
@@ -56,6 +57,7 @@ func (d *detector) match(header *record, rows []record) (err error) {
 		!dialect.Blanks
 	if header != nil && !dialect.Strict && slices.ContainsFunc(header.fields, hasLetter) {
 		shape.Header = header.fields
+		shape.AllText = !slices.ContainsFunc(d.layout.Columns, func(c batch.Column) bool { return infer.Judges(c.Type) })
 	}
 	d.layout.Shape = shape
 	return nil

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
 )
@@ -20,6 +21,8 @@ const (
 	wrappedValue
 	oddHex
 	groupedNumber
+	groupedBesideWhole
+	escapeSequence
 	droppedZone
 	ambiguousZone
 	farYear
@@ -35,6 +38,10 @@ var doubtMessages = [...]string{
 	oddHex: "column %q has a value that starts with 0x but is no pairs of hex digits, so its characters are stored",
 	groupedNumber: "column %q has a number such as 1.200, which is read as 1.2, while another column has a decimal " +
 		`comma; if it means 1200, set option thousands to "." and option decimal to ","`,
+	groupedBesideWhole: "column %q has whole numbers and the likes of 1.200, which is read as 1.2; if it means 1200, " +
+		`set option thousands to "." and option decimal to ","; if not, set option decimal to "."`,
+	escapeSequence: `column %q has a backslash as in \t or \n, which is read as text; ` +
+		"if those are escapes, set option format to text; if not, set it to tsv",
 	droppedZone: "column %q has no time zone, so the zone in its values is dropped; " +
 		"to keep the instants, make the column timestamptz",
 	ambiguousZone: "column %q has a zone abbreviation with several meanings, which the server reads by " +
@@ -65,8 +72,26 @@ func (n *Normalizer) raise(b *batch.Batch, start uint32, column string, d doubt)
 type watch struct {
 	texts []batch.Column
 	// decimals are the columns that have not yet shown that their point is a decimal mark.
-	decimals []batch.Column
+	decimals []*points
 }
+
+// points is what a column of numbers has shown so far.
+type points struct {
+	batch.Column
+	groupedLine int64 // of the first value such as 1.200, or 0
+	grouped     int
+	padded      bool // one of those ends in 0
+	whole       bool // some value other than 0 has no point
+	ungrouped   bool // one of those has thousands, with no separator
+	rows        int
+}
+
+const (
+	// manyGrouped is how many fractions would hardly all have three digits by chance.
+	manyGrouped = 20
+	// enoughValues is how many values show the manner in which a column is written.
+	enoughValues = 2000
+)
 
 // yearsAhead is how far into the future a two-digit year may lie without a notice.
 const yearsAhead = 5
@@ -77,7 +102,7 @@ func (w *watch) add(c batch.Column, rules *Rules, wanted bool) {
 	case t.Name == "" || isStringType(t):
 		w.texts = append(w.texts, c)
 	case isNumberType(t) && integerBits(t) == 0 && rules.Decimal+rules.Thousands == "":
-		w.decimals = append(w.decimals, c)
+		w.decimals = append(w.decimals, &points{Column: c})
 	}
 }
 
@@ -87,9 +112,10 @@ func (n *Normalizer) lookForDoubts(b *batch.Batch) {
 			n.lookAtText(b, c)
 		}
 	}
-	if len(n.watch.texts) > 0 || n.rules.CommaDecimals {
-		n.watch.decimals = slices.DeleteFunc(n.watch.decimals, func(c batch.Column) bool { return n.lookAtPoints(b, c) })
+	if n.rules.EscapesGuessed && !b.Signless && bytes.IndexByte(b.Data[:b.Raw], '\\') >= 0 {
+		n.lookForEscapes(b)
 	}
+	n.watch.decimals = slices.DeleteFunc(n.watch.decimals, func(c *points) bool { return n.lookAtPoints(b, c) })
 }
 
 // oddStart holds the first bytes of the values that lookAtText is after.
@@ -140,32 +166,79 @@ func skipUsualText(b *batch.Batch, rows []batch.Row, field int) []batch.Row {
 	return nil
 }
 
-// lookAtPoints doubts 1.200 in a file that has decimal commas. It reports whether the column needs no further look.
-func (n *Normalizer) lookAtPoints(b *batch.Batch, c batch.Column) (settled bool) {
-	var grouped *batch.Row
-	for i := range b.Rows {
-		f := b.Fields[int(b.Rows[i].First)+c.Field]
+// lookForEscapes doubts text with \t or \n, unless a backslash in b stands where COPY TO would write none.
+func (n *Normalizer) lookForEscapes(b *batch.Batch) {
+	rest := b.Data[:b.Raw]
+	for at := bytes.IndexByte(rest, '\\'); at >= 0 && at+1 < len(rest); at = bytes.IndexByte(rest, '\\') {
+		if strings.IndexByte(`N\.bfnrtv`, rest[at+1]) < 0 {
+			n.rules.EscapesGuessed = false
+			return
+		}
+		rest = rest[at+2:]
+	}
+	for _, c := range n.watch.texts {
+		for _, row := range b.Rows {
+			f := b.Fields[int(row.First)+c.Field]
+			if value := b.Value(f); f.Kind == batch.Bare && slices.Contains(value, '\\') && string(value) != `\N` {
+				n.raise(b, row.Start, c.Name, escapeSequence)
+				n.rules.EscapesGuessed = false
+				return
+			}
+		}
+	}
+}
+
+// lookAtPoints doubts 1.200 in a file that has decimal commas, or beside 950: whatever writes 1.2 as 1.200 also
+// writes 950.000. It reports whether the column needs no further look.
+func (n *Normalizer) lookAtPoints(b *batch.Batch, c *points) (settled bool) {
+	if c.grouped < enoughValues && c.add(b) {
+		return true
+	}
+	switch {
+	case c.grouped > 0 && (n.rules.CommaDecimals || n.hasDecimalComma(b)):
+		b.Doubts = append(b.Doubts, c.doubt(groupedNumber))
+	case c.whole && !c.ungrouped && (c.padded || c.grouped >= manyGrouped):
+		b.Doubts = append(b.Doubts, c.doubt(groupedBesideWhole))
+	default:
+		// With no text, no decimal comma is still to come.
+		return len(n.watch.texts) == 0 && !n.rules.CommaDecimals && c.rows >= enoughValues
+	}
+	return true
+}
+
+// add takes in the column's values in b, and reports whether one of them proves that the point is a decimal mark.
+func (c *points) add(b *batch.Batch) (proved bool) {
+	c.rows += len(b.Rows)
+	for _, row := range b.Rows {
+		f := b.Fields[int(row.First)+c.Field]
 		switch value := b.Value(f); {
 		case f.Kind == batch.Typed:
 			return true
+		case len(value) == 0:
 		case !slices.Contains(value, '.'):
+			c.whole = c.whole || value[0]-'1' < 9
+			c.ungrouped = c.ungrouped || len(value) > 3 && isDigit(value[0])
 		case !MayBeGrouped(value):
 			return true
-		case grouped == nil:
-			grouped = &b.Rows[i]
+		default:
+			if c.grouped++; c.grouped == 1 {
+				c.groupedLine = b.LineAt(row.Start)
+			}
+			c.padded = c.padded || value[len(value)-1] == '0'
 		}
 	}
-	if grouped == nil || !n.rules.CommaDecimals && !n.hasDecimalComma(b) {
-		return false
-	}
-	n.raise(b, grouped.Start, c.Name, groupedNumber)
-	return true
+	return false
+}
+
+func (c *points) doubt(d doubt) batch.Doubt {
+	return batch.Doubt{Line: c.groupedLine, Message: fmt.Sprintf(doubtMessages[d], c.Name)}
 }
 
 func (n *Normalizer) hasDecimalComma(b *batch.Batch) bool {
 	for _, c := range n.watch.texts {
 		for _, row := range b.Rows {
-			if HasDecimalComma(b.Value(b.Fields[int(row.First)+c.Field])) {
+			value := b.Value(b.Fields[int(row.First)+c.Field])
+			if len(value) > 0 && !isLetter(value[0]) && HasDecimalComma(value) {
 				return true
 			}
 		}

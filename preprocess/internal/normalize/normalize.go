@@ -59,6 +59,8 @@ type Rules struct {
 	Watch bool
 	// These say what detection has seen at the front of the file: numbers such as 0,99, and a \N, which had its notice.
 	CommaDecimals, NullMarkerTold bool
+	// EscapesGuessed says that only the file's name has made its backslashes data.
+	EscapesGuessed bool
 	// Epoch is the unit of plain numbers in date and timestamp columns: "s", "ms", "us" or empty.
 	Epoch string
 	// Decimal, Thousands and Currency describe the integer, numeric and float columns.

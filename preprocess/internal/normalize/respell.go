@@ -29,6 +29,7 @@ const (
 	spellsTime
 	spellsBytes // the encoder would take 0xCAFE for six bytes
 	spellsList  // the rules for dates look inside arrays
+	spellsListOfBytes
 )
 
 func newSpeller(c batch.Column, rules *Rules) (s speller, ok bool) {
@@ -42,6 +43,8 @@ func newSpeller(c batch.Column, rules *Rules) (s speller, ok bool) {
 		s.kind = spellsTime
 	case t.Name == "bytea":
 		s.kind = spellsBytes
+	case t.Elem != nil && t.Elem.Name == "bytea":
+		s.kind = spellsListOfBytes
 	case t.Elem != nil && t.Name != "int2vector" && t.Name != "oidvector":
 		s.kind = spellsList
 	default:
@@ -97,13 +100,18 @@ func (n *Normalizer) respellEarly(b *batch.Batch) {
 		if s.kind >= spellsBytes {
 			s.apply(b, b.Rows)
 		}
-		for rows := b.Rows; s.kind == spellsBytes && len(rows) > 0; rows = rows[1:] {
-			if rows = s.skipPlain(b, rows); len(rows) == 0 {
-				break
-			}
-			if hasPrefix(b.Value(b.Fields[int(rows[0].First)+s.field]), "0x") {
-				n.raise(b, rows[0].Start, s.name, oddHex)
-			}
+		if s.kind == spellsBytes || s.kind == spellsListOfBytes {
+			n.doubtOddHex(b, s)
+		}
+	}
+}
+
+// doubtOddHex points out the values that still start with 0x once s has rewritten those that it can.
+func (n *Normalizer) doubtOddHex(b *batch.Batch, s *speller) {
+	for rows := s.skipPlain(b, b.Rows); len(rows) > 0; rows = s.skipPlain(b, rows[1:]) {
+		value := b.Value(b.Fields[int(rows[0].First)+s.field])
+		if hasPrefix(value, "0x") || s.kind == spellsListOfBytes && hasHexElement(value) {
+			n.raise(b, rows[0].Start, s.name, oddHex)
 		}
 	}
 }
@@ -112,7 +120,7 @@ func (n *Normalizer) respellEarly(b *batch.Batch) {
 func (s *speller) apply(b *batch.Batch, rows []batch.Row) (changed bool) {
 	for rows = s.skipPlain(b, rows); len(rows) > 0; rows = s.skipPlain(b, rows[1:]) {
 		f := &b.Fields[int(rows[0].First)+s.field]
-		if f.Kind == batch.Null || f.Kind == batch.Typed {
+		if f.Kind == batch.Null || f.Kind == batch.Typed && s.kind != spellsListOfBytes {
 			continue
 		}
 		if data := s.append(b.Data, b.Value(*f)); len(data) > len(b.Data) && adopt(b, f, data) == nil {
@@ -136,7 +144,8 @@ func (s *speller) skipPlain(b *batch.Batch, rows []batch.Row) []batch.Row {
 		case f.Len < 2:
 		case s.kind == spellsTime && (f.Len != 8 || word(data[f.Off:])&timeMask != timeBits),
 			s.kind == spellsBytes && data[f.Off] == '0',
-			s.kind == spellsList && data[f.Off] != '{':
+			s.kind == spellsList && data[f.Off] != '{',
+			s.kind == spellsListOfBytes && (data[f.Off] != '{' || hasHexElement(data[f.Off:][:f.Len])):
 			return rows[i:]
 		}
 	}
@@ -172,6 +181,8 @@ func (s *speller) append(dst, value []byte) []byte {
 		return appendTime(dst, value)
 	case spellsBytes:
 		return appendHexBytes(dst, value)
+	case spellsListOfBytes:
+		return appendListOfBytes(dst, value, s.elem)
 	}
 	return appendList(dst, value, s.elem)
 }
@@ -225,9 +236,41 @@ func isASCII(value []byte) bool {
 	return true
 }
 
+func startsAsHex(value []byte) bool { return len(value) > 1 && value[0] == '0' && value[1]|0x20 == 'x' }
+
+// hasHexElement reports whether an array literal has an element that starts with 0x.
+func hasHexElement(value []byte) bool {
+	if !bytes.Contains(value, []byte("0x")) && !bytes.Contains(value, []byte("0X")) {
+		return false
+	}
+	for e := newElements(value, inArray); e.next(); {
+		if startsAsHex(e.text()) {
+			return true
+		}
+	}
+	return false
+}
+
+// appendListOfBytes is appendList for an array of bytea. It also rewrites 0xCAFE in the elements of an array literal.
+func appendListOfBytes(dst, value []byte, elem *pgtype.Type) []byte {
+	if literal := appendList(nil, value, elem); len(literal) > 0 {
+		value = literal
+	}
+	copied := 0
+	for e := newElements(value, inArray); e.next(); {
+		// Blanks inside an element's quotes belong to its value.
+		written := bytes.TrimRight(value[e.start:e.end], " \t\r\n")
+		if hex := appendHexBytes(nil, bytes.Trim(written, `"`)); hex != nil {
+			dst = appendElement(append(dst, value[copied:e.start]...), string(hex))
+			copied = e.end
+		}
+	}
+	return append(dst, value[copied:]...)
+}
+
 // appendHexBytes rewrites 0xCAFE as \xCAFE.
 func appendHexBytes(dst, value []byte) []byte {
-	if value[1]|0x20 != 'x' || len(value)%2 != 0 {
+	if !startsAsHex(value) || len(value)%2 != 0 {
 		return dst
 	}
 	for _, b := range value[2:] {

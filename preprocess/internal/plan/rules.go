@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/pgchute/pgchute/preprocess/internal/format/delimited"
 	"github.com/pgchute/pgchute/preprocess/internal/normalize"
 	"github.com/pgchute/pgchute/preprocess/internal/options"
 	"github.com/pgchute/pgchute/preprocess/internal/source"
@@ -67,6 +68,9 @@ func (f File) rules(o *options.Options, text bool) normalize.Rules {
 	rules.Text = text
 	rules.Watch = !o.CopyCompatible
 	rules.CommaDecimals = f.Layout.CommaDecimals
+	if d := f.Layout.Dialect; d != nil && o.Format == "" && o.Escape == nil {
+		rules.EscapesGuessed = d.Format == delimited.TSV
+	}
 	// With no server to ask, money has a decimal point. What release 0.1.0 has stored does not say.
 	if rules.Money = "1.50"; f.plan.Target != nil && f.plan.Target.ServerVersion > 0 {
 		rules.Money = f.plan.Target.Money

@@ -17,7 +17,7 @@ import (
 // footerBytes is the most that a footer has.
 const footerBytes = 2 << 10
 
-// weighEdges mends the hints of the bad records in b, and doubts the first row and the last ones.
+// weighEdges mends the hints of the bad records in b, and doubts the rows that look like totals.
 func (in Input) weighEdges(b *batch.Batch) {
 	// The edges of an excerpt are not those of its file.
 	if in.Options.CopyCompatible || in.Lines != nil {
@@ -35,6 +35,9 @@ func (in Input) weighEdges(b *batch.Batch) {
 	}
 	if len(b.Rows) > 0 && b.Last {
 		in.doubtClosingRows(b)
+	}
+	if in.Options.Shaping == nil || in.Options.Shaping.Filter == nil {
+		in.doubtSubtotals(b)
 	}
 }
 

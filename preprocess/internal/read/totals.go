@@ -24,7 +24,8 @@ const (
 // totalLabels are the words, in lower case, with which the label of a closing sum starts or ends.
 var totalLabels = []string{
 	"total", "totals", "subtotal", "sum", "summe", "gesamt", "gesamtsumme", "gesamtergebnis", "insgesamt", "totaal",
-	"totale", "totalt", "totaux", "somme", "suma", "summa", "razem", "celkem", "итого", "всего", "合计", "合計", "总计",
+	"zwischensumme", "totale", "totalt", "totaux", "somme", "suma", "summa", "razem", "celkem",
+	"итого", "всего", "合计", "合計", "总计",
 }
 
 // wordsOf returns the words of a label in lower case, without any remark in parentheses.

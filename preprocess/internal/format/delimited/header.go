@@ -143,6 +143,10 @@ func (r *Reader) weighHeader(b *batch.Batch, row *batch.Row) (repeats bool, err 
 	case named == 1 && filled == 1 && inPlace == 1 && !misfit:
 		b.Doubt(row.Start, "this line is the same as the header, and is read as data")
 		return false, nil
+	case named == 2 && filled == 2 && known == 1 && !misfit && s.AllText:
+		b.Doubt(row.Start, "this line has one of the header's two names, and is read as data; "+
+			"if several files were joined, load each on its own")
+		return false, nil
 	case known < 2 || 2*known <= filled && known < named:
 		return false, nil
 	case !misfit && inPlace == named && filled > named:

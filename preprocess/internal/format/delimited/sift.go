@@ -23,6 +23,8 @@ type Shape struct {
 	Header []string `json:"header,omitempty"`
 	// Framed says that lines above or below that header were skipped, which may come again with it.
 	Framed bool `json:"framed,omitempty"`
+	// AllText says that no column would refuse the names of such a header.
+	AllText bool `json:"all_text,omitempty"`
 	// QuoteGuessed says that no option names the quote, which may then be plain data.
 	QuoteGuessed bool `json:"quote_guessed,omitempty"`
 }
@@ -39,6 +41,9 @@ func (r *Reader) sift(b *batch.Batch) {
 	kept := 0
 	if r.usual() {
 		kept = r.countUsual(b, r.beforeFlaws(b.Rows))
+	}
+	if kept > 0 && r.shape.AllText && len(r.shape.Names) > 1 {
+		kept = r.countBeforeSecondName(b, b.Rows[:kept])
 	}
 	flaws := r.flaws
 	for _, row := range b.Rows[kept:] {
@@ -90,6 +95,19 @@ func (r *Reader) countUsual(b *batch.Batch, rows []batch.Row) int {
 			return i
 		}
 		if starts[raw[row.Start]] && r.startsOddly(b, row) {
+			return i
+		}
+	}
+	return len(rows)
+}
+
+// countBeforeSecondName counts the rows at the front whose second field is no name in the header.
+// Another header may start with a new name.
+func (r *Reader) countBeforeSecondName(b *batch.Batch, rows []batch.Row) int {
+	data, fields, lengths := b.Data, b.Fields[1:], &r.headers.lengths
+	for i := range rows {
+		f := &fields[rows[i].First]
+		if f.Len > 0 && lengths[data[f.Off]]>>(f.Len%64)&1 != 0 && r.headers.has(b.Value(*f)) {
 			return i
 		}
 	}
