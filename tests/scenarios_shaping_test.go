@@ -225,6 +225,8 @@ var shapingScenarios = []scenario{
 	refusal("an unknown column", shaped(nil, "", "totl", "1"), "42703", `"totl"`, `"total"`),
 	refusal("a generated column", shaped(nil, "", "g", "1"), "22023", "generated"),
 	refusal("an unknown field", shaped(nil, "qtty > 0"), "42703", "filter: ", "qtty"),
+	refusal("the whole row", shaped(nil, "md5(input::text) > 'a'"), "0A000", "name each field"),
+	refusal("all fields", shaped(nil, "", "total", "length(ROW(input.*)::text)"), "42601", "name each field"),
 	refusal("bad syntax", shaped(nil, "", "total", "qty +"), "42601", `compute for column "total"`),
 	refusal("two expressions", shaped(nil, "true) OR (false"), "42601", "pair up"),
 	refusal("an aggregate", shaped(nil, "", "total", "sum(qty)"), "42803", "one value for each row"),

@@ -99,6 +99,9 @@ BEGIN
                 DETAIL = 'It calls an aggregate, a window function or a set-returning function outside a subquery.';
         END IF;
     END IF;
+    IF error IS NULL AND 'input' <> ALL (fields) THEN
+        PERFORM pgchute._check_no_whole_row(subject, enclosed, source, caller_path);
+    END IF;
     IF error IS NULL AND column_name IS NULL THEN
         error := pgchute._planning_error(format('SELECT FROM %s WHERE %s', source, enclosed), caller_path);
     ELSIF error IS NULL AND target IS NOT NULL THEN
@@ -114,6 +117,20 @@ BEGIN
         error := error || jsonb_build_object('detail', 'A field is text unless it fills a column directly.');
     END IF;
     PERFORM pgchute._raise(error || jsonb_build_object('message', format('%s: %s', subject, error ->> 'message')));
+END $$;
+
+-- Refuses an expression that takes the row "input" as a whole. That would have the stage's own columns too.
+CREATE OR REPLACE FUNCTION pgchute._check_no_whole_row(subject text, enclosed text, source text, caller_path text)
+RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    -- A column comes before a row of its name, and two such columns make the name ambiguous.
+    statement text := format('SELECT %s FROM %s, (SELECT 1 AS input, 2 AS input) AS _pgchute_two', enclosed, source);
+BEGIN
+    IF pgchute._planning_error(statement, caller_path) IS NOT NULL THEN
+        RAISE feature_not_supported USING
+            MESSAGE = format('%s must name each field, and cannot take them all as input', subject),
+            HINT = 'List the fields, as in ROW(id, name). For a whole JSON record, use option json_column.';
+    END IF;
 END $$;
 
 -- Refuses a load whose expressions or key do not suit one of some files. samples has the path and columns of each.

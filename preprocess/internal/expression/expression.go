@@ -47,6 +47,8 @@ func Names(sql string) (names []string, err error) {
 		before, after := padded[i-1], padded[i+1]
 		name := identifier(padded[i])
 		switch {
+		case name == Alias && after == "." && i+2 < len(padded) && padded[i+2] == "*":
+			return nil, errors.New("must name each field, and cannot take them all as input.*")
 		case name == "" || slices.Contains(names, name):
 		case before == "." && identifier(padded[i-2]) != Alias: // a column of another table
 		case before == "::" || before == "as" || before == "collate": // a type, an alias or a collation
