@@ -241,3 +241,13 @@ func TestRetryUpdatesFromARowWhoseExpressionFailed(t *testing.T) {
 	s.exec(`CALL pgchute.retry($1, '{"null_if": "x"}')`, id)
 	s.want("TABLE t ORDER BY id", "1|<null>", "2|5")
 }
+
+func TestRetryRefusesColumnsThatHaveMoved(t *testing.T) {
+	t.Parallel()
+	s := newDatabase(t, "CREATE TABLE t (id int, a varchar(1), b text)")
+	id := s.loadAndRemove(map[string]string{"x.csv": "1,a,b\n2,long,b\n"}, "", "")
+	s.exec("ALTER TABLE t DROP a, ADD a text")
+	wantError(t, s.try("CALL pgchute.retry($1)", id), "22023", `column "b" was filled from field 3`)
+	s.exec(`CALL pgchute.retry($1, '{"fields": "id,a,b"}')`, id)
+	s.want("SELECT a, b FROM t WHERE id = 2", "long|b")
+}

@@ -30,12 +30,29 @@ func Excerpt(f *source.File, o options.Options, target *Target, earlier *Layout)
 	// These stand for the file's good records, of which only the width matters.
 	good := record{fields: make([]string, earlier.Width())}
 	err = d.match(header, []record{good, good})
+	if err == nil && o.Fields == nil && (header == nil || o.CopyCompatible || target.countNames(header.fields) == 0) {
+		err = d.checkSamePositions()
+	}
 	d.layout.Preamble = earlier.Preamble
 	d.layout.Header = earlier.Header
 	d.layout.Titles = earlier.Titles
 	d.layout.BelowHeader = earlier.BelowHeader
 	d.layout.CommaDecimals = earlier.CommaDecimals && o.Decimal == "" && o.Thousands == ""
 	return &d.layout, err
+}
+
+// checkSamePositions refuses fields that are matched by position, if a column would now take another than it did.
+func (d *detector) checkSamePositions() error {
+	for _, now := range d.layout.Columns {
+		for _, earlier := range d.earlier.Columns {
+			if now.Name == earlier.Name && now.Field != earlier.Field {
+				return fault.New(fault.BadOption, "column %q was filled from field %d, and would now take field %d",
+					now.Name, earlier.Field+1, now.Field+1).
+					WithHint("Name the file's fields in their order with option fields.")
+			}
+		}
+	}
+	return nil
 }
 
 func (d *detector) planJSONExcerpt() error {
