@@ -87,7 +87,7 @@ demo:
 
 # The race detector cannot see into assembly, so the last pass is without. It takes RUN in place of its own choice.
 test:
-	@.ci/need postgresql gcc git dpkg locales
+	@.ci/need postgresql pgbouncer gcc git dpkg locales
 	$(GO_TEST) ./...
 	$(GO_TEST) -tags purego $(UNIT_TESTS)
 	CGO_ENABLED=1 $(GO_TEST) -race $(UNIT_TESTS)

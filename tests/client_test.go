@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 )
@@ -15,12 +16,30 @@ type client struct {
 	*exec.Cmd
 	t      *testing.T
 	stdin  io.WriteCloser
-	output *strings.Builder
+	output *transcript
+}
+
+// transcript is a program's output, which may be read while the program runs.
+type transcript struct {
+	mutex sync.Mutex
+	text  strings.Builder
+}
+
+func (t *transcript) Write(p []byte) (int, error) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	return t.text.Write(p)
+}
+
+func (t *transcript) String() string {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	return t.text.String()
 }
 
 func (s *session) startClient(args ...string) client {
 	s.t.Helper()
-	c := client{Cmd: server.Command("pgchute", append([]string{"load", "--table", "t"}, args...)...), t: s.t, output: &strings.Builder{}}
+	c := client{Cmd: server.Command("pgchute", append([]string{"load", "--table", "t"}, args...)...), t: s.t, output: &transcript{}}
 	c.Env, c.Stdout, c.Stderr = server.Env(s.database), c.output, c.output
 	var err error
 	if c.stdin, err = c.StdinPipe(); err == nil {

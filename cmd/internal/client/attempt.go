@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"os"
 	"runtime"
@@ -34,9 +33,9 @@ type attempt struct {
 	trial   *trial       // only in a dry run
 	shaping *preprocess.Shaping
 	workers []*worker
-	watcher *pgx.Conn // only with several workers
-	lead    *worker   // only with several workers in mode replace; its connection is the watcher
-	refresh *refresh  // only in mode replace or with rebuild, once that has begun
+	watcher *worker  // runs the watchdog, and no task; only with several workers
+	lead    *worker  // only with several workers in mode replace, where it is the watcher
+	refresh *refresh // only in mode replace or with rebuild, once that has begun
 	rejects *rejects
 	total   policy.Counters
 	busy    atomic.Int32   // workers that have a task
@@ -99,7 +98,7 @@ func (a *attempt) loadAndCommit(ctx context.Context, result *Result) error {
 // prepare plans under the first worker's lock, and connects the others.
 func (a *attempt) prepare(ctx context.Context) error {
 	a.id = -1 - rand.Int32()
-	first, err := a.newWorker(ctx)
+	first, err := a.connectFirst(ctx)
 	if err != nil {
 		return err
 	}
@@ -238,35 +237,6 @@ func (a *attempt) chooseWorkers(ctx context.Context) (int, error) {
 	return workers, nil
 }
 
-// connectMore connects the watchdog and further workers, as far as the server admits them.
-func (a *attempt) connectMore(ctx context.Context, wanted int) {
-	more := make([]*worker, wanted)
-	errs := make([]error, wanted)
-	var wg sync.WaitGroup
-	wg.Go(func() { a.watcher, errs[0] = connectWithWarnings(ctx, a.DSN, a.tellOfWait) })
-	for i := 1; i < wanted; i++ {
-		wg.Go(func() { more[i], errs[i] = a.newWorker(ctx) })
-	}
-	wg.Wait()
-	for _, w := range more {
-		if w != nil {
-			a.workers = append(a.workers, w)
-		}
-	}
-	// Several workers must have a watchdog, so if that was refused, the last of them becomes it.
-	last := len(a.workers) - 1
-	if a.watcher == nil && last > 0 {
-		if err := a.workers[last].exec(ctx, "ROLLBACK"); err == nil {
-			a.watcher = a.workers[last].conn
-			a.workers = a.workers[:last]
-		}
-	}
-	if err := errors.Join(errs...); err != nil && ctx.Err() == nil {
-		why := fromServer(err).Message
-		a.Notify(fmt.Sprintf("loading over only %d of %d connections (%s)", len(a.workers), wanted, why))
-	}
-}
-
 // each runs do for all workers at once.
 func (a *attempt) each(do func(*worker) error) error {
 	errs := make([]error, len(a.workers))
@@ -331,28 +301,6 @@ func (a *attempt) loadRows(ctx context.Context) error {
 		return nil
 	}
 	return a.advise(ctx)
-}
-
-// disconnect rolls back what has not committed, and waits for any cancel request to be sent.
-func (a *attempt) disconnect(ctx context.Context) {
-	ctx, stop := linger(ctx, disconnectGrace)
-	defer stop()
-	conns := []*pgx.Conn{a.watcher}
-	for _, w := range a.workers {
-		conns = append(conns, w.conn)
-		w.overflow.close()
-	}
-	for _, conn := range conns {
-		if conn == nil {
-			continue
-		}
-		_ = conn.Close(ctx)
-		select {
-		case <-conn.PgConn().CleanupDone():
-		case <-ctx.Done():
-		}
-	}
-	a.rejects.close()
 }
 
 // awaitReaders must come before another attempt, which would never see the bytes that they take from a pipe.

@@ -13,6 +13,9 @@ func (a *attempt) commit(ctx context.Context) error {
 	if err := a.each(func(w *worker) error { return w.readyToCommit(ctx) }); err != nil {
 		return err
 	}
+	if err := a.each(func(w *worker) error { return w.dropRoutines(ctx) }); err != nil {
+		return err
+	}
 	// In this order, so that whoever has ended ctx and then finds the flag unset knows that nothing will commit.
 	a.committing.Store(true)
 	if err := ctx.Err(); err != nil {

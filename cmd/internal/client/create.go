@@ -14,6 +14,8 @@ import (
 // create makes r's table unless it exists.
 // It commits, for the workers to see the table, and so returns a way to undo that.
 func create(ctx context.Context, r *Request, pipes *preprocess.Pipes) (undo func(), err error) {
+	connected := r.tellUnlessConnected()
+	defer connected()
 	conn, err := connect(ctx, r.DSN)
 	if err != nil {
 		return nil, err
@@ -23,6 +25,7 @@ func create(ctx context.Context, r *Request, pipes *preprocess.Pipes) (undo func
 	var parts []string
 	const query = "SELECT pg_catalog.to_regclass($1) IS NOT NULL, pg_catalog.parse_ident($1)"
 	err = conn.QueryRow(ctx, query, r.Table).Scan(&exists, &parts)
+	connected()
 	if err != nil || exists {
 		return func() {}, err
 	}
@@ -39,6 +42,9 @@ func create(ctx context.Context, r *Request, pipes *preprocess.Pipes) (undo func
 			}
 		}
 		definition, err = createDescribed(ctx, conn, name, r, description)
+		if err == nil && len(r.Arguments.Compute) > 0 {
+			_, err = tx.Exec(ctx, discardTemporary)
+		}
 		if err != nil || r.Arguments.Key == nil {
 			return err
 		}

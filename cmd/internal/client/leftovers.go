@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/pgchute/pgchute/sql"
 )
 
@@ -52,13 +50,10 @@ func (a *attempt) dropSharedStages(ctx context.Context) {
 func (a *attempt) dropStagesBy(ctx context.Context, statement string, argument any) error {
 	ctx, stop := linger(ctx, dropGrace)
 	defer stop()
-	conn, err := connect(ctx, a.DSN)
+	w, err := a.connectFirst(ctx)
 	if err != nil {
 		return err
 	}
-	defer conn.Close(ctx)
-	return withRoutines(ctx, conn, func(tx pgx.Tx) error {
-		_, err := tx.Exec(ctx, statement, argument)
-		return err
-	})
+	defer w.close(ctx)
+	return w.commitWithRoutines(ctx, func() error { return w.exec(ctx, statement, argument) })
 }

@@ -63,6 +63,10 @@ func (a *attempt) findOutcome(ctx context.Context, cause error) error {
 	defer stop()
 	ctx, stopTimer := context.WithTimeout(ctx, inquiryTimeout)
 	defer stopTimer()
+	// A pooler may have no other session for the inquiry.
+	for _, w := range a.connections() {
+		w.close(ctx)
+	}
 	for ctx.Err() == nil && !a.all(committed, aborted, unknowable) {
 		a.readStatuses(ctx)
 		time.Sleep(inquiryInterval)

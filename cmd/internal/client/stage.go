@@ -8,7 +8,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pgchute/pgchute/preprocess"
-	"github.com/pgchute/pgchute/sql"
 )
 
 // This file has the life of stages. Its twin in the SQL helpers is sql/load/stages.sql.
@@ -100,15 +99,19 @@ func (w *worker) dropStages(ctx context.Context) error {
 	return w.exec(ctx, "DROP TABLE "+*tables)
 }
 
-// withRoutines runs do in a short transaction that has the routines of sql/merge.
-func withRoutines(ctx context.Context, conn *pgx.Conn, do func(pgx.Tx) error) error {
-	return pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
-		// No watchdog runs meanwhile, hence the timeout.
-		if _, err := tx.Exec(ctx, "SET LOCAL lock_timeout = '5s';"+sql.MergeScript()); err != nil {
-			return err
-		}
-		return do(tx)
-	})
+// commitWithRoutines gives w the routines of sql/merge, runs do, and commits. w must have nothing else to commit.
+func (w *worker) commitWithRoutines(ctx context.Context, do func() error) error {
+	// No watchdog runs meanwhile, hence the timeout.
+	if err := w.exec(ctx, "SET LOCAL lock_timeout = '5s'"); err != nil {
+		return err
+	}
+	if err := w.needMergeRoutines(ctx); err != nil {
+		return err
+	}
+	if err := do(); err != nil {
+		return err
+	}
+	return w.commitAndBegin(ctx)
 }
 
 // findStageSchema prefers the target's schema to those on the search_path.
@@ -122,9 +125,10 @@ const findStageSchema = `
 
 // createSharedStage has the watchdog's connection commit the stage of a keyed load with several workers.
 func (a *attempt) createSharedStage(ctx context.Context) error {
-	return withRoutines(ctx, a.watcher, func(tx pgx.Tx) error {
+	w := a.watcher
+	return w.commitWithRoutines(ctx, func() error {
 		s := &stage{bare: fmt.Sprint(stagePrefix, a.unsignedID())}
-		err := tx.QueryRow(ctx, findStageSchema, a.table.oid).Scan(&s.schema)
+		err := w.conn.QueryRow(ctx, findStageSchema, a.table.oid).Scan(&s.schema)
 		if errors.Is(err, pgx.ErrNoRows) {
 			return errors.New("this role may create a table neither beside the target nor on its search_path")
 		} else if err != nil {
@@ -132,13 +136,13 @@ func (a *attempt) createSharedStage(ctx context.Context) error {
 		}
 		const create = "SELECT pg_temp._create_shared_stage(" +
 			rulesArgument + ", $3, $4::text[], " + runsArgument + ")"
-		_, err = tx.Exec(ctx, create, asJSON(a.rules(nil)), asJSON(a.runs), s.name(), a.keyedColumns())
+		err = w.exec(ctx, create, asJSON(a.rules(nil)), asJSON(a.runs), s.name(), a.keyedColumns())
 		if err != nil {
 			return err
 		}
 		a.sharedStage = s
 		a.ownSharedStage = s
-		return tx.QueryRow(ctx, isPacked, s.name()).Scan(&s.packed)
+		return w.conn.QueryRow(ctx, isPacked, s.name()).Scan(&s.packed)
 	})
 }
 
@@ -154,15 +158,6 @@ func (a *attempt) openSharedStage(ctx context.Context) error {
 	return nil
 }
 
-// dismissOthers closes the connections of all workers but the first.
-func (a *attempt) dismissOthers(ctx context.Context) {
-	for _, w := range a.workers[1:] {
-		_ = w.conn.Close(ctx) // nothing of theirs is left to lose
-		w.overflow.close()
-	}
-	a.workers = a.workers[:1]
-}
-
 // gatherStaged commits what the other workers have staged, for the first to merge. Only that one goes on.
 func (a *attempt) gatherStaged(ctx context.Context) error {
 	for _, w := range a.workers[1:] {
@@ -170,6 +165,9 @@ func (a *attempt) gatherStaged(ctx context.Context) error {
 			return err
 		}
 		if err := w.handOverRejects(ctx); err != nil {
+			return err
+		}
+		if err := w.dropRoutines(ctx); err != nil {
 			return err
 		}
 		if err := w.commitTransaction(ctx); err != nil {

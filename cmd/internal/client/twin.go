@@ -3,7 +3,6 @@ package client
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"sync"
 
 	"github.com/pgchute/pgchute/sql"
@@ -16,11 +15,8 @@ import (
 // appointLead makes the first worker the lead, and the watchdog's connection a worker in its place.
 func (a *attempt) appointLead(ctx context.Context) error {
 	a.lead = a.workers[0]
-	a.workers[0] = &worker{attempt: a, conn: a.watcher, stages: map[string]*stage{}}
-	a.watcher = a.lead.conn
-	if err := a.workers[0].begin(ctx, ""); err != nil {
-		return err
-	}
+	a.workers[0] = a.watcher
+	a.watcher = a.lead
 	return a.each(func(w *worker) error { return w.createRoutines(ctx) })
 }
 
@@ -79,8 +75,7 @@ func (a *attempt) finishTwin(ctx context.Context) error {
 	}
 	for _, w := range a.workers {
 		a.lead.loaded = append(a.lead.loaded, w.loaded...)
-		w.overflow.close()
-		_ = w.conn.Close(ctx) // it has nothing to commit
+		w.close(ctx) // it has nothing to commit
 	}
 	a.workers = []*worker{a.lead}
 	a.watcher = nil
@@ -163,6 +158,7 @@ func (w *worker) dropTwins(ctx context.Context) error {
 		}
 		w.Notify("could not drop the twin of a table, which stays until the next load: " + fromServer(err).Message)
 		w.hasRoutines = false
+		w.hasMergeRoutines = false
 		return w.begin(ctx, "ROLLBACK;")
 	}
 	if warning != nil {
@@ -175,9 +171,10 @@ func (w *worker) dropTwins(ctx context.Context) error {
 func (a *attempt) dropOwnTwin(ctx context.Context) {
 	ctx, stop := linger(ctx, dropGrace)
 	defer stop()
-	w, err := a.newWorker(ctx)
+	w, err := a.connectFirst(ctx)
 	if err == nil {
-		err = errors.Join(w.dropTwins(ctx), w.conn.Close(ctx))
+		err = w.dropTwins(ctx)
+		w.close(ctx)
 	}
 	if err != nil {
 		a.Notify("could not drop the twin of a table (" + fromServer(err).Message + "); any foreign keys that it has " +

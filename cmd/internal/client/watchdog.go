@@ -64,11 +64,11 @@ func (a *attempt) findCycle(ctx context.Context) (other *int64, err error) {
 	// This costs far less than following the waits.
 	const anyWait = "SELECT EXISTS (SELECT FROM pg_catalog.pg_locks WHERE NOT granted AND locktype <> 'extend')"
 	var waits bool
-	err = a.watcher.QueryRow(ctx, anyWait).Scan(&waits)
+	err = a.watcher.conn.QueryRow(ctx, anyWait).Scan(&waits)
 	if err != nil || !waits {
 		return nil, err
 	}
 	least := "SELECT min(youngest) FROM (" + sql.CyclesQuery() + ") AS cycles"
-	err = a.watcher.QueryRow(ctx, least, sql.LockClass, a.unsignedID()).Scan(&other)
+	err = a.watcher.conn.QueryRow(ctx, least, sql.LockClass, a.unsignedID()).Scan(&other)
 	return other, err
 }

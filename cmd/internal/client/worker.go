@@ -22,6 +22,7 @@ type worker struct {
 	loaded   []preprocess.Chunk
 	overflow scratch // for the backlogs of its tasks
 
+	pooled           bool // the connection leads to a pooler
 	hasRoutines      bool // those of sql/replace
 	hasMergeRoutines bool
 
@@ -58,12 +59,17 @@ func (w *worker) begin(ctx context.Context, ending string) error {
 		BEGIN ISOLATION LEVEL READ COMMITTED;
 		SET LOCAL idle_in_transaction_session_timeout = 0;
 		SET LOCAL jit = off;
-		SELECT pg_catalog.pg_current_xact_id(), pg_catalog.pg_advisory_xact_lock_shared(%d, %d)`, sql.LockClass, w.id)
+		SELECT pg_catalog.pg_current_xact_id(), pg_catalog.pg_backend_pid(),
+			pg_catalog.pg_advisory_xact_lock_shared(%d, %d)`, sql.LockClass, w.id)
 	results, err := w.conn.PgConn().Exec(ctx, ending+begin).ReadAll()
-	if err == nil {
-		w.xid = string(results[len(results)-1].Rows[0][0])
+	if err != nil {
+		return err
 	}
-	return err
+	row := results[len(results)-1].Rows[0]
+	w.xid = string(row[0])
+	// A pooler makes up the process id that it gives at login, since cancel requests must come to it.
+	w.pooled = string(row[1]) != fmt.Sprint(w.conn.PgConn().PID())
+	return nil
 }
 
 func (w *worker) exec(ctx context.Context, statement string, args ...any) error {
