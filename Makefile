@@ -3,7 +3,8 @@
 # make test       run every test as built; then the unit tests without assembly, and they and the client's
 #                 under the race detector: [RUN=TestName]
 # make test-arm64 run the scanner's and encoders' tests for arm64, emulated on other CPUs
-# make test-extensions  run the tests of the pgvector and PostGIS encoders, on a PostgreSQL 18 that has both
+# make test-extensions  run the tests of the pgvector and PostGIS encoders, on a PostgreSQL 18 that has both;
+#                 then the recipe for pg_cron, on Debian's server
 # make matrix     run the server tests on several servers: [VERSIONS=14,15,18] [RUN=TestName]
 # make bench      [SCALE=1] [ROUNDS=3] [WORKERS=2,4] [WORKLOADS=orders,events] [CONTENDERS=pgchute,ceiling]
 #                 [CHART=x.svg]
@@ -103,6 +104,9 @@ test-arm64: build/linux-arm64/pgchute
 test-extensions:
 	pg_config=$$(.ci/get-server 18 vector postgis) && \
 		PG_CONFIG=$$pg_config go test -count=1 -tags extensions -run TestExtension ./tests
+	@.ci/need postgresql
+	@.ci/need pg_cron
+	go test -count=1 -tags extensions -run TestRecipeForPgCron ./tests
 
 matrix:
 	@.ci/matrix '$(VERSIONS)' $(TEST_FLAGS)
