@@ -11,11 +11,13 @@
 # make growth     compare the CPU time of awkward inputs with that of ten times as much: [WORKLOADS=files,chain]
 # make chaos      deal random faults to loads, and resume them: [ROUNDS=500] [SEED=0] [REPEAT=1]
 #                 [MODES=regexp] [DUMPERS=admin,owner,backup]
+# make engines    run the scenarios and the random faults on Citus and TimescaleDB, which PG_CONFIG's server must have:
+#                 [RUN=TestName] [ROUNDS=60] [SEED=0] [REPEAT=1] [MODES=regexp]
 # make lint       check formatting, vet and lint, the SQL too
 # make dist       write archives and Debian packages for amd64 and arm64 to [DIST=build/dist]
 # make install    [PREFIX=/usr/local] [DESTDIR=]; also install-client (no extension), uninstall and clean
 #
-# PG_CONFIG picks the server. demo, test, matrix, bench, growth and chaos use throwaway clusters only.
+# PG_CONFIG picks the server. demo, test, matrix, bench, growth, chaos and engines use throwaway clusters only.
 
 PREFIX ?= /usr/local
 VERSIONS ?= 14,15,18
@@ -49,7 +51,8 @@ INSTALLED = bin/pgchute share/doc/pgchute share/man/man1/pgchute.1 share/bash-co
 	share/zsh/site-functions/_pgchute share/fish/vendor_completions.d/pgchute.fish
 EMULATOR = $(if $(filter arm64,$(shell go env GOHOSTARCH)),,qemu-aarch64)
 
-.PHONY: build demo test test-arm64 test-extensions matrix bench growth chaos lint dist install install-client uninstall clean
+.PHONY: build demo test test-arm64 test-extensions matrix bench growth chaos engines lint dist install install-client \
+	uninstall clean
 
 .DELETE_ON_ERROR:
 
@@ -125,6 +128,12 @@ chaos:
 	go test ./tests -v -count=1 -timeout=0 -run TestRandomFaults \
 		-chaos.rounds '$(or $(ROUNDS),500)' -chaos.seed '$(or $(SEED),0)' -chaos.repeat '$(or $(REPEAT),1)' \
 		$(if $(MODES),-chaos.modes '$(MODES)') $(if $(DUMPERS),-chaos.dumpers '$(DUMPERS)')
+
+engines:
+	@.ci/need postgresql
+	go test ./tests -tags engines -count=1 -timeout=0 -run "TestEngine.*$$TEST_PATTERN" \
+		-chaos.rounds '$(or $(ROUNDS),60)' -chaos.seed '$(or $(SEED),0)' -chaos.repeat '$(or $(REPEAT),1)' \
+		$(if $(MODES),-chaos.modes '$(MODES)')
 
 lint: build
 	@.ci/lint

@@ -72,6 +72,16 @@ func (p *Plan) Locate(c Chunk, row int64, column string) *Error {
 	return emit.Locate(&p.plan, c, row, column)
 }
 
+// Span is the First and Last value in one interval of a column, which begins at Start.
+type Span = emit.Span
+
+// Spans reads c, and returns in order the intervals of a width in which an integer, date or timestamp column has
+// values. Times count in microseconds since 1970. It passes over bad records, and values that only the server can read.
+// order and provedOrder are the ProvedOrder of Manner and of Outcome.
+func (p *Plan) Spans(c Chunk, column string, width int64, order *string) (_ []Span, provedOrder *string) {
+	return emit.Spans(&p.plan, c, column, width, order)
+}
+
 // Form tells which files can share an Excerpt. Forms are comparable.
 type Form struct {
 	layout   int

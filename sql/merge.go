@@ -27,7 +27,7 @@ func MergeScript() string {
 	}
 	// Behind a pooler, the session may still have the types of an earlier client.
 	script := "DROP TYPE IF EXISTS pgchute." + strings.Join(names, ", pgchute.") + " CASCADE;\n"
-	script += types + read("merge/*") + jsonbFace
+	script += types + withEngineQueries(read("merge/*")) + jsonbFace
 	script = strings.NewReplacer("pgchute.", "pg_temp.", "@merge_lock@", strconv.Itoa(mergeLock)).Replace(script)
 	// A temporary type would hide a user's table of the same name, so _counters becomes _pgchute_counters.
 	typeName := regexp.MustCompile(`pg_temp\.(` + strings.Join(names, "|") + `)\b`)

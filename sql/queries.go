@@ -28,6 +28,6 @@ func RenamedQuery() string { return read("queries/renamed") }
 // NamesakeQuery takes a table's OID, and returns whether the transaction may have written to another of its name.
 func NamesakeQuery() string { return read("queries/namesake") }
 
-// CyclesQuery takes LockClass and a load's id, as unsigned. For each cycle of
+// CyclesQuery takes LockClass, a load's id as unsigned, and the waits on other nodes or null. For each cycle of
 // waits that the load is in, it returns the highest other id in it, or 0.
 func CyclesQuery() string { return read("queries/cycles") }

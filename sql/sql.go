@@ -7,6 +7,7 @@
 //	merge     staging, validation and merging, which the command line also runs
 //	replace   twins, and rebuilding indexes and keys, which the command line also runs
 //	attach    files as foreign tables
+//	engines   the queries of Citus and TimescaleDB, which the command line also runs
 //	queries   single queries, which the command line also runs
 //
 // The README of a folder has its data flow. The first paragraph of the comment
@@ -66,7 +67,7 @@ func Script(program string) string {
 		"@merge_lock@", strconv.Itoa(mergeLock),
 		"@skip_loaded_lock@", strconv.Itoa(skipLoadedLock),
 		"@recovery_lock@", strconv.Itoa(recoveryLock),
-	).Replace(script)
+	).Replace(withEngineQueries(script))
 }
 
 // read joins the files that patterns such as "load/*" match.

@@ -27,9 +27,9 @@ var (
 	atRandomTime = chaosMoment{name: "at a random time"}
 	chaosGates   = []chaosMoment{
 		{"before it is running", historyGate("running"), chaosRound.hasControlSession},
-		{"at a row", "ALTER TABLE t ADD CHECK (id <> $id OR pause())", anyRound},
+		{"at a row", "ALTER TABLE t ADD CHECK (id <> $id OR pause())", chaosRound.checksHere},
 		{"before it is committing", historyGate("committing"), chaosRound.decidesToCommit},
-		{"in a COMMIT or PREPARE", "ALTER TABLE t ADD CHECK (id <> $id OR pause_at_commit())", anyRound},
+		{"in a COMMIT or PREPARE", "ALTER TABLE t ADD CHECK (id <> $id OR pause_at_commit())", chaosRound.checksHere},
 		{"before it is done", historyGate("done"), chaosRound.usesSQL},
 		{"in an index build", "CREATE INDEX ON t (pause_at(id, $id))", chaosRound.rebuilds},
 		{"after a key is added", ddlGate("ddl_command_end", "key_gate"), chaosRound.rebuilds},

@@ -245,6 +245,9 @@ func (r *chaosRun) createTable() {
 	old := strings.NewReader(strings.Join(spelled(r.input.old), "\n"))
 	_, err := r.conn.PgConn().CopyFrom(r.t.Context(), old, "COPY t FROM STDIN (FORMAT csv)")
 	wantNil(r.t, err)
+	if r.engine != nil {
+		r.exec(r.engine.convert)
+	}
 	if r.mode.rebuilds {
 		r.exec(`CREATE INDEX ON t (note);
 			CREATE VIEW v AS TABLE t;

@@ -42,6 +42,8 @@ const chaosRoles = `
 // chaosRound is one load of table t, and what happens to it. The seed fixes all of this.
 type chaosRound struct {
 	mode chaosMode
+	// engine is nil for a plain table.
+	engine *chaosEngine
 	// rival adds a second load of the same files. Both have skip_loaded.
 	byClient, twoPhase, parallel, nonAtomic, tolerant, indexed, rival bool
 	input                                                             chaosInput
@@ -62,11 +64,13 @@ func pickFitting[T any](random *rand.Rand, choices []T, fits func(T) bool) T {
 	}
 }
 
-func newChaosRound(random *rand.Rand, twoPhase bool) chaosRound {
+func newChaosRound(random *rand.Rand, twoPhase bool, engine *chaosEngine) chaosRound {
 	oneIn := func(n int) bool { return random.IntN(n) == 0 }
-	r := chaosRound{twoPhase: twoPhase}
+	r := chaosRound{twoPhase: twoPhase, engine: engine}
 	wanted := regexp.MustCompile(*chaosOnly)
-	modes := slices.DeleteFunc(slices.Clone(chaosModes), func(m chaosMode) bool { return !wanted.MatchString(m.name) })
+	modes := slices.DeleteFunc(slices.Clone(chaosModes), func(m chaosMode) bool {
+		return !wanted.MatchString(m.name) || m.rebuilds && engine != nil
+	})
 	r.mode = pickFrom(random, modes)
 	r.byClient = oneIn(3)
 	r.parallel = !oneIn(5)
@@ -75,9 +79,14 @@ func newChaosRound(random *rand.Rand, twoPhase bool) chaosRound {
 	r.indexed = r.mode.keyed || oneIn(2)
 	r.rival = !r.mode.replaces && !r.byClient && oneIn(3)
 	r.input = newChaosInput(random, r)
-	r.fault = pickFitting(random, chaosFaults, func(f chaosFault) bool { return f.fits(r) })
+	faults := chaosFaults
+	if r.hasNodes() {
+		faults = slices.Concat(faults, nodeFaults)
+	}
+	r.fault = pickFitting(random, faults, func(f chaosFault) bool { return f.fits(r) })
 	r.moment = atRandomTime
-	if r.fault.strike != nil && !oneIn(3) {
+	hasGate := slices.ContainsFunc(chaosGates, func(m chaosMoment) bool { return m.fits(r) })
+	if r.fault.strike != nil && hasGate && !oneIn(3) {
 		r.moment = pickFitting(random, chaosGates, func(m chaosMoment) bool { return m.fits(r) })
 	}
 	dumper := pickFrom(random, strings.Split(*chaosDumpers, ","))
@@ -144,6 +153,7 @@ type chaosRun struct {
 const chaosSchema = `
 	SELECT concat_ws(' ', relname, relpersistence, pg_get_indexdef(oid)) FROM pg_class
 	WHERE oid >= 16384 AND relnamespace NOT IN ('pgchute'::regnamespace, 'pg_toast'::regnamespace)
+		AND relnamespace::regnamespace::text <> '_timescaledb_internal'
 		AND (relpersistence <> 't' OR relnamespace = pg_my_temp_schema() AND relkind = 'r')
 	UNION ALL SELECT conname || pg_get_constraintdef(oid) FROM pg_constraint WHERE connamespace = 'public'::regnamespace
 	UNION ALL SELECT gid FROM pg_prepared_xacts
@@ -175,6 +185,7 @@ func (r *chaosRun) play() (when, outcome string) {
 	}
 	when = r.disturb(loader)
 	r.await(noWorkers)
+	r.settleNodes()
 	r.want(chaosDefinition, definition...)
 	outcome = loader.verify()
 	r.await(noWorkers)
@@ -228,9 +239,14 @@ func (r *chaosRun) randomDelay() time.Duration {
 type chaosServer struct {
 	t        *testing.T
 	twoPhase bool
+	engine   *chaosEngine
 	watcher  *session
 	usual    map[string]time.Duration
 	tally    *chaosTally
+}
+
+func newChaosServer(t *testing.T, twoPhase bool, engine *chaosEngine, tally *chaosTally) *chaosServer {
+	return &chaosServer{t: t, twoPhase: twoPhase, engine: engine, usual: map[string]time.Duration{}, tally: tally}
 }
 
 // connect gives the server a watcher, and first starts a server if there is none.
@@ -241,16 +257,22 @@ func (c *chaosServer) connect() {
 		if c.twoPhase {
 			maps.Copy(settings, twoPhase)
 		}
-		c.watcher = newServer(c.t, settings, chaosRoles, chaosGateRoutines)
+		start := newServer
+		if c.engine != nil {
+			start = c.engine.start
+			settings["max_connections"] = "100"
+		}
+		c.watcher = start(c.t, settings, chaosRoles, chaosGateRoutines)
 	}
-	if c.watcher.try("SELECT") != nil {
+	if c.watcher.try("SELECT") != nil || c.engine.hasNodes() {
+		c.watcher.conn.Close(context.Background())
 		c.watcher = c.watcher.another()
 	}
 }
 
 func (c *chaosServer) play(seed int) {
 	random := rand.New(rand.NewPCG(uint64(seed), 1))
-	round := newChaosRound(random, c.twoPhase)
+	round := newChaosRound(random, c.twoPhase, c.engine)
 	kind := fmt.Sprint(round.byClient, round.hasWorkers(), round.mode.keyed || round.tolerant)
 	c.connect()
 	passed := c.t.Run(fmt.Sprint(round.loaderName(), " seed ", seed), func(t *testing.T) {
@@ -262,7 +284,11 @@ func (c *chaosServer) play(seed int) {
 		logged := len(r.server.Log())
 		defer func() {
 			if t.Failed() {
-				t.Logf("replay with make chaos SEED=%d ROUNDS=1 REPEAT=20 MODES='%s'", seed, *chaosOnly)
+				target := "chaos"
+				if c.engine != nil {
+					target = "engines RUN=RandomFaults"
+				}
+				t.Logf("replay with make %s SEED=%d ROUNDS=1 REPEAT=20 MODES='%s'", target, seed, *chaosOnly)
 				t.Logf("server log:\n%s", r.server.Log()[logged:])
 				r.server.Stop()
 				r.beside.Wait()
@@ -345,7 +371,7 @@ func TestRandomFaults(t *testing.T) {
 	for half, name := range []string{"one-phase", "two-phase"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			c := &chaosServer{t: t, twoPhase: half == 1, usual: map[string]time.Duration{}, tally: tally}
+			c := newChaosServer(t, half == 1, nil, tally)
 			for seed := *chaosSeed; seed < *chaosSeed+*chaosRounds; seed++ {
 				for i := 0; i < *chaosRepeat && seed%2 == half; i++ {
 					c.play(seed)

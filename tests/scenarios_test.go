@@ -117,12 +117,17 @@ var basicScenarios = []scenario{
 	{name: "a key with no use", setup: keyedTable, args: args{"key": "id"}, files: []string{"id\n3\n"}, want: oldRows, code: "22023"},
 }
 
+var scenarioWays = []struct {
+	name      string
+	load      loader
+	chunkSize int
+}{
+	{"load", loadBySQL, 4}, {"copy", loadByCopy, 1 << 20},
+	{"client", loadByClient, 4}, {"client in one chunk", loadByClient, 1 << 20},
+}
+
 func TestScenarios(t *testing.T) {
-	for _, way := range []struct {
-		name      string
-		load      loader
-		chunkSize int
-	}{{"load", loadBySQL, 4}, {"copy", loadByCopy, 1 << 20}, {"client", loadByClient, 4}, {"client in one chunk", loadByClient, 1 << 20}} {
+	for _, way := range scenarioWays {
 		t.Run(way.name, func(t *testing.T) {
 			t.Parallel()
 			s := newDatabase(t, "CREATE SCHEMA work", "DO $$ BEGIN EXECUTE format('ALTER DATABASE %I SET search_path = work', current_database()); END $$", "SET search_path = work")

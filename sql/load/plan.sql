@@ -5,9 +5,12 @@ CREATE OR REPLACE FUNCTION pgchute._lock_target(target regclass, lock_mode text)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     plain boolean := (SELECT relkind IN ('r', 'p') FROM pg_class WHERE oid = target);
+    locking text := format('LOCK ONLY %s IN %s MODE', target, coalesce(lock_mode, 'ROW EXCLUSIVE'));
 BEGIN
-    IF plain AND (lock_mode IS NOT NULL OR has_table_privilege(target, 'INSERT')) THEN
-        EXECUTE format('LOCK ONLY %s IN %s MODE', target, coalesce(lock_mode, 'ROW EXCLUSIVE'));
+    IF (pgchute._engine_of(target)).on_nodes THEN
+        PERFORM pgchute._lock_here(locking);
+    ELSIF plain AND (lock_mode IS NOT NULL OR has_table_privilege(target, 'INSERT')) THEN
+        EXECUTE locking;
     ELSE
         -- EXPLAIN takes INSERT's lock where LOCK is refused: a foreign table, or grants on columns only.
         EXECUTE format('EXPLAIN INSERT INTO %s DEFAULT VALUES', target);
@@ -83,7 +86,7 @@ BEGIN
     answer := jsonb_populate_record(answer, pgchute._request(job.folder, 'plan', jsonb_build_object(
         'source', job.source, 'options', job.options, 'target', facts,
         'arguments', to_jsonb(job.arguments) || jsonb_build_object(
-            'keys_first', job.keys_first, 'retries', job.retry_of IS NOT NULL),
+            'keys_first', job.keys_first, 'retries', job.retry_of IS NOT NULL, 'engine', job.engine),
         'kept', job.kept, 'required', pgchute._required_columns(job), 'fields', pgchute._required_fields(job, facts),
         'workers', workers, 'free_connections', free_connections,
         'loaded', loaded, 'refused', refused,
@@ -135,6 +138,7 @@ BEGIN
         PERFORM pgchute._check_not_superseded(job.id);
     END IF;
     facts := pgchute._target_facts(target);
+    job.engine := pgchute._engine_of(target);
     job.shape := encode(sha256(convert_to(facts ->> 'columns', getdatabaseencoding())), 'hex');
     IF job.shape <> (job.checkpoint).shape THEN
         RAISE object_not_in_prerequisite_state USING
@@ -173,6 +177,10 @@ BEGIN
         END IF;
     END LOOP;
 
+    -- The advice of the plan's policy suits the table's engine.
+    IF obstacle = mode_obstacle THEN
+        obstacle := policy.serial_reason || coalesce('; ' || (answer.policy).serial_advice, '');
+    END IF;
     job.policy := answer.policy;
     job.retry_level := (answer.policy).first_level;
     job.plan := coalesce(answer.plan, job.plan);

@@ -19,12 +19,19 @@ BEGIN
         FROM tree);
 END $$;
 
--- Whether a table has no row. Its size does not tell if an extension keeps the rows elsewhere.
+-- Whether a table is known to have no row. Its size does not tell if an extension keeps the rows elsewhere.
 CREATE OR REPLACE FUNCTION pgchute._is_empty(target regclass) RETURNS boolean
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     empty boolean := pgchute._tree_size(target) = 0;
 BEGIN
+    IF (pgchute._engine_of(target)).name IS NOT NULL THEN
+        empty := has_any_column_privilege(target, 'SELECT');
+        IF empty THEN
+            EXECUTE format('SELECT count(*) = 0 FROM (SELECT FROM %s LIMIT 1) AS first', target) INTO empty;
+        END IF;
+        RETURN empty;
+    END IF;
     -- A table that inherits from this one gets rows of the load only through a trigger.
     IF empty AND has_any_column_privilege(target, 'SELECT') AND (
         NOT EXISTS (SELECT FROM pg_inherits WHERE inhparent = target)

@@ -57,7 +57,12 @@ BEGIN
     EXECUTE format('SELECT EXISTS (TABLE %s)', stage) INTO has_rows;
     IF NOT has_rows THEN
         RETURN format('SELECT %s FROM %s', names, target);
-    ELSIF NOT (rules.key).nulls_equal THEN
+    END IF;
+    -- No node can tell that the stage lacks a key without all of the stage, so the keys come here instead.
+    IF (pgchute._engine_of(rules.target::regclass)).on_nodes THEN
+        target := (pgchute._fill_work_table(rules, 'stored', format('SELECT %s FROM %s', names, target))).work::text;
+    END IF;
+    IF NOT (rules.key).nulls_equal THEN
         RETURN format('SELECT %s FROM %s AS t WHERE NOT EXISTS (SELECT FROM %s AS s WHERE %s)',
             names, target, source, array_to_string((rules.key).equalities, ' AND '));
     END IF;
@@ -92,11 +97,19 @@ END $$;
 CREATE OR REPLACE FUNCTION pgchute._delete_keys(rules pgchute._merge_rules, keys regclass, findings pgchute._findings)
 RETURNS pgchute._findings LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    statement text := format('DELETE FROM %s AS t USING %s AS s WHERE %s', pgchute._only(rules.target::regclass),
-        keys, array_to_string(pgchute._key_matches(rules.key, keys::text), ' OR '));
+    target regclass := rules.target;
+    source text := keys::text;
+    matches text := array_to_string(pgchute._key_matches(rules.key, source), ' OR ');
+    settings jsonb;
     deleted bigint;
 BEGIN
-    deleted := pgchute._delete_only(rules, statement);
+    IF (pgchute._engine_of(target)).on_nodes THEN
+        source := pgchute._for_nodes(source, (rules.key).columns, 'true');
+        settings := pgchute._set_up_nodes(keyed => true);
+    END IF;
+    deleted := pgchute._delete_only(rules,
+        format('DELETE FROM %s AS t USING %s AS s WHERE %s', pgchute._only(target), source, matches));
+    PERFORM pgchute._restore_settings(settings);
     findings.counters.rows_deleted := (findings.counters).rows_deleted + deleted;
     RETURN findings;
 END $$;

@@ -15,6 +15,7 @@ DECLARE
     to_update tid[] := tids;
     -- An UPDATE counts stored rows. If the table holds a key twice, their number can hide a staged row that is new.
     exact boolean := statements.locking IS NOT NULL OR pg_catalog.int8eq(expected, 1);
+    settings jsonb;
 BEGIN
     kept := 0;
     updated := 0;
@@ -22,6 +23,9 @@ BEGIN
     IF tids IS NULL AND plan.hashed THEN
         PERFORM set_config('enable_nestloop', 'off', true);
         PERFORM set_config('enable_seqscan', 'on', true);
+    END IF;
+    IF (plan.engine).on_nodes THEN
+        settings := pgchute._set_up_nodes(plan.keyed);
     END IF;
     PERFORM set_config('search_path', (plan.rules).search_path, true);
     IF statements.locking IS NOT NULL THEN
@@ -32,12 +36,15 @@ BEGIN
         GET DIAGNOSTICS updated = ROW_COUNT;
     END IF;
     present := coalesce(present, updated);
-    IF plan.keyed AND statements.updating IS NULL THEN
+    IF plan.keyed AND statements.updating IS NULL AND statements.locking IS NULL THEN
         EXECUTE statements.inserting INTO inserted, kept_by_file USING tids, expected;
         kept := pgchute._total_of_files(kept_by_file);
     ELSIF pg_catalog.int8lt(pg_catalog.int8pl(kept, present), expected) OR NOT exact THEN
         EXECUTE statements.inserting USING tids;
         GET DIAGNOSTICS inserted = ROW_COUNT;
+    END IF;
+    IF settings IS NOT NULL THEN
+        PERFORM pgchute._restore_settings(settings);
     END IF;
 END $$;
 
@@ -104,6 +111,9 @@ EXCEPTION WHEN OTHERS THEN
         table_at_fault = TABLE_NAME, column_at_fault = COLUMN_NAME, constraint_at_fault = CONSTRAINT_NAME;
     error := pgchute._refusal(SQLSTATE, SQLERRM, detail, hint,
         schema_at_fault, table_at_fault, column_at_fault, constraint_at_fault);
+    IF (plan.engine).name IS NOT NULL THEN
+        error := pgchute._as_plain_error((plan.rules).target::regclass, plan.engine, error);
+    END IF;
 END $$;
 
 -- Whether each statement of this transaction sees what other sessions have committed by then.

@@ -48,6 +48,16 @@ BEGIN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = 'a load that deletes needs track_counts, to see whether its deletes take other rows with them';
     END IF;
+    -- The statistics of this server do not count what the nodes delete.
+    IF (pgchute._engine_of(target)).on_nodes THEN
+        SELECT conname INTO foreign_key FROM pgchute._circular_keys(target) WHERE confdeltype IN ('c', 'n', 'd');
+        IF FOUND THEN
+            RAISE feature_not_supported USING
+                MESSAGE = format('the ON DELETE action of foreign key "%s" could change rows of the input unnoticed, '
+                    'as it runs on other nodes', foreign_key),
+                HINT = 'Use mode upsert, and delete the other rows yourself.';
+        END IF;
+    END IF;
     SELECT conname INTO foreign_key
     FROM pgchute._circular_keys(target)
     WHERE confrelid = ANY (pgchute._tree_and_ancestors(target)) AND confupdtype IN ('c', 'n', 'd')
@@ -67,7 +77,7 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     SELECT sum(pg_stat_get_xact_tuples_deleted(part)), sum(pg_stat_get_xact_tuples_updated(part))
     INTO deleted, updated
-    FROM pgchute._tree(target) AS part;
+    FROM pgchute._heaps(target) AS part;
 END $$;
 
 -- How many values of the input the table has, in the columns that ON DELETE SET NULL or SET DEFAULT could change.

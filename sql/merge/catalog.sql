@@ -12,11 +12,12 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT ARRAY(SELECT pgchute._tree(target) UNION SELECT relid FROM pg_partition_ancestors(target))::oid[]
 $$;
 
--- The size in bytes of a table with all its partitions.
+-- The size in bytes of a table with all its partitions or chunks.
 CREATE OR REPLACE FUNCTION pgchute._tree_size(target regclass) RETURNS numeric
-LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
-    SELECT sum(pg_relation_size(part)) FROM pgchute._tree(target) AS part
-$$;
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN (SELECT sum(pg_relation_size(part)) FROM pgchute._heaps(target) AS part);
+END $$;
 
 -- A table's name for any search_path. The text of a regclass lacks the schema of a temporary table, and on the
 -- caller's path that name could mean another.
@@ -26,10 +27,13 @@ BEGIN
     RETURN (SELECT format('%s.%I', relnamespace::regnamespace, relname) FROM pg_class WHERE oid = target);
 END $$;
 
--- Names a table with its partitions, but without the tables that inherit from it.
+-- Names a table with its partitions or chunks, but without other tables that inherit from it.
 CREATE OR REPLACE FUNCTION pgchute._only(target regclass) RETURNS text
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
+    IF (pgchute._engine_of(target)).has_chunks THEN
+        RETURN pgchute._qualified_name(target);
+    END IF;
     RETURN (SELECT CASE relkind WHEN 'p' THEN '' ELSE 'ONLY ' END FROM pg_class WHERE oid = target)
         || pgchute._qualified_name(target);
 END $$;
@@ -85,6 +89,26 @@ BEGIN
             WHERE indrelid = part AND relname = constraint_name::name
         ) AS named (attnums)
         JOIN pg_attribute ON attrelid = part AND ARRAY[attnum] = attnums
+        LIMIT 1);
+END $$;
+
+-- The column and the constraint that the message of a constraint violation names. dblink and Citus drop those fields.
+CREATE OR REPLACE FUNCTION pgchute._names_in_message(target regclass, code text, message text) RETURNS jsonb
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    not_null_violation boolean := code = '23502';
+BEGIN
+    -- Some languages quote names in guillemets. In an SQL_ASCII database, each is two bytes.
+    message := regexp_replace(message, E' ?\\u00c2?[\\u00ab\\u00bb] ?', '"', 'g');
+    RETURN (
+        SELECT jsonb_build_object('constraint', CASE WHEN NOT not_null_violation THEN name END, 'column', column_name)
+        FROM (
+            SELECT name, column_name FROM pgchute._constraints(target) WHERE NOT not_null_violation
+            UNION ALL
+            SELECT attname, attname FROM pg_attribute WHERE attrelid = target AND not_null_violation
+        ) AS named, strpos(message, '"' || name || '"') AS place
+        WHERE place > 0
+        ORDER BY place
         LIMIT 1);
 END $$;
 

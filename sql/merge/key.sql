@@ -119,12 +119,13 @@ CREATE OR REPLACE FUNCTION pgchute._key_matches(key pgchute._key, source text) R
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 DECLARE
     both_null constant text := 't.%1$I IS NOT DISTINCT FROM NULL AND s.%1$I IS NOT DISTINCT FROM NULL';
+    in_range text := pgchute._within_times_of(key, source);
     patterns text[];
     pattern text;
     matches text[];
 BEGIN
     IF NOT key.nulls_equal THEN
-        RETURN ARRAY[array_to_string(key.equalities, ' AND ')];
+        RETURN ARRAY[array_to_string(key.equalities || in_range, ' AND ')];
     END IF;
     EXECUTE format('SELECT array_agg(nulls::text) FROM (SELECT DISTINCT ARRAY[%s] FROM %s AS s) AS found (nulls)',
         pgchute._join_names(key.columns, '%I IS NOT DISTINCT FROM NULL'), source)
@@ -139,7 +140,8 @@ BEGIN
     END IF;
     FOREACH pattern IN ARRAY patterns LOOP
         matches := matches || (
-            SELECT string_agg(CASE WHEN is_null THEN format(both_null, name) ELSE equality END, ' AND ')
+            SELECT concat_ws(' AND ',
+                string_agg(CASE WHEN is_null THEN format(both_null, name) ELSE equality END, ' AND '), in_range)
             FROM unnest(pattern::boolean[], key.columns, key.equalities) AS part (is_null, name, equality));
     END LOOP;
     RETURN matches;

@@ -213,7 +213,9 @@ BEGIN
     END IF;
     -- An old snapshot may show a row as unchanged that has changed since. Only locking it finds that out.
     -- Each way to match would be a join of its own.
-    IF plan.replaces IS NOT NULL AND pgchute._sees_new_commits() AND cardinality(plan.matches) <= 4 THEN
+    IF plan.replaces IS NOT NULL AND pgchute._sees_new_commits() AND cardinality(plan.matches) <= 4
+        AND NOT (plan.engine).on_nodes
+    THEN
         changes := pgchute._copy_changes(plan);
         unchanged := total - changes.total;
         findings.counters.rows_skipped := (findings.counters).rows_skipped + unchanged;
@@ -248,7 +250,7 @@ BEGIN
     END IF;
 
     -- Then the marked rows.
-    IF suspects > 0 AND NOT (keyed OR plan.self_referencing OR plan.may_drop_inserts) THEN
+    IF suspects > 0 AND NOT (keyed OR plan.self_referencing OR plan.may_drop_inserts OR (plan.engine).on_nodes) THEN
         findings := pgchute._merge_suspects_singly(plan, findings);
     ELSIF suspects > 0 THEN
         findings := pgchute._merge_marked(plan, 'suspect', findings, ahead => NULL);
@@ -263,7 +265,7 @@ BEGIN
         findings := pgchute._merge_runners_up(plan, findings);
     END IF;
 
-    IF duplicates > 0 OR plan.replaces IS NOT NULL THEN
+    IF duplicates > 0 OR plan.replaces IS NOT NULL OR (plan.engine).on_nodes THEN
         findings := pgchute._count_skips(rules, findings, format(
             $q$SELECT _pgchute_file, 1 AS n FROM %s WHERE _pgchute_mark IN ('duplicate', 'kept')$q$, plan.stage));
     END IF;

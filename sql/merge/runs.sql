@@ -126,7 +126,7 @@ BEGIN
     ELSIF absent IS NOT NULL AND NOT pgchute._over_budget(rules, findings) THEN
         findings := pgchute._delete_keys_last(rules, stage, absent, findings);
     END IF;
-    FOREACH suffix IN ARRAY '{run, changes, absent}'::text[] LOOP
+    FOREACH suffix IN ARRAY '{run, changes, stored, absent}'::text[] LOOP
         IF to_regclass(rules.work_prefix || suffix) IS NOT NULL THEN
             PERFORM pgchute._execute_ddl(format('DROP TABLE %s%s', rules.work_prefix, suffix), rules.search_path);
         END IF;

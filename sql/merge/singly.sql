@@ -54,7 +54,7 @@ BEGIN
 END $$;
 
 -- Stores or rejects the suspect rows of a stage, in the order of the input.
--- The load must not be keyed, and the target must neither refer to itself nor drop rows.
+-- The load must not be keyed, and the target must neither refer to itself, drop rows nor be on nodes.
 CREATE OR REPLACE FUNCTION pgchute._merge_suspects_singly(plan pgchute._merge_plan, findings pgchute._findings)
 RETURNS pgchute._findings LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 DECLARE
@@ -91,6 +91,9 @@ BEGIN
             IF error IS NULL THEN
                 findings.counters.rows_loaded := (findings.counters).rows_loaded + 1;
                 CONTINUE;
+            END IF;
+            IF (plan.engine).name IS NOT NULL THEN
+                error := pgchute._as_plain_error(rules.target::regclass, plan.engine, error);
             END IF;
             column_name := pgchute._column_at_fault(plan, error, (findings.counters).last_reject);
             findings.clashed := findings.clashed OR pgchute._is_clash(error ->> 'code');

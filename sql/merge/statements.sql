@@ -4,6 +4,27 @@
 -- Unlike ON CONFLICT, an UPDATE and then an INSERT can update from a file that lacks a NOT NULL column,
 -- and draw no serial for an update.
 
+-- The statement that marks staged rows as kept or present. The query gives the tid of each that has a stored row,
+-- and whether it replaces that.
+CREATE OR REPLACE FUNCTION pgchute._marking_statement(stage regclass, query text) RETURNS text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN format($q$
+        WITH
+        _pgchute_found AS (%2$s),
+        _pgchute_kept AS (
+            UPDATE %1$s SET _pgchute_mark = 'kept'
+            WHERE ctid OPERATOR(pg_catalog.=) ANY (ARRAY(SELECT tid FROM _pgchute_found WHERE NOT replaces))
+            RETURNING ctid),
+        _pgchute_present AS (
+            UPDATE %1$s SET _pgchute_mark = 'present'
+            WHERE ctid OPERATOR(pg_catalog.=) ANY (ARRAY(SELECT tid FROM _pgchute_found WHERE replaces))
+            RETURNING ctid)
+        SELECT (SELECT pg_catalog.count(*) FROM _pgchute_kept),
+               pg_catalog.count(*), pg_catalog.array_agg(ctid) FILTER (WHERE $1 IS NOT NULL)
+        FROM _pgchute_present$q$, stage, query);
+END $$;
+
 -- The statements for some staged rows, or for all unmarked ones. changed has the columns that an update sets.
 CREATE OR REPLACE FUNCTION pgchute._write_statements(
     plan pgchute._merge_plan, changed text[], for_all boolean, in_order boolean)
@@ -16,12 +37,17 @@ DECLARE
     -- The range of ctids is a way to scan the stage with enable_seqscan off.
     whole_stage constant text := 's.ctid OPERATOR(pg_catalog.>) ''(0,0)''::pg_catalog.tid';
     chosen text := 's.ctid OPERATOR(pg_catalog.=) ANY ($1)';
+    marked text := chosen;
     to_update text;
     to_insert text;
     statements pgchute._merge_statements;
 BEGIN
     IF for_all THEN
         chosen := whole_stage || ' AND s._pgchute_mark IS NULL';
+        marked := whole_stage || ' AND s._pgchute_mark OPERATOR(pg_catalog.=) ''present''';
+    END IF;
+    IF (plan.engine).on_nodes THEN
+        RETURN pgchute._write_node_statements(plan, changed, chosen, marked, in_order);
     END IF;
     to_update := chosen;
     to_insert := chosen;
@@ -29,25 +55,14 @@ BEGIN
     IF rules.updates AND changed <> '{}' AND (plan.has_triggers OR plan.replaces IS NOT NULL) THEN
         -- A trigger or a condition can cancel an update, and a trigger can change the key. So afterwards the target
         -- cannot tell which rows found theirs. They are marked beforehand, which takes them out of the chosen ones.
-        statements.locking := format($q$
-            WITH
-            _pgchute_found AS (
-                SELECT s.ctid AS tid, %6$s AS replaces FROM %5$s AS s, %2$s AS t WHERE %3$s AND %4$s
-                FOR NO KEY UPDATE OF t),
-            _pgchute_kept AS (
-                UPDATE %1$s SET _pgchute_mark = 'kept'
-                WHERE ctid OPERATOR(pg_catalog.=) ANY (ARRAY(SELECT tid FROM _pgchute_found WHERE NOT replaces))
-                RETURNING ctid),
-            _pgchute_present AS (
-                UPDATE %1$s SET _pgchute_mark = 'present'
-                WHERE ctid OPERATOR(pg_catalog.=) ANY (ARRAY(SELECT tid FROM _pgchute_found WHERE replaces))
-                RETURNING ctid)
-            SELECT (SELECT pg_catalog.count(*) FROM _pgchute_kept),
-                   pg_catalog.count(*), pg_catalog.array_agg(ctid) FILTER (WHERE $1 IS NOT NULL)
-            FROM _pgchute_present$q$,
-            plan.stage, target, matches, chosen, plan.source, coalesce(plan.replaces, 'true'));
-        IF for_all THEN
-            to_update := whole_stage || ' AND s._pgchute_mark OPERATOR(pg_catalog.=) ''present''';
+        statements.locking := pgchute._marking_statement(plan.stage, format(
+            'SELECT s.ctid AS tid, %s AS replaces FROM %s AS s, %s AS t WHERE %s AND %s %s',
+            coalesce(plan.replaces, 'true'), plan.source, target, matches, chosen,
+            CASE WHEN NOT (plan.engine).cannot_lock_rows THEN 'FOR NO KEY UPDATE OF t' END));
+        to_update := marked;
+        -- Another session may change a row that is not locked. Its update is then missing, and is tried again.
+        IF (plan.engine).cannot_lock_rows THEN
+            to_update := concat_ws(' AND ', marked, plan.replaces);
         END IF;
     ELSIF plan.keyed THEN
         to_insert := format('%s AND NOT %s', chosen, present);
@@ -84,6 +99,7 @@ DECLARE
     changed text[] := ARRAY(SELECT name FROM unnest(columns) AS name WHERE name <> ALL ((rules.key).columns));
 BEGIN
     plan.rules := rules;
+    plan.engine := pgchute._engine_of(target);
     plan.stage := stage;
     plan.source := pgchute._stage_source(stage);
     plan.columns := columns;
@@ -97,8 +113,8 @@ BEGIN
     SELECT count(*) > 0, count(*) FILTER (WHERE tgtype & 19 = 19) > 0, count(*) FILTER (WHERE tgtype & 7 = 7) > 0
     INTO plan.has_triggers, plan.may_drop_updates, plan.may_drop_inserts
     FROM pg_trigger
-    -- Before PostgreSQL 15, a partition's copy of its parent's trigger is internal too.
-    WHERE tgrelid = ANY (tree) AND (NOT tgisinternal OR tgconstraint = 0) AND tgenabled <> 'D';
+    -- Before PostgreSQL 15, a partition's copy of its parent's trigger is internal too. So is Citus's on TRUNCATE, or 32.
+    WHERE tgrelid = ANY (tree) AND (NOT tgisinternal OR tgconstraint = 0 AND tgtype & 32 = 0) AND tgenabled <> 'D';
     IF EXISTS (SELECT FROM pg_class WHERE oid = ANY (tree) AND relkind IN ('f', 'v')) THEN
         plan.may_drop_inserts := true;
     END IF;
@@ -125,7 +141,7 @@ CREATE OR REPLACE FUNCTION pgchute._choose_hashing(plan pgchute._merge_plan, tot
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     target regclass := (plan.rules).target;
-    tables bigint := (SELECT count(*) FROM pgchute._tree(target));
+    tables bigint := (SELECT count(*) FROM pgchute._heaps(target));
     lookups_in_bytes numeric;
 BEGIN
     -- A trigger's own queries would be planned under the same settings. No hash join serves several ways to match.

@@ -18,7 +18,11 @@ BEGIN
     -- UNIQUE: the key is in the target already, or in an earlier staged row.
     RETURN QUERY
         SELECT unnest(ARRAY[
-            format('(%1$s) IN (SELECT %1$s FROM %2$s WHERE %3$s) AND %3$s', keys, pgchute._only(target), predicate),
+            CASE WHEN (pgchute._engine_of(target)).on_nodes
+                THEN pgchute._clashes_on_nodes(target, stage, keys, indnkeyatts, predicate)
+                ELSE format('(%1$s) IN (SELECT %1$s FROM %2$s WHERE %3$s) AND %3$s',
+                    keys, pgchute._only(target), predicate)
+            END,
             format('ctid = ANY (ARRAY(
                 SELECT ctid FROM (
                     SELECT ctid, row_number() OVER (PARTITION BY %1$s ORDER BY _pgchute_row) AS n

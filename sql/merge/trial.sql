@@ -30,6 +30,7 @@ DECLARE
     partitioning text := 'PARTITION BY ' || pg_get_partkeydef(target);
     own_bounds text := pg_get_partition_constraintdef(target);
     any_nextval constant text := $re$nextval\('([^']|'')*'::regclass\)$re$;
+    engine pgchute._engine := pgchute._engine_of(target);
     serial record;
 BEGIN
     PERFORM pgchute._execute_ddl(format('
@@ -37,6 +38,11 @@ BEGIN
             LIKE %s INCLUDING CONSTRAINTS INCLUDING DEFAULTS INCLUDING GENERATED INCLUDING IDENTITY %s) %s',
         CASE WHEN partitioning IS NULL THEN persistence END, trial, target,
         ', CONSTRAINT "partition constraint" CHECK (' || own_bounds || ')', partitioning), caller_path);
+    -- No row can go to a node without this column.
+    IF engine.column_name IS NOT NULL THEN
+        PERFORM pgchute._execute_ddl(
+            format('ALTER TABLE %s ALTER %I SET NOT NULL', trial, engine.column_name), caller_path);
+    END IF;
     -- A rollback would not give back the numbers of the real table's sequences.
     FOR serial IN
         SELECT attname, pg_get_expr(adbin, adrelid) AS code

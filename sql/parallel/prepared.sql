@@ -15,8 +15,9 @@ DECLARE
     one_at_a_time boolean := (job.policy).non_atomic OR (job.policy).keyed;
 BEGIN
     job.has_foreign := pgchute._has_foreign(job.target::regclass);
-    -- postgres_fdw refuses PREPARE TRANSACTION. The rows of a twin need not commit together.
-    job.two_phase := slots > 0 AND NOT job.has_foreign AND NOT one_at_a_time AND NOT (job.policy).replaces;
+    -- postgres_fdw and Citus refuse PREPARE TRANSACTION. The rows of a twin need not commit together.
+    job.two_phase := slots > 0 AND NOT job.has_foreign AND NOT (job.engine).on_nodes
+        AND NOT one_at_a_time AND NOT (job.policy).replaces;
     IF NOT job.two_phase THEN
         RETURN job;
     END IF;

@@ -1,7 +1,7 @@
 -- Finding waits that can never end. What to do about one is for policy.Watch in the binary to say.
 
 -- The cycles of waits that a load is in.
-CREATE OR REPLACE FUNCTION pgchute._cycles(integer, bigint) RETURNS SETOF bigint
+CREATE OR REPLACE FUNCTION pgchute._cycles(integer, bigint, jsonb) RETURNS SETOF bigint
 LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 @cycles@
 $$;
@@ -10,7 +10,8 @@ $$;
 CREATE OR REPLACE FUNCTION pgchute._follow_verdict(job pgchute._job, seen jsonb) RETURNS pgchute._job
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    verdict jsonb := pgchute._request(job.folder, 'watch', seen || jsonb_build_object('load', job.id));
+    verdict jsonb := pgchute._request(
+        job.folder, 'watch', seen || jsonb_build_object('load', job.id, 'has_chunks', (job.engine).has_chunks));
 BEGIN
     IF verdict ? 'restart' THEN
         RETURN pgchute._give_up(job, (verdict ->> 'restart') || ', and were rolled back');
@@ -22,13 +23,14 @@ END $$;
 CREATE OR REPLACE FUNCTION pgchute._watch_locks(job pgchute._job) RETURNS pgchute._job
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
+    on_nodes jsonb := pgchute._node_waits(job);
     other bigint;
 BEGIN
     -- This costs far less than following the waits.
-    IF NOT EXISTS (SELECT FROM pg_locks WHERE NOT granted AND locktype <> 'extend') THEN
+    IF on_nodes IS NULL AND NOT EXISTS (SELECT FROM pg_locks WHERE NOT granted AND locktype <> 'extend') THEN
         RETURN job;
     END IF;
-    other := (SELECT min(youngest) FROM pgchute._cycles(pgchute._lock_class(), job.id) AS youngest);
+    other := (SELECT min(youngest) FROM pgchute._cycles(pgchute._lock_class(), job.id, on_nodes) AS youngest);
     IF other IS NULL THEN
         RETURN job;
     END IF;

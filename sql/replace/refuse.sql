@@ -1,29 +1,5 @@
 -- Refusing, before anything is loaded, a table that could not be put together again as it is.
 
--- The extension that keeps its own records of a table, by which it would not know a copy, or null.
-CREATE OR REPLACE FUNCTION pgchute._managing_extension(target oid) RETURNS text
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    extension text;
-    query text;
-    listed boolean;
-BEGIN
-    FOR extension, query IN
-        SELECT * FROM (VALUES
-            ('citus', 'SELECT FROM pg_dist_partition WHERE logicalrelid = $1'),
-            ('timescaledb', 'SELECT FROM _timescaledb_catalog.hypertable
-                WHERE format(''%I.%I'', schema_name, table_name) = $1::regclass::text')
-        ) AS known (name, query)
-        WHERE name IN (SELECT extname FROM pg_extension)
-    LOOP
-        EXECUTE format('SELECT EXISTS (%s)', query) INTO listed USING target;
-        IF listed THEN
-            RETURN extension;
-        END IF;
-    END LOOP;
-    RETURN NULL;
-END $$;
-
 -- Why neither mode replace nor rebuild can have a table, as SQLSTATE and reason.
 CREATE OR REPLACE FUNCTION pgchute._refresh_obstacles(parts oid[]) RETURNS TABLE (code text, reason text)
 LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
@@ -36,8 +12,7 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     SELECT DISTINCT '42501', format('role %I may not create in schema %s', current_user, relnamespace::regnamespace)
     FROM pg_class WHERE oid = ANY (parts) AND NOT has_schema_privilege(relnamespace, 'CREATE')
     UNION ALL
-    SELECT '0A000', format('extension %s manages it', extension)
-    FROM pgchute._managing_extension(parts[1]) AS extension WHERE extension IS NOT NULL
+    SELECT '0A000', format('extension %s manages it', name) FROM pgchute._engine_of(parts[1]) WHERE name IS NOT NULL
     UNION ALL
     SELECT '0A000', 'this transaction would not see what others add to the table meanwhile; use READ COMMITTED'
     WHERE current_setting('transaction_isolation') NOT IN ('read committed', 'read uncommitted')

@@ -28,6 +28,17 @@ CREATE TYPE pgchute._findings AS (
     postponed  bigint    -- rows that wait for the row they refer to; 0 once a merge has ended
 );
 
+-- The traits of a table whose rows an extension keeps elsewhere. The queries in folder engines give them.
+CREATE TYPE pgchute._engine AS (
+    name             text,     -- of the extension, or null for a plain table
+    on_nodes         boolean,  -- the rows are on other servers, with which each transaction commits by itself
+    has_chunks       boolean,  -- the rows are in tables that inherit from it, and that are created as rows need them
+    column_name      text,     -- the column that says where a row goes, if any does
+    chunk_width      bigint,   -- the interval of a new chunk in that column, if it is a plain number or time
+    cannot_lock_rows boolean,  -- SELECT ... FOR UPDATE is refused
+    name_affix       text      -- a regular expression for what the engine adds to the names of constraints
+);
+
 -- A unique key, by which staged rows find the rows of the target. Its index decides what is equal.
 CREATE TYPE pgchute._key AS (
     columns     text[],
@@ -97,6 +108,7 @@ CREATE TYPE pgchute._merge_statements AS (
 -- How one stage is moved to the target.
 CREATE TYPE pgchute._merge_plan AS (
     rules            pgchute._merge_rules,
+    engine           pgchute._engine,
     stage            regclass,
     source           text,     -- what to read its rows from
     columns          text[],   -- those that its rows supply

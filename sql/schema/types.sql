@@ -66,6 +66,7 @@ CREATE TYPE pgchute._policy AS (
     non_atomic      boolean,  -- each chunk commits by itself
     first_level     pgchute._retry_level,
     retry_rules     pgchute._retry_rule[],
+    provides_chunks boolean,  -- the chunks of a hypertable are committed before workers need them
     stall_seconds   float8,   -- how long workers may stand still on a foreign server
     advice          jsonb     -- a policy.Advice, if there may be a faster way
 );
@@ -196,6 +197,7 @@ CREATE TYPE pgchute._job AS (
     plan              text,     -- the binary's plan in base64, until it is in _plans
     schema_version    text,     -- changes when the table's schema is altered
     shape             text,     -- a hash of the table's columns
+    engine            pgchute._engine,
     key               pgchute._key,
     shaping           pgchute._shaping,
     runs              pgchute._file_run[],  -- null unless there is a stage to merge

@@ -22,7 +22,10 @@ var features = []contender{
 		name: "default-workers", only: []string{"orders", "orders-1000"}, uncharted: true,
 		program: sidecar, prepare: prepareDefaultWorkers,
 	},
-	{name: "client", only: onOrders, versus: "pgchute", program: sidecar, prepare: prepareClient},
+	{
+		name: "client", only: []string{"orders", "orders-distributed", "metrics-hypertable"}, versus: "pgchute",
+		program: sidecar, prepare: prepareClient,
+	},
 	{name: "bad-values", only: onOrders, uncharted: true, program: sidecar, prepare: prepareSpoiled("x", 1000, "")},
 	{
 		name: "violations", only: onOrders, uncharted: true,

@@ -147,16 +147,15 @@ func (p plan) run(ctx context.Context, out io.Writer) error {
 	var groups [][]*entry
 	var leftOut []error
 	for _, w := range p.workloads {
-		if b.lacks(w) {
-			err := fmt.Errorf("%[1]s needs the extension %[2]s: set PG_CONFIG to what `.ci/get-server 18 %[2]s` prints",
-				w.Name, w.Extension)
+		if err := b.checkExtension(w); err != nil {
+			err = fmt.Errorf("%s: %w", w.Name, err)
 			if !p.everything {
 				return err
 			}
 			leftOut = append(leftOut, err)
 			continue
 		}
-		entries, err := b.measure(ctx, w)
+		entries, err := b.measureOnItsServer(ctx, w)
 		if err != nil {
 			return fmt.Errorf("%s: %w", w.Name, err)
 		}

@@ -45,12 +45,19 @@ func (e *entry) String() string {
 	return fmt.Sprintf("%s on %s, workers = %d", e.name, e.workload.Name, e.workers)
 }
 
+func (p plan) config() cluster.Config { return cluster.Config{Durable: true, Settings: p.settings()} }
+
 func startBench(ctx context.Context, p plan) (*bench, error) {
-	c, err := cluster.Start(cluster.Config{Durable: true, Settings: p.settings()})
+	c, err := cluster.Start(p.config())
 	if err != nil {
 		return nil, err
 	}
-	b := &bench{plan: p, cluster: c}
+	return newBench(ctx, p, c)
+}
+
+// newBench stops c if it fails.
+func newBench(ctx context.Context, p plan, c *cluster.Cluster) (b *bench, err error) {
+	b = &bench{plan: p, cluster: c}
 	b.admin, err = c.Connect(ctx, "postgres")
 	if err == nil {
 		err = b.exec(ctx, "CREATE EXTENSION pgchute CASCADE")
@@ -72,10 +79,33 @@ func (b *bench) exec(ctx context.Context, statements ...string) error {
 	return nil
 }
 
-// lacks reports whether the server does not have the extension that w needs.
-func (b *bench) lacks(w workload.Workload) bool {
+// checkExtension says so if the server does not have an extension that w needs.
+func (b *bench) checkExtension(w workload.Workload) error {
+	if w.Engine != "" {
+		return cluster.CheckEngine(w.Engine)
+	}
 	_, err := os.Stat(filepath.Join(b.cluster.ExtensionDir, w.Extension+".control"))
-	return w.Extension != "" && err != nil
+	if w.Extension != "" && err != nil {
+		return fmt.Errorf("it needs the extension %[1]s: set PG_CONFIG to what `.ci/get-server 18 %[1]s` prints", w.Extension)
+	}
+	return nil
+}
+
+// measureOnItsServer is measure, on servers of their own if w is for an engine.
+func (b *bench) measureOnItsServer(ctx context.Context, w workload.Workload) ([]*entry, error) {
+	if w.Engine == "" {
+		return b.measure(ctx, w)
+	}
+	c, err := cluster.StartEngine(w.Engine, b.plan.config())
+	if err != nil {
+		return nil, err
+	}
+	defer c.Stop()
+	own, err := newBench(ctx, b.plan, c)
+	if err != nil {
+		return nil, err
+	}
+	return own.measure(ctx, w)
 }
 
 // setBuffers restarts the server if w needs another size of shared buffers.

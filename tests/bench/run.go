@@ -21,6 +21,9 @@ type sample struct {
 // the clock starts; any that the contender opens for itself are timed.
 func (b *bench) runOnce(ctx context.Context, e *entry) (sample, error) {
 	err := b.exec(ctx, "DROP TABLE IF EXISTS t", e.workload.FilledSQL("t", e.job.fill), e.job.setup, "CHECKPOINT")
+	if err == nil && b.cluster.Nodes != nil {
+		err = b.exec(ctx, "SELECT run_command_on_workers('CHECKPOINT')")
+	}
 	if err != nil {
 		return sample{}, err
 	}

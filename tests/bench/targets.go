@@ -37,6 +37,8 @@ var targets = []target{
 	{"mixed100-indexed", "pgchute", "ceiling", 0.85},
 	{"orders", "pgchute", "ceiling", 0.85},
 	{"metrics", "pgchute", "ceiling", 0.72},
+	{"metrics-hypertable", "pgchute", "timescaledb-parallel-copy", 1},
+	{"orders-distributed", "pgchute", "copy", 1},
 	{"orders-1000", "default-workers", "copy", 25},
 }
 

@@ -41,6 +41,9 @@ type attempt struct {
 	busy    atomic.Int32   // workers that have a task
 	readers sync.WaitGroup // goroutines that read the input, and outlast the attempt if a pipe keeps them waiting
 
+	// watcherInUse is held by whoever uses the watcher while chunks are dealt.
+	watcherInUse sync.Mutex
+
 	// These are for a keyed mode.
 	required       []string // as in preprocess.Selection
 	runs           []preprocess.Run
@@ -128,6 +131,9 @@ func (a *attempt) prepare(ctx context.Context) error {
 	}
 	a.table, err = lockTable(ctx, first.conn, a.Table, a.policy.LockMode)
 	if err != nil {
+		return err
+	}
+	if err := a.adaptToEngine(); err != nil {
 		return err
 	}
 	if err := a.makePlan(ctx, first.conn); err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/pgchute/pgchute/cmd/internal/policy"
 	"github.com/pgchute/pgchute/preprocess"
 	"github.com/pgchute/pgchute/sql"
 )
@@ -20,6 +21,7 @@ type table struct {
 	oid                  uint32
 	schemaVersion        string // changes when the table's schema is altered
 	serialReason         string
+	engine               policy.Engine
 	target               *preprocess.Target
 }
 
@@ -58,10 +60,15 @@ func lockTable(ctx context.Context, conn *pgx.Conn, name, lockMode string) (t ta
 		return t, err
 	}
 	var facts []byte
-	query := "SELECT (" + sql.TargetQuery() + "), coalesce((" + sql.SerialQuery() + `), ''), c.oid, n.xmin::text
+	var mayHaveEngine bool
+	query := "SELECT (" + sql.TargetQuery() + "), coalesce((" + sql.SerialQuery() + `), ''), c.oid, n.xmin::text,
+		` + sql.MayHaveEngine + `
 		FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace
 		WHERE c.oid = $1::pg_catalog.regclass`
-	err = conn.QueryRow(ctx, query, t.name).Scan(&facts, &t.serialReason, &t.oid, &t.schemaVersion)
+	err = conn.QueryRow(ctx, query, t.name).Scan(&facts, &t.serialReason, &t.oid, &t.schemaVersion, &mayHaveEngine)
+	if err == nil && mayHaveEngine {
+		t.engine, err = findEngine(ctx, conn, t.name)
+	}
 	if err != nil {
 		return t, err
 	}
@@ -86,10 +93,10 @@ func (t *table) checkName(ctx context.Context, conn *pgx.Conn) error {
 	}
 }
 
-// truncate empties the table and its partitions, and no other.
+// truncate empties the table with its partitions or chunks, and no other.
 func (t *table) truncate(ctx context.Context, conn *pgx.Conn) error {
 	only := "ONLY "
-	if t.kind == "p" {
+	if t.kind == "p" || t.engine.HasChunks {
 		only = ""
 	}
 	_, err := conn.Exec(ctx, "TRUNCATE "+only+t.name)

@@ -46,6 +46,7 @@ func (a *attempt) watch(ctx context.Context, over <-chan struct{}) error {
 // verdict returns a restart, an error that fails the load, or nil if it may go on.
 func (a *attempt) verdict(seen policy.Waits) error {
 	seen.Load = a.unsignedID()
+	seen.HasChunks = a.table.engine.HasChunks
 	v := policy.Watch(seen)
 	switch {
 	case v.Restart != "":
@@ -61,14 +62,20 @@ func (a *attempt) unsignedID() int64 { return int64(uint32(a.id)) }
 
 // findCycle returns the least row of sql.CyclesQuery, or nil.
 func (a *attempt) findCycle(ctx context.Context) (other *int64, err error) {
+	a.watcherInUse.Lock()
+	defer a.watcherInUse.Unlock()
+	onNodes, err := a.nodeWaits(ctx)
+	if err != nil {
+		return nil, err
+	}
 	// This costs far less than following the waits.
 	const anyWait = "SELECT EXISTS (SELECT FROM pg_catalog.pg_locks WHERE NOT granted AND locktype <> 'extend')"
 	var waits bool
 	err = a.watcher.conn.QueryRow(ctx, anyWait).Scan(&waits)
-	if err != nil || !waits {
+	if err != nil || !waits && onNodes == nil {
 		return nil, err
 	}
 	least := "SELECT min(youngest) FROM (" + sql.CyclesQuery() + ") AS cycles"
-	err = a.watcher.conn.QueryRow(ctx, least, sql.LockClass, a.unsignedID()).Scan(&other)
+	err = a.watcher.conn.QueryRow(ctx, least, sql.LockClass, a.unsignedID(), onNodes).Scan(&other)
 	return other, err
 }

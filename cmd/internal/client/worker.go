@@ -96,6 +96,7 @@ func (w *worker) prepare(ctx context.Context) error {
 func (w *worker) load(ctx context.Context, t *task) error {
 	w.busy.Add(1)
 	defer w.busy.Add(-1)
+	w.provideChunks(ctx, t.chunk)
 	l := chunkLoad{worker: w, task: t, columns: w.ownPlan.Columns(t.chunk), progress: w.Meter.track()}
 	err := l.run(ctx)
 	if err != nil && fromServer(err).Code == "40P01" && len(w.workers) > 1 {

@@ -45,6 +45,8 @@ type Arguments struct {
 	KeysFirst bool `json:"keys_first"`
 	// Retries is none either. It says that the input is the rejects of an earlier load.
 	Retries bool `json:"retries"`
+	// Engine is none either. A loader sets it once it knows the table.
+	Engine Engine `json:"engine"`
 }
 
 // Policy is what follows from a load's arguments.
@@ -68,12 +70,15 @@ type Policy struct {
 	// FirstLevel is the lowest level at which a chunk is tried. Only a tolerant load has RetryRules, by level.
 	FirstLevel Level       `json:"first_level"`
 	RetryRules []RetryRule `json:"retry_rules"`
+	// ProvidesChunks says that the chunks of a hypertable are to be committed before several workers need them.
+	ProvidesChunks bool `json:"provides_chunks"`
 	// StallSeconds is how long workers may stand still on a foreign server before Watch is told.
 	StallSeconds float64 `json:"stall_seconds"`
 	// Advice is nil unless there may be a faster way.
 	Advice *Advice `json:"advice"`
 
 	key        []string // nil for the primary key
+	readsPast  bool     // planning expects bad records
 	skipsFiles bool
 	compute    Expressions
 	filter     *string
@@ -135,6 +140,7 @@ func Decide(a Arguments, workers *int, spell Spelling) (Policy, error) {
 	p.MaxRejects = maxRejects(a)
 	// Only the retry levels of a tolerant load find the line of a row that lacks its parent.
 	p.Tolerant = p.AllowsRejects() || a.KeysFirst || a.Retries
+	p.readsPast = p.Tolerant
 	if a.Rebuild {
 		p.Rebuilds = true
 		p.LockMode = "ACCESS EXCLUSIVE"
@@ -165,6 +171,7 @@ func Decide(a Arguments, workers *int, spell Spelling) (Policy, error) {
 		p.RetryRules = retryRules(p.Shapes)
 	}
 	p.Advice = advice(p)
+	p.adaptTo(a.Engine)
 	return p, nil
 }
 
@@ -174,7 +181,7 @@ func (p Policy) Reading(options preprocess.Options) (preprocess.Options, error) 
 		return options, refusal("mode %s refuses option partial_tail ignore, as it would delete the row of the last record",
 			p.name)
 	}
-	if p.Tolerant {
+	if p.readsPast {
 		options = options.Tolerant()
 	}
 	if p.Keyed {

@@ -18,6 +18,8 @@ type Waits struct {
 	Cycle *int64 `json:"cycle"`
 	// Deadlock says that the server's own detector has failed a worker.
 	Deadlock bool `json:"deadlock"`
+	// HasChunks says that the table is a hypertable.
+	HasChunks bool `json:"has_chunks"`
 	// Stalled says that the workers of a foreign table have stood still for Policy.StallSeconds.
 	Stalled bool `json:"stalled"`
 }
@@ -35,6 +37,9 @@ func Watch(w Waits) Verdict {
 	switch {
 	case w.Deadlock:
 		return Verdict{Restart: "its workers ran into a deadlock, as they do over duplicate keys"}
+	case w.Cycle != nil && *w.Cycle == 0 && w.HasChunks:
+		return Verdict{Restart: "its workers had to wait for each other, " +
+			"as they do over a chunk that could not be created ahead of them, or over a duplicate key"}
 	case w.Cycle != nil && *w.Cycle == 0:
 		return Verdict{
 			Restart: "its workers had to wait for each other, as they do over a duplicate key or behind an ALTER TABLE",

@@ -1,7 +1,7 @@
 // Package sidecar is the binary's end of the conversation with the SQL helpers.
 //
 //	[policy] -> [columns, or retry and keep] -> plan -> [feed]
-//	         -> (split or take, emit, counts, watch)... -> finish or locate
+//	         -> (split or take, [spans], emit, counts, watch)... -> finish or locate
 //
 // Each step is a process of its own, and they share only a folder, into which
 // the step put stores what is too long for a command line. Answers are one line of
@@ -68,6 +68,8 @@ func ask(dir folder, step, argument string) (any, error) {
 		return struct{}{}, feed(dir, argument)
 	case "take":
 		return take(dir, argument)
+	case "spans":
+		return findSpans(dir, argument)
 	case "counts":
 		return checkCounts(dir, argument)
 	case "watch":

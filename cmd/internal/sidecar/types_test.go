@@ -22,6 +22,7 @@ func TestJSONKeysAreFieldsOfTheSQLTypes(t *testing.T) {
 	}{
 		{"_arguments", policy.Arguments{}, []string{"label"}},
 		{"_policy", policy.Policy{}, nil},
+		{"_engine", policy.Engine{}, []string{"name_affix"}},
 		{"_retry_rule", policy.RetryRule{}, nil},
 		{"_counters", policy.Counters{}, []string{"chunks", "bytes_done", "text_rows"}},
 		{"_plan_answer", planAnswer{}, nil},
@@ -43,7 +44,7 @@ func TestJSONKeysAreFieldsOfTheSQLTypes(t *testing.T) {
 			}
 		}
 		if c.sqlType == "_arguments" {
-			fields = append(fields, "keys_first", "retries") // _ask_plan adds them from the job
+			fields = append(fields, "keys_first", "retries", "engine") // _ask_plan adds them from the job
 		}
 		slices.Sort(fields)
 		slices.Sort(keys)

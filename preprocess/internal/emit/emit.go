@@ -57,7 +57,8 @@ func Chunk(w io.Writer, p *plan.Plan, c split.Chunk, o Options) Outcome {
 		e.held = new(heldRows)
 		e.buf = append(e.buf, copyout.BinaryHeader...)
 	}
-	err := e.emitSharingOrder(c)
+	proved, err := sharingOrder(p, c, o.ProvedOrder, func() error { return e.emit(c) })
+	e.outcome.ProvedOrder = proved
 	if e.deferErr != nil {
 		err = e.deferErr
 	} else if errors.Is(err, read.ErrStop) {
@@ -104,19 +105,19 @@ type emitter struct {
 	deferErr error        // what Options.Defer returned
 }
 
-// emitSharingOrder is emit, with what the other chunks of a file have proved about its dates, or will need.
-func (e *emitter) emitSharingOrder(c split.Chunk) error {
-	if c.Line == 0 || !split.InPlan(e.plan, c) {
-		return e.emit(c)
+// sharingOrder runs a pass over c with what the file's other chunks have proved about its dates.
+// It returns what the pass has had to prove itself, which those will need.
+func sharingOrder(p *plan.Plan, c split.Chunk, known *string, pass func() error) (proved *string, err error) {
+	if c.Line == 0 || !split.InPlan(p, c) {
+		return nil, pass()
 	}
-	entry := &e.plan.Files[c.File-e.plan.FirstFile]
-	entry.ProvedOrder = cmp.Or(entry.ProvedOrder, e.options.ProvedOrder)
-	known := entry.ProvedOrder != nil
-	err := e.emit(c)
-	if !known {
-		e.outcome.ProvedOrder = entry.ProvedOrder
+	entry := &p.Files[c.File-p.FirstFile]
+	entry.ProvedOrder = cmp.Or(entry.ProvedOrder, known)
+	if entry.ProvedOrder != nil {
+		return nil, pass()
 	}
-	return err
+	err = pass()
+	return entry.ProvedOrder, err
 }
 
 // emit returns read.ErrStop if binary COPY cannot go on, or if Options.Defer failed.

@@ -151,7 +151,7 @@ func BenchmarkSplit(b *testing.B) {
 // distinctFiles leaves out the workloads that repeat another's file, or whose types only a server can tell.
 func distinctFiles() []workload.Workload {
 	return slices.DeleteFunc(workload.All(), func(w workload.Workload) bool {
-		return !w.Bare() || w.Tiny || w.Extension != ""
+		return !w.Bare() || w.Tiny || w.Extension != "" || w.Engine != ""
 	})
 }
 

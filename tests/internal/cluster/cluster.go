@@ -58,6 +58,8 @@ type Cluster struct {
 	User string
 	// Version is the server's major version.
 	Version int
+	// Nodes are the worker nodes of a Citus coordinator. Stop ends them too.
+	Nodes []*Cluster
 
 	root     string
 	password string // of User
@@ -166,6 +168,9 @@ func (c *Cluster) makeFolders() (err error) {
 // Stop ends the server and removes all its files. Later calls do nothing.
 func (c *Cluster) Stop() {
 	c.stopServer(immediateShutdown)
+	for _, node := range c.Nodes {
+		node.Stop()
+	}
 	if c.janitor != nil {
 		c.janitor.finish()
 		c.janitor = nil

@@ -61,6 +61,10 @@ func (config Config) settings(socketDir string) map[string]string {
 	if !config.Durable {
 		settings["fsync"], settings["full_page_writes"] = "off", "off"
 	}
+	if config.Settings["shared_preload_libraries"] == Citus {
+		// It would connect to itself by TCP.
+		settings["citus.local_hostname"] = socketDir
+	}
 	if config.Language != "" {
 		settings["lc_messages"] = config.Language + ".UTF-8"
 	}

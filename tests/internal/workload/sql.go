@@ -25,6 +25,9 @@ func (w Workload) CreateSQL(table string) string { return w.FilledSQL(table, "")
 // FilledSQL is CreateSQL with fill, which is SQL, run while the table is still bare.
 func (w Workload) FilledSQL(table, fill string) string {
 	sql := fmt.Sprintf("CREATE TABLE %s (%s)", table, w.Columns)
+	if w.convert != "" {
+		sql += "; " + fmt.Sprintf(w.convert, table)
+	}
 	if fill != "" {
 		sql += "; " + fill
 	}

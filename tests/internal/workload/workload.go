@@ -3,8 +3,8 @@
 //
 //	mixed100          100 columns of mixed types, 1 KB a row; also with four indexes
 //	orders            16 columns, with quoted commas, quotes and newlines; also with four indexes,
-//	                  with two foreign keys besides, and cut to 1,000 rows
-//	metrics           a timestamp and eight full-precision floats
+//	                  with two foreign keys besides, and cut to 1,000 rows, and distributed by Citus
+//	metrics           a timestamp and eight full-precision floats; also as a hypertable
 //	events            JSON lines into nine typed columns
 //	embeddings        a pgvector column of 768 floats
 //	wide-*, narrow-*  4 KB and 2-6 byte lines, plain or dense with escapes
@@ -15,6 +15,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strings"
+
+	"github.com/pgchute/pgchute/tests/internal/cluster"
 )
 
 // Format is a file format, spelled as its file name extension.
@@ -35,11 +37,14 @@ type Workload struct {
 	Columns string
 	// Extension, if not empty, is one that the columns need.
 	Extension string
+	// Engine, if not empty, is the extension that has the table, on a server that cluster.StartEngine starts.
+	Engine string
 	// SmallBuffers asks for a server with the default 128 MB of shared buffers, which the indexes outgrow.
 	SmallBuffers bool
 	// Tiny says that the rows are so few that start-up is all the work. No scale changes their number.
 	Tiny bool
 
+	convert string   // gives the table, whose name is %s, to the engine
 	unique  []string // each is the column list of an index
 	indexed []string
 	keys    []foreignKey
@@ -69,11 +74,17 @@ func All() []Workload {
 	indexed.unique, indexed.indexed = []string{"id"}, []string{"part", "shipped", "supplier, price"}
 	keyed := indexed
 	keyed.Name, keyed.keys = "orders-keys", []foreignKey{{"part", 200_000}, {"supplier", 10_000}}
+	distributed := orders
+	distributed.Name, distributed.Engine = "orders-distributed", cluster.Citus
+	distributed.convert = "SELECT create_distributed_table('%s', 'id')"
+	metrics := Workload{Name: "metrics", Format: CSV, Columns: metricsColumns, rows: 1_000_000, row: metricsRow}
+	hypertable := metrics
+	hypertable.Name, hypertable.Engine = "metrics-hypertable", cluster.TimescaleDB
+	hypertable.convert = "SELECT create_hypertable('%s', by_range('at'))"
 	return []Workload{
 		{Name: "mixed100", Format: CSV, Columns: mixedColumns(), rows: 150_000, row: mixedRow},
 		{Name: "mixed100-indexed", Format: CSV, Columns: mixedColumns(), rows: 150_000, row: mixedRow, indexed: []string{"c0", "c1", "c4", "c8"}},
-		orders, indexed, keyed, tiny,
-		{Name: "metrics", Format: CSV, Columns: metricsColumns, rows: 1_000_000, row: metricsRow},
+		orders, indexed, keyed, tiny, distributed, metrics, hypertable,
 		{Name: "events", Format: JSON, Columns: eventsColumns, rows: 600_000, row: eventsRow},
 		{
 			Name: "embeddings", Format: CSV, Columns: "id integer, title text, v vector(768)", Extension: "vector",

@@ -4,7 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"os"
-	"strings"
+	"regexp"
 	"testing"
 )
 
@@ -26,6 +26,9 @@ var digests = map[string]string{
 	"wide-txt":           "5e35b81164eed204",
 }
 
+// otherTable matches the end of the name of a workload that has the file of another.
+var otherTable = regexp.MustCompile(`-(indexed|keys|distributed|hypertable)$`)
+
 func digest(t *testing.T, paths ...string) string {
 	t.Helper()
 	hash := sha256.New()
@@ -42,7 +45,7 @@ func digest(t *testing.T, paths ...string) string {
 func TestBytesNeverChange(t *testing.T) {
 	for _, w := range All() {
 		t.Run(w.Name, func(t *testing.T) {
-			want := digests[strings.TrimSuffix(strings.TrimSuffix(w.Name, "-indexed"), "-keys")]
+			want := digests[otherTable.ReplaceAllString(w.Name, "")]
 			whole, err := w.WriteFile(t.TempDir(), 0.01)
 			if err != nil {
 				t.Fatal(err)

@@ -1,0 +1,75 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/pgchute/pgchute/cmd/internal/policy"
+	"github.com/pgchute/pgchute/preprocess"
+	"github.com/pgchute/pgchute/sql"
+)
+
+// This file runs the queries of sql/engines. Its twin in the SQL helpers is sql/parallel/engines.sql.
+
+// findEngine returns the zero value for a plain table.
+func findEngine(ctx context.Context, conn *pgx.Conn, table string) (e policy.Engine, err error) {
+	for extension, query := range sql.EngineQueries() {
+		var installed bool
+		const find = "SELECT EXISTS (SELECT FROM pg_catalog.pg_extension WHERE extname = $1)"
+		err = conn.QueryRow(ctx, find, extension).Scan(&installed)
+		if err == nil && installed {
+			err = conn.QueryRow(ctx, query, table).Scan(&e)
+		}
+		if err != nil && !errors.Is(err, pgx.ErrNoRows) {
+			return e, err
+		}
+	}
+	return e, nil
+}
+
+// adaptToEngine decides the policy anew, once the table is known.
+func (a *attempt) adaptToEngine() (err error) {
+	if a.table.engine.Name == "" {
+		return nil
+	}
+	a.Arguments.Engine = a.table.engine
+	if !a.policy.AllowsRejects() {
+		a.Rejects = os.DevNull // the first bad row becomes the error
+	}
+	a.policy, err = policy.Decide(a.Arguments, a.Workers, policy.AsFlag)
+	return err
+}
+
+// nodeWaits returns the waits on the table's nodes in JSON, or nil.
+func (a *attempt) nodeWaits(ctx context.Context) (waits *string, err error) {
+	if a.table.engine.OnNodes {
+		err = a.watcher.QueryRow(ctx, sql.NodeWaitsQuery()).Scan(&waits)
+	}
+	return waits, err
+}
+
+// provideChunks has the watchdog's connection commit the chunks of a hypertable that c needs.
+//
+// If that fails, w creates them. Any other worker that needs one then waits for it, and the watchdog sees that.
+func (w *worker) provideChunks(ctx context.Context, c preprocess.Chunk) {
+	if !w.policy.ProvidesChunks || len(w.workers) < 2 {
+		return
+	}
+	spans, _ := w.ownPlan.Spans(c, w.table.engine.Column, w.table.engine.ChunkWidth, nil)
+	if len(spans) == 0 {
+		return
+	}
+	w.watcherInUse.Lock()
+	defer w.watcherInUse.Unlock()
+	_ = pgx.BeginTxFunc(ctx, w.watcher, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
+		// No watchdog runs meanwhile, hence the timeout.
+		if _, err := tx.Exec(ctx, "SET LOCAL lock_timeout = '5s'; SET LOCAL jit = off"); err != nil {
+			return err
+		}
+		_, err := tx.Exec(ctx, sql.ChunksQuery(), w.table.name, asJSON(spans))
+		return err
+	})
+}

@@ -1,0 +1,10 @@
+-- The _engine of table $1 in jsonb, or no row if Citus does not have it.
+SELECT pg_catalog.jsonb_build_object(
+    'name', 'citus',
+    'on_nodes', true,
+    'column_name', pg_catalog.column_to_column_name(logicalrelid, partkey),
+    'cannot_lock_rows', true,
+    -- A shard's id follows the name of its table, and of each constraint.
+    'name_affix', '_[0-9]{6,}[[:>:]]')
+FROM pg_catalog.pg_dist_partition
+WHERE logicalrelid = $1::pg_catalog.regclass
