@@ -11,8 +11,6 @@ import (
 	"github.com/pgchute/pgchute/tests/internal/cluster"
 )
 
-var bothLoaders = map[string]loader{"SQL": loadBySQL, "client": loadByClient}
-
 // readings returns a file with a row an hour, for hours from the start of 2020.
 func readings(t *testing.T, first, last int, value string, more ...string) string {
 	var text strings.Builder

@@ -157,8 +157,6 @@ func TestClientThroughPooler(t *testing.T) {
 	group.run("it creates the table", createsThroughPooler)
 }
 
-const keyedItems = "CREATE TABLE t (id int PRIMARY KEY, note text)"
-
 func goesOnThroughPooler(t *testing.T, mode string) {
 	words := map[pool][]string{
 		{"session", 3}:      {"only 2 of 3 connections (the pooler gave no more", "watchdog", "over 2 connections"},

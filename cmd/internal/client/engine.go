@@ -46,7 +46,7 @@ func (a *attempt) adaptToEngine() (err error) {
 // nodeWaits returns the waits on the table's nodes in JSON, or nil.
 func (a *attempt) nodeWaits(ctx context.Context) (waits *string, err error) {
 	if a.table.engine.OnNodes {
-		err = a.watcher.QueryRow(ctx, sql.NodeWaitsQuery()).Scan(&waits)
+		err = a.watcher.conn.QueryRow(ctx, sql.NodeWaitsQuery()).Scan(&waits)
 	}
 	return waits, err
 }
@@ -64,12 +64,16 @@ func (w *worker) provideChunks(ctx context.Context, c preprocess.Chunk) {
 	}
 	w.watcherInUse.Lock()
 	defer w.watcherInUse.Unlock()
-	_ = pgx.BeginTxFunc(ctx, w.watcher, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
-		// No watchdog runs meanwhile, hence the timeout.
-		if _, err := tx.Exec(ctx, "SET LOCAL lock_timeout = '5s'; SET LOCAL jit = off"); err != nil {
-			return err
-		}
-		_, err := tx.Exec(ctx, sql.ChunksQuery(), w.table.name, asJSON(spans))
-		return err
-	})
+	// No watchdog runs meanwhile, hence the timeout.
+	err := w.watcher.exec(ctx, "SET LOCAL lock_timeout = '5s'")
+	if err == nil {
+		err = w.watcher.exec(ctx, sql.ChunksQuery(), w.table.name, asJSON(spans))
+	}
+	if err == nil {
+		err = w.watcher.begin(ctx, "COMMIT;")
+	}
+	if err != nil {
+		// If the connection is lost, the watchdog reports that.
+		_ = w.watcher.begin(ctx, "ROLLBACK;")
+	}
 }
