@@ -4,6 +4,15 @@
 -- So it writes the key into the error of each reject that no good row of that key follows, as "last_of_key".
 -- A retry updates a stored row only from such a reject, and only if it reads the same key.
 
+-- The loads that may hold a first load's rejects.
+CREATE OR REPLACE FUNCTION pgchute._with_retries(first bigint) RETURNS bigint[]
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN first || ARRAY(
+        SELECT id FROM pgchute._history
+        WHERE state = 'done' AND role = current_user AND arguments -> 'retry_of' = to_jsonb(first));
+END $$;
+
 -- The keys that the rejects of a retry may update, by their file's position and their line.
 -- Several JSON records can share a line. They cannot be told apart, so each of them must be the last of its key.
 CREATE OR REPLACE FUNCTION pgchute._updatable_keys(retry bigint, first bigint, paths jsonb)

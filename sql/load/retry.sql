@@ -3,15 +3,6 @@
 -- It marks the rejects that it takes, and those that are still bad become its own. So a record has at most one reject
 -- with no mark, among those of the first load and of its retries that are done.
 
--- The loads that may hold a first load's rejects.
-CREATE OR REPLACE FUNCTION pgchute._with_retries(first bigint) RETURNS bigint[]
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    RETURN first || ARRAY(
-        SELECT id FROM pgchute._history
-        WHERE state = 'done' AND role = current_user AND arguments -> 'retry_of' = to_jsonb(first));
-END $$;
-
 -- The table of a load, unless its rejects must not go there.
 CREATE OR REPLACE FUNCTION pgchute._retry_target(entry pgchute._history, first bigint) RETURNS regclass
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
