@@ -50,9 +50,12 @@ DECLARE
         'the table has a row with this key, which may come from a later record of the same input',
         format('Load %s had such a record, or could not read the key of this one.', first),
         'If this record should replace the stored row, take it from pgchute.rejects and load it as a file.');
-    r record;
+    ordinal bigint;
+    file integer;
+    line bigint;
+    raw bytea;
 BEGIN
-    FOR r IN EXECUTE format('
+    FOR ordinal, file, line, raw IN EXECUTE format('
         WITH removed AS (
             DELETE FROM %s WHERE ctid = ANY (ARRAY(
                 SELECT s.ctid FROM %s AS s
@@ -63,8 +66,7 @@ BEGIN
         array_to_string(pgchute._key_matches(rules.key, source), ' OR '))
     USING rules.load_id, first, paths
     LOOP
-        findings := pgchute._reject_row(
-            rules, findings, r._pgchute_row, r._pgchute_file, r._pgchute_line, r._pgchute_raw, error);
+        findings := pgchute._reject_row(rules, findings, ordinal, file, line, raw, error);
     END LOOP;
     RETURN findings;
 END $$;
