@@ -108,7 +108,8 @@ BEGIN
 END $$;
 
 -- Runs a query of the nodes, so that the statement that uses its rows stays a local one.
-CREATE OR REPLACE FUNCTION pgchute._find_on_nodes(query text, tids tid[]) RETURNS TABLE (tid tid, replaces boolean)
+-- Each has a staged row's ctid, and whether that row replaces the stored one.
+CREATE OR REPLACE FUNCTION pgchute._find_on_nodes(query text, tids tid[]) RETURNS SETOF record
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN QUERY EXECUTE query USING tids;
@@ -121,7 +122,8 @@ RETURNS text LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     names text := (SELECT string_agg('key' || n, ', ') FROM generate_series(1, total) AS n);
 BEGIN
-    RETURN format('ctid IN (SELECT tid FROM pgchute._find_on_nodes(%L, NULL))', format('
+    RETURN format('ctid IN (SELECT tid FROM pgchute._find_on_nodes(%L, NULL) AS (tid tid, replaces boolean))',
+        format('
         SELECT s.tid, true FROM (SELECT ctid, %3$s FROM %2$s WHERE %5$s OFFSET 0) AS s (tid, %4$s)
         JOIN (SELECT %3$s FROM %1$s WHERE %5$s) AS t (%4$s) USING (%4$s)', target, stage, keys, names, predicate));
 END $$;
@@ -142,8 +144,8 @@ BEGIN
     IF plan.keyed THEN
         finding := format('SELECT s._pgchute_tid, %s FROM %s AS s JOIN %s AS t ON %s',
             replaces, pgchute._for_nodes(plan.source, compared, chosen), rules.target, matches);
-        statements.locking := pgchute._marking_statement(
-            plan.stage, format('SELECT * FROM pgchute._find_on_nodes(%L, $1)', finding));
+        statements.locking := pgchute._marking_statement(plan.stage,
+            format('SELECT * FROM pgchute._find_on_nodes(%L, $1) AS (tid tid, replaces boolean)', finding));
     END IF;
     IF updates THEN
         statements.updating := format('UPDATE %s AS t SET %s FROM %s AS s WHERE %s AND %s',

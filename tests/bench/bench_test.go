@@ -103,6 +103,7 @@ func TestEveryTargetCanBeMeasured(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	p.contenders = contenders() // also the peers that this machine lacks
 	var groups [][]*entry
 	for _, w := range p.workloads {
 		var entries []*entry
