@@ -132,10 +132,29 @@ func inEachPool(t *testing.T, pools []pool, setup string, test func(s *session, 
 	for _, p := range pools {
 		group.run(p.String(), func(t *testing.T) {
 			s := createDatabase(t, "TEMPLATE template0", setup)
-			test(s, p, p.start(t, server))
+			pooler := p.start(t, server)
+			test(s, p, pooler)
 			s.wantCleanPool()
+			// In session mode, the pooler resets each session itself.
+			if p.mode == "session" {
+				return
+			}
+			// No load here has had more sessions, and the pooler gives the idle ones out first.
+			for range min(p.size, 4) {
+				connectTo(t, pooler.Cluster, s.database).wantNoSessionState()
+			}
 		})
 	}
+}
+
+// wantNoSessionState checks what only a session itself can see. It keeps the session, so that the next gets another.
+func (s *session) wantNoSessionState() {
+	s.t.Helper()
+	s.exec("BEGIN")
+	// The pooler sets these for each client.
+	s.want(`SELECT name FROM pg_settings WHERE source = 'session' AND name NOT IN (
+		'application_name', 'client_encoding', 'DateStyle', 'standard_conforming_strings', 'TimeZone')`)
+	s.want("SELECT statement FROM pg_prepared_statements WHERE statement !~ 'pg_prepared_statements|pg_settings'")
 }
 
 func (s *session) startClientThrough(p *cluster.Pooler, args ...string) client {
@@ -147,7 +166,7 @@ func (s *session) startClientThrough(p *cluster.Pooler, args ...string) client {
 func TestClientThroughPooler(t *testing.T) {
 	group := sideBySide{t: t}
 	defer group.Wait()
-	for _, mode := range []string{"append", "upsert", "replace"} {
+	for _, mode := range []string{"append", "sync", "replace"} {
 		group.run(mode+" goes on with the connections that it gets", func(t *testing.T) { goesOnThroughPooler(t, mode) })
 	}
 	group.run("the watchdog keeps its connection", watchesThroughPooler)
@@ -176,10 +195,10 @@ func watchesThroughPooler(t *testing.T) {
 	setup := gatedTable + "; ALTER TABLE t ADD PRIMARY KEY (id); SELECT pg_advisory_lock(7)"
 	inEachPool(t, []pool{{"transaction", 3}}, setup, func(s *session, _ pool, pooler *cluster.Pooler) {
 		rival := connectTo(s.t, pooler.Cluster, s.database)
-		// Whoever waits at the gate later repeats a key of the first chunk, or has its own repeated in the last.
-		path := itemsWith(s.t, map[int]string{778: "1,again", 779: "150,again", 1000: "777,again"})
-		c := s.startClientThrough(pooler, "--workers=2", path)
-		s.await("SELECT count(*) > 0 " + atGate)
+		// Each worker gets one of the rows, which have the same key.
+		row := "777," + strings.Repeat("x", 3000) + "\n"
+		c := s.startClientThrough(pooler, "--workers=2", writeFile(s.t, "twice.csv", "id,note\n"+row+row))
+		s.await("SELECT count(*) = 2 " + atGate)
 		began := make(chan error, 1)
 		go func() { began <- rival.try("BEGIN") }()
 		s.exec("SELECT pg_advisory_unlock(7)")
@@ -256,5 +275,19 @@ func createsThroughPooler(t *testing.T) {
 		s.want("SELECT to_regclass('t')", "<null>")
 		load("--min-rows=1").want(0)
 		s.want("SELECT sum(twice) FROM t", "1001000")
+	})
+}
+
+// A release may have left its routines in a pooled session, and some have the names of today's.
+func TestAfterAReleaseThroughPooler(t *testing.T) {
+	forEachRelease(t, func(t *testing.T, r builtRelease) {
+		inEachPool(t, []pool{{"transaction", 1}}, keyedItems, func(s *session, _ pool, pooler *cluster.Pooler) {
+			path := itemsFile(s.t)
+			for _, mode := range []string{"upsert", "replace"} {
+				s.mustRun("", r.binary, "load", "--table=t", "--mode=upsert", "--dsn="+dsnThrough(pooler), path)
+				s.exec("DELETE FROM t")
+				s.startClientThrough(pooler, "--workers=1", "--mode="+mode, "--max-errors=1", path).want(0, "1000 rows")
+			}
+		})
 	})
 }

@@ -173,6 +173,8 @@ func (a *attempt) gatherStaged(ctx context.Context) error {
 		if err := w.commitTransaction(ctx); err != nil {
 			return err
 		}
+		// Behind a pooler, a further statement would wait for another session.
+		w.close(ctx)
 		// The first worker's commit now decides about these chunks too.
 		a.workers[0].loaded = append(a.workers[0].loaded, w.loaded...)
 	}
