@@ -150,7 +150,8 @@ func TestRecipeForARefreshUnderReaders(t *testing.T) {
 	reader.want("TABLE bargains", "A-100|9.50")
 	script, printed := r.take(), make(chan string, 1)
 	go func() { printed <- r.psql(script) }()
-	r.await("SELECT count(*) > 0 FROM pg_class WHERE relname ~ '^_pgchute_twin_'")
+	// The load sleeps between its tries for the lock.
+	r.await("SELECT count(*) > 0 FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'")
 	r.want("TABLE bargains", "A-100|9.50")
 	reader.want("TABLE bargains", "A-100|9.50")
 	reader.exec("COMMIT")
