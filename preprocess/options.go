@@ -38,6 +38,8 @@ type Effect struct {
 	Updates, Drops bool
 	// SkipsFiles has planning read every file through, and leave out those that fail: see [Plan.Skipped].
 	SkipsFiles bool
+	// AddsColumns says that the table has been given the columns of [LackingColumns].
+	AddsColumns bool
 }
 
 // WithEffect returns o for a load that changes stored rows, and so cannot let as much pass as an append.

@@ -193,3 +193,24 @@ func TestTheClientAddsColumnsAndSkipsFilesAnywhere(t *testing.T) {
 	}
 	s.wantRun(1, "", "pgchute", "load", "--table=t", "--on-file-error=skip", dir)
 }
+
+func TestAFileThatIsLeftOutIsNotBlamedOnItsNewField(t *testing.T) {
+	s := newDatabase(t, plainTable)
+	for name, content := range map[string]string{
+		"a.csv": "id,more\n1,a\n2,b\n3,c,d\n", "a.ndjson": `{"id": 1, "more": 1}` + "\n" + `{"id": 2}` + "\n" + `{"id": `,
+	} {
+		s.exec("CALL pgchute.load('t', $1, add_columns => true, on_file_error => 'skip')", writeFile(t, name, content))
+		s.want("SELECT error_code FROM pgchute.files WHERE load_id = (SELECT id FROM pgchute.last_load())", "22P04")
+	}
+	s.want("SELECT count(*) FROM pg_attribute WHERE attrelid = 't'::regclass AND attnum > 0", "2")
+}
+
+func TestAFileWithoutTheOthersHeaderIsTold(t *testing.T) {
+	db := newDatabase(t, "CREATE TABLE t (a text, b text)")
+	folder := folderOf(t, map[string]string{"1.csv": "a,b\nx,y\n", "2.csv": "Sorry,try later\n"})
+	for _, load := range []func(*session, string, map[string]any, int) (string, bool){saidBySQL, saidByClient} {
+		if said, failed := load(db, folder, nil, 0); failed || !strings.Contains(said, `2.csv": found no header`) {
+			t.Errorf("it says: %s", said)
+		}
+	}
+}

@@ -312,6 +312,7 @@ func TestDoubtsFarDownAFile(t *testing.T) {
 		{"j.csv", "a text, n int", "a,n\nEast,1\nEast,2\nEast Total,3\nWest,1\nWest,1\n", "line 4: this record looks"},
 		{"k.csv", "i int, a text, n int", "i,a,n\n1,x,1\n,Total for May,1\n2,y,1\n3,z,7\n", "subtotal"},
 		{"l.csv", "a text, n int", "a,n\nShell,1\nTotal Wine,2\nSummer,3\nBP,1\n", ""},
+		{"n.csv", "a text, n int", "a,n\nEast,1\nGrand Total:,1\nWest,1\nNorth,7\n", "subtotal"},
 		{"m.ndjson", "a text, n int", `{"a": "x", "n": 1} {"a": "Sub-total", "n": 1} {"a": "y", "n": 5}`, "subtotal"},
 	} {
 		db.exec("DROP TABLE IF EXISTS t; CREATE TABLE t (" + c.columns + ")")
@@ -326,4 +327,16 @@ func TestHexInAJSONArray(t *testing.T) {
 	db := newDatabase(t, "CREATE TABLE t (v bytea[])")
 	db.mustLoad("t", writeFile(t, "a.ndjson", `{"v": ["0xCAFE", null, "\\x00"]}`), "{}", 0)
 	db.want("TABLE t", `{"\\xcafe",NULL,"\\x00"}`)
+}
+
+func TestAHeaderOrAQuotedRowIsNoLineOfUnits(t *testing.T) {
+	db := newDatabase(t, "CREATE TABLE t (a text, b text, c text)")
+	for second, want := range map[string]string{
+		"a,b,c": "repeat the header", "b,a,c": "second header", `"1,x,y"`: "each line in one cell",
+	} {
+		said, _ := saidBySQL(db, writeFile(t, "a.csv", "a,b,c\n"+second+"\n1,x,y\n2,x,y\n3,x,y\n"), nil, 0)
+		if !strings.Contains(said, want) || strings.Contains(said, "skip_after_header") {
+			t.Errorf("%s: it says %s", second, said)
+		}
+	}
 }

@@ -22,6 +22,10 @@ const (
 )
 
 var driftScenarios = []scenario{
+	{name: "a parent whose records are null has none", setup: plainTable, want: "1|a 3|b", counts: [4]int{2},
+		options: map[string]any{"root": "items", "rename": "../id=id"},
+		files: []string{`x.ndjson:{"id": 0, "items": null}` + "\n" + `{"id": 1, "items": [{"v": "a"}]}` + "\n" +
+			`{"items": null, "id": 2}` + "\n" + `{"items": [{"v": "b"}], "id": 3}` + "\n" + `{"id": 4, "items": null}`}},
 	{name: "skip leaves out whole files", setup: plainTable, args: skipFiles, want: "1|a 6|f", counts: [4]int{2},
 		files: []string{
 			"id,v\n1,a\n", cutArchive, "id,v,x\n2,b,c\n", "id,v\n3,c\n4,\"d\n5,e\n", "id,v\n3,c\n3,c\n4\n",

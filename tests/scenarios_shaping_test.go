@@ -45,6 +45,35 @@ func refusal(name string, a args, code string, words ...string) scenario {
 
 // shapingScenarios are those of the arguments compute and filter.
 var shapingScenarios = []scenario{
+	refusal("the key word user", shaped(nil, "user <> 'bot'"), "42601", `write "user"`),
+	{
+		name: "shaping by fields with reserved names", setup: plainTable, files: []string{"id,user,order\n1,bot,a\n2,al,b\n"},
+		args: shaped(nil, `"user" <> 'bot'`, "v", "input.order"), want: "2|b", counts: [4]int{1, 0, 1},
+	},
+	{
+		name: "shaping refuses a system column's name", setup: plainTable, files: []string{"id,xmin\n1,5\n"},
+		args: shaped(nil, "", "v", "xmin"), code: "22023", words: []string{"system column"},
+	},
+	{
+		name: "shaping by a renamed field", setup: plainTable, files: []string{"id,xmin\n1,5\n"},
+		options: map[string]any{"rename": `xmin=xmin_field`}, args: shaped(nil, "", "v", "xmin_field"),
+		want: "1|5", counts: [4]int{1},
+	},
+	{
+		name: "shaping does not shift fields with no header", setup: sales, files: []string{"3,4,5\n6,7,8\n"},
+		options: map[string]any{"extra_fields": "ignore"}, args: shaped(nil, "", "qty", "9"),
+		want: oldSales, code: "22P04", words: []string{"a field for every column"},
+	},
+	{
+		name: "a constant does not shift fields with no header", setup: sales, files: []string{"3,4,5\n6,7,8\n"},
+		options: map[string]any{"extra_fields": "ignore", "constants": "qty=9"},
+		want:    oldSales, code: "22P04", words: []string{"a field for every column"},
+	},
+	{
+		name: "a constant replaces a field that option fields names", setup: sales, files: []string{"3,4,5\n"},
+		options: map[string]any{"extra_fields": "ignore", "constants": "qty=9", "fields": "id,qty,total"},
+		want:    oldSales + " 3|9|5", counts: [4]int{1},
+	},
 	{
 		name: "shaping an append", setup: sales, args: selling(nil), files: []string{newSales + "6,,1\n\n"},
 		want: oldSales + " 3|1|7 5|2|6", counts: [4]int{2, 0, 3, 0},

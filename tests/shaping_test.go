@@ -176,3 +176,24 @@ func TestShapingRefusesRowsTooWideForAStage(t *testing.T) {
 	wantError(t, s.loadWith(path, "filter => 'c0'"), "54011", "too wide")
 	s.want("SELECT count(*) FROM t", "0")
 }
+
+func TestOptionsThatMissAnExpressionsFieldAreTold(t *testing.T) {
+	s := newDatabase(t, "CREATE TABLE t (id int, v text)")
+	path := writeFile(t, "a.csv", "id;x\n1;1.200\n")
+	for _, c := range []struct{ options, expression, option, want string }{
+		{`{"thousands": "."}`, "x::numeric", "thousands", "1.200"},
+		{`{"thousands": "."}`, "replace(x, '.', '')::numeric", "", "1200"},
+		{`{"date_order": "dmy"}`, "x::numeric + id::numeric", "", "2.200"},
+		{`{"column_options": {"x": {"thousands": "."}}}`, "x::numeric", "thousands", "1.200"},
+		{`{"types": {"x": "numeric"}}`, "x", "types", "1.200"},
+	} {
+		s.exec("TRUNCATE t")
+		*s.notices = nil
+		s.exec("CALL pgchute.load('t', $1, $2, compute => jsonb_build_object('v', $3::text))", path, c.options, c.expression)
+		s.want("SELECT v FROM t", c.want)
+		said := strings.Join(*s.notices, "\n")
+		if told := strings.Count(said, "no regard to option "+c.option); told != min(len(c.option), 1) {
+			t.Errorf("%s under %s: it says %s", c.expression, c.options, said)
+		}
+	}
+}

@@ -80,6 +80,7 @@ type Policy struct {
 	key        []string // nil for the primary key
 	readsPast  bool     // planning expects bad records
 	skipsFiles bool
+	widens     bool // columns are added for new fields
 	compute    Expressions
 	filter     *string
 	maxPercent Percent
@@ -150,6 +151,7 @@ func Decide(a Arguments, workers *int, spell Spelling) (Policy, error) {
 	p.SkipsUnchanged = mode.SkipsUnchanged || a.SkipUnchanged
 	p.key = a.Key
 	p.skipsFiles = a.OnFileError == "skip"
+	p.widens = a.AddColumns
 	p.compute = a.Compute
 	p.filter = a.Filter
 	p.Shapes = len(a.Compute) > 0 || a.Filter != nil
@@ -192,6 +194,7 @@ func (p Policy) Reading(options preprocess.Options) (preprocess.Options, error) 
 	}
 	return options.WithEffect(preprocess.Effect{
 		Key: p.key, Updates: p.Updates, Drops: p.Truncates || p.Deletes, SkipsFiles: p.skipsFiles,
+		AddsColumns: p.widens,
 	}), nil
 }
 

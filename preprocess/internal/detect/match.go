@@ -143,6 +143,9 @@ func (d *detector) matchPositions(rows []record) (width int, err error) {
 	if err := d.refuseOneField(rows); err != nil {
 		return 0, err
 	}
+	if err := d.checkPlaces(rows); err != nil {
+		return 0, err
+	}
 	// A file as wide as the whole table carries its generated columns too.
 	common, _ := commonWidth(rows)
 	if common == t.width() && len(t.order) == len(t.fill) && d.options.Columns == nil && !d.options.CopyCompatible {

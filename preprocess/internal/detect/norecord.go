@@ -115,9 +115,27 @@ func (d *detector) isNoRecord(r record, below []record) bool {
 	if slices.ContainsFunc(r.fields, func(field string) bool { return d.classOf(field) == infer.Number }) {
 		return false
 	}
+	// The reader knows the header when it comes again, and a record that is in quotes as a whole.
+	shape := d.layout.Shape
+	lone := len(r.fields) == 1 && len(shape.Names) > 1
+	if shape.Header != nil && (hasSameNames(r.fields, shape.Header) ||
+		lone && strings.Count(r.fields[0], d.layout.Dialect.Delimiter) >= len(shape.Names)-1) {
+		return false
+	}
 	heads, data := d.vote(append([]record{r}, below...))
-	lone := len(r.fields) == 1 && len(d.layout.Shape.Names) > 1
 	return data == 0 && (heads > 0 || lone || d.hasBadValue(r))
+}
+
+// hasSameNames reports whether two lines have the same names, in any order.
+func hasSameNames(a, b []string) bool {
+	folded := func(fields []string) (list []string) {
+		for _, field := range fields {
+			list = append(list, names.Fold(field))
+		}
+		slices.Sort(list)
+		return list
+	}
+	return slices.Equal(folded(a), folded(b))
 }
 
 // isRefused reports whether the load will surely fail on r.

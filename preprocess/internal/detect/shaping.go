@@ -152,3 +152,21 @@ func (d *detector) checkComputedField(field string, column int) error {
 	return fault.New(fault.BadOption, "the header has a field %q, but compute fills its column without it", field).
 		WithHint("To store the computed value instead of the field, set option extra_fields to ignore.")
 }
+
+// checkPlaces refuses rows that seem to have a field for a constant or computed column, if they are matched by position.
+// Such a column takes no field, so dropping the last ones would put the others in the wrong columns.
+func (d *detector) checkPlaces(rows []record) error {
+	t := d.target
+	if common, _ := commonWidth(rows); common != len(t.order) || usedWidth(rows) <= len(t.fill) {
+		return nil
+	}
+	for _, i := range t.order[:len(t.fill)] {
+		c := t.columns[i]
+		if _, isConstant := d.options.Constants[c.Name]; isConstant || c.Role == Computed {
+			return fault.New(fault.BadFormat,
+				"the records have a field for every column, but option constants or compute fills column %q", c.Name).
+				WithHint("Name the fields with option fields, and set option extra_fields to ignore to drop the needless one.")
+		}
+	}
+	return nil
+}

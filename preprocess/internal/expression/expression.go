@@ -46,7 +46,13 @@ func Names(sql string) (names []string, err error) {
 	for i := 2; i < len(padded)-1; i++ {
 		before, after := padded[i-1], padded[i+1]
 		name := identifier(padded[i])
+		if before == "." && isWord(padded[i]) {
+			name = padded[i] // no word is reserved here
+		}
 		switch {
+		case padded[i] == "user" && before != "." && before != "as":
+			// A field of this name is far more likely to be meant, and nothing else would show the mistake.
+			return nil, errors.New(`has the key word user: write "user" for a field, or current_user for the role`)
 		case name == Alias && after == "." && i+2 < len(padded) && padded[i+2] == "*":
 			return nil, errors.New("must name each field, and cannot take them all as input.*")
 		case name == "" || slices.Contains(names, name):

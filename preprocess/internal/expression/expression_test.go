@@ -15,6 +15,7 @@ func TestNames(t *testing.T) {
 		`extract(year FROM day) > 1e3 AND at > date '2020-01-01'`:    "day|at",
 		`CAST(n AS int) + make_interval(days => d)`:                  "n|d",
 		`(SELECT c.id FROM public.codes AS c WHERE c.k = input.key)`: "key",
+		`input.user || input.order || "user" || t.user`:              "user|order",
 		`ARRAY[größe, Ärger$1]`:                                      "größe|Ärger$1",
 	} {
 		names, err := Names(sql)
@@ -26,11 +27,29 @@ func TestNames(t *testing.T) {
 
 func TestNamesRefusesAllButOneExpression(t *testing.T) {
 	for sql, want := range map[string]string{
-		" -- a": "empty", "a, b": "list", "a;": "semicolon", "a) + (b": "pair", "f(a": "pair",
+		"USER <> 'bot'": "key word",
+		" -- a":         "empty", "a, b": "list", "a;": "semicolon", "a) + (b": "pair", "f(a": "pair",
 		"'a": "never closed", `"a`: "never closed", "$x$ a": "never closed", "a /* /* */": "never closed",
 	} {
 		if _, err := Names(sql); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", sql, err, want)
+		}
+	}
+}
+
+func TestCasts(t *testing.T) {
+	for sql, want := range map[string]string{
+		`a::numeric(10, 2) * CAST(input.b AS double precision)`:         "a numeric|b double precision",
+		`nullif(trim("A b"), '-')::timestamp(3) with time zone IS NULL`: "A b timestamp with time zone",
+		`replace(a, ',', '.')::numeric + (b || c)::int + t.d::int`:      "",
+		`trim()::int + '1'::int + trim(a[1])::int`:                      "",
+	} {
+		var got []string
+		for _, c := range Casts(sql) {
+			got = append(got, c.Name+" "+c.Type)
+		}
+		if strings.Join(got, "|") != want {
+			t.Errorf("%s: got %q, want %q", sql, got, want)
 		}
 	}
 }

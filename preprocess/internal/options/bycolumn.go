@@ -76,8 +76,18 @@ func (o *Options) NeedsTypes() bool {
 			return true
 		}
 	}
-	return o.DateOrder+o.DateFormat+o.TimeZone+o.Epoch+o.Decimal+o.Thousands != "" || o.YearPivot != 0 ||
-		len(o.Currency)+len(o.TrueValues)+len(o.FalseValues) > 0
+	return len(o.Typed()) > 0
+}
+
+// Typed lists the options that are set, and that apply only to columns of certain types.
+func (o *Options) Typed() []string {
+	isSet := map[string]bool{
+		"date_order": o.DateOrder != "", "date_format": o.DateFormat != "", "year_pivot": o.YearPivot != 0,
+		"time_zone": o.TimeZone != "", "epoch": o.Epoch != "",
+		"decimal": o.Decimal != "", "thousands": o.Thousands != "", "currency": len(o.Currency) > 0,
+		"true_values": len(o.TrueValues) > 0, "false_values": len(o.FalseValues) > 0,
+	}
+	return slices.DeleteFunc(slices.Clone(typedOptions), func(name string) bool { return !isSet[name] })
 }
 
 // checkColumns is check for the options that are given by column.

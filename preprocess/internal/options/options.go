@@ -93,6 +93,7 @@ type Effect struct {
 	Key            []string
 	Updates, Drops bool
 	SkipsFiles     bool
+	AddsColumns    bool
 }
 
 // Kind is the shape of an option's value.

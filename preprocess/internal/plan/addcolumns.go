@@ -1,10 +1,12 @@
 package plan
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
 	"github.com/pgchute/pgchute/preprocess/internal/detect"
+	"github.com/pgchute/pgchute/preprocess/internal/fault"
 	"github.com/pgchute/pgchute/preprocess/internal/names"
 	"github.com/pgchute/pgchute/preprocess/internal/source"
 )
@@ -32,4 +34,19 @@ func (pl *planner) addColumnsFor(file *source.File, oldServer bool) error {
 		return err
 	}
 	return pl.setTable(slices.Concat(pl.table.Columns(), lacking))
+}
+
+// causeOf returns the reason to give for leaving out a file that has failed with err.
+// A faulty file has had no column added for it, so the lack of one follows from its fault, and is not the cause.
+func (pl *planner) causeOf(err error, file *source.File) error {
+	effect := pl.plan.Options.Effect
+	if err == nil || pl.adds || !effect.AddsColumns || !effect.SkipsFiles || fault.From(err).Code != fault.UndefinedColumn {
+		return err
+	}
+	alone := *pl.plan
+	alone.Files, alone.Layouts = nil, nil
+	trial := *pl
+	trial.plan, trial.adds = &alone, true
+	trial.notices, trial.layouts = newNotices(), map[string][]int{}
+	return cmp.Or(trial.add(file), err)
 }

@@ -46,6 +46,10 @@ func (pl *planner) checkOwnOptions(c detect.Column) error {
 	if option == "" {
 		return nil
 	}
+	if c.IsText() {
+		pl.notices.addUnapplied([]string{option}, c.Name)
+		return nil
+	}
 	message := fmt.Sprintf("in option column_options, this %s has no effect on column %q, whose type is %s",
 		option, c.Name, c.Type.Name)
 	// An inferred table has text where some value does not follow the options, and must still load with them.

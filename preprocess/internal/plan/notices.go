@@ -24,12 +24,16 @@ type notices struct {
 
 func newNotices() *notices { return &notices{count: map[string]int{}, unusedRenames: map[string]int{}} }
 
+func (n *notices) add(path, notice string) {
+	n.count[notice]++
+	if n.count[notice] <= filesPerNotice {
+		n.lines = append(n.lines, fmt.Sprintf(`file "%s": %s`, path, notice))
+	}
+}
+
 func (n *notices) addFile(path string, layout *detect.Layout, remarks detect.Remarks) {
 	for _, notice := range remarks.Notices {
-		n.count[notice]++
-		if n.count[notice] <= filesPerNotice {
-			n.lines = append(n.lines, fmt.Sprintf(`file "%s": %s`, path, notice))
-		}
+		n.add(path, notice)
 	}
 	if layout.Empty || remarks.NoRecords {
 		return
@@ -63,6 +67,22 @@ func (n *notices) addSource(pattern string) {
 		if name != "**" && strings.Contains(name, "**") {
 			const notice = "%q does not cross folders; for that, write ** alone, as in **/*.csv"
 			n.lines = append(n.lines, fmt.Sprintf(notice, name))
+		}
+	}
+}
+
+// doubtMissingHeaders points out the files in which no header was found, if others have one.
+// Such a file may have a header of other names, or be an error message, and text columns would take either.
+func (pl *planner) doubtMissingHeaders() {
+	p := pl.plan
+	hasHeader := func(l *detect.Layout) bool { return l.Header }
+	if p.Options.Header != nil || p.Options.Fields != nil || !slices.ContainsFunc(p.Layouts, hasHeader) {
+		return
+	}
+	for _, entry := range p.Files {
+		if l := p.Layouts[entry.Layout]; !l.Empty && l.Dialect != nil && !l.Header {
+			pl.notices.add(entry.Source.Path, "found no header, though other files have one, "+
+				"so its first line is a row and its fields fill the columns in their order")
 		}
 	}
 }

@@ -96,7 +96,7 @@ func New(r Request) (*Plan, error) {
 		if isLoaded {
 			leftOut = append(leftOut, path)
 		} else if err == nil {
-			err = pl.add(file)
+			err = pl.causeOf(pl.add(file), file)
 		}
 		if err != nil && !pl.skip(path, file, err) {
 			return nil, fault.InFile(path, err)
@@ -113,6 +113,8 @@ func New(r Request) (*Plan, error) {
 			return nil, err
 		}
 	}
+	pl.doubtTextFields()
+	pl.doubtMissingHeaders()
 	p.Notices = pl.notices.all(p.Options.Rename)
 	p.LeftOut = len(leftOut)
 	if p.LeftOut > 0 {
@@ -173,6 +175,9 @@ func (pl *planner) try(file *source.File, layout *detect.Layout) (Entry, error) 
 		return Entry{}, err
 	}
 	if err := f.checkFields(pl.fields); err != nil {
+		return Entry{}, err
+	}
+	if err := f.checkFieldNames(); err != nil {
 		return Entry{}, err
 	}
 	// Proving the order of day and month now spares each of the file's chunks the work.

@@ -48,7 +48,8 @@ func skipUnlabelled(b *batch.Batch, rows []batch.Row) int {
 			's'<<24 | 'u'<<16 | 'b'<<8 | 't', 'z'<<24 | 'w'<<16 | 'i'<<8 | 's':
 			return i
 		}
-		if binary.BigEndian.Uint32(value[len(value)-4:])|lowerCase == 'o'<<24|'t'<<16|'a'<<8|'l' {
+		switch binary.BigEndian.Uint32(value[len(value)-4:]) | lowerCase {
+		case 'o'<<24 | 't'<<16 | 'a'<<8 | 'l', 't'<<24 | 'a'<<16 | 'l'<<8 | ':':
 			return i
 		}
 	}

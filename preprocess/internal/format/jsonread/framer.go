@@ -58,6 +58,8 @@ type framer struct {
 	step  step
 	place place // of the next value in an object
 	found bool  // the current top-level value has shown its array of records
+	// metArray says that the path to the records has led to an array before its end.
+	metArray bool
 }
 
 // event is why framer.next returned.
@@ -195,6 +197,7 @@ func (f *framer) value(s *scanner, i int, p place) (int, *fault.Error) {
 		}
 		f.found = true
 	}
+	f.metArray = f.metArray || c == '[' && p.onPath && !p.isRecords()
 	switch c {
 	case '{', '[':
 		if len(f.open) == maxDepth {
@@ -225,6 +228,8 @@ func (f *framer) checkRecords(c byte) *fault.Error {
 		return fault.New(fault.BadFormat, "root path %q occurs twice in one JSON value", f.root)
 	case c == '[':
 		return nil
+	case c == 'n' && f.outer != nil: // a parent with no children, as many programs write it
+		return nil
 	case f.root == "":
 		return fault.New(fault.BadFormat, "expected an array of records, found %s", kindOf(c)).
 			WithHint("A file must hold either arrays of records or records on their own, not both.")
@@ -234,6 +239,10 @@ func (f *framer) checkRecords(c byte) *fault.Error {
 }
 
 func (f *framer) missingRoot() *fault.Error {
-	return fault.New(fault.BadFormat, "root path %q is not in the JSON value that ends here", f.root).
-		WithHint("Set option root to the keys that lead to the array of records, spelled exactly and joined by dots.")
+	err := fault.New(fault.BadFormat, "root path %q is not in the JSON value that ends here", f.root)
+	if f.metArray {
+		return err.WithHint("Option root can take one element of an array on its way, by number, but not all. " +
+			"For all, first write each element on a line of its own.")
+	}
+	return err.WithHint("Set option root to the keys that lead to the array of records, spelled exactly and joined by dots.")
 }

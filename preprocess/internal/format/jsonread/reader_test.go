@@ -61,6 +61,8 @@ var framingCases = []readCase{
 	{name: "root with an index", columns: "a", config: Config{Root: "2", Array: true}, input: `[{"page":1},123,[{"a":1}],[{"a":2}]]`, rows: list{"1"}},
 	{name: "root missing", columns: "a", config: Config{Root: "d"}, input: "{\"d\":[]}\n{\"e\":[]}", fault: list{"line 2:", `"d" is not in`, "option root"}},
 	{name: "root in a scalar", columns: "a", config: Config{Root: "d"}, input: `"d"`, fault: list{`"d" is not in`}},
+	{name: "root through an array", columns: "a", config: Config{Root: "d"}, input: `[{"d":[]}]`,
+		fault: list{"one element of an array"}},
 	{name: "root null", columns: "a", config: Config{Root: "d"}, input: `{"d":null}`, fault: list{"leads to null"}},
 	{name: "root twice", columns: "a", config: Config{Root: "d"}, input: `{"d":[],"d":[]}`, fault: list{"twice"}},
 	{name: "bad sibling", columns: "a", config: Config{Root: "d"}, input: "{\"d\":[{}],\n\"e\":[01]}", rows: list{"~"}, fault: list{"line 2:", `found "1"`}},
