@@ -15,6 +15,12 @@ func ParseOptions(given map[string]any) (Options, error) {
 	return Options{set}, err
 }
 
+// OverrideOptions returns options for [ParseOptions] with some of them changed. An option that is given by column,
+// such as constants, keeps the entries that changes does not name. A nil value removes an option.
+func OverrideOptions(given, changes map[string]any) map[string]any {
+	return options.Override(given, changes)
+}
+
 // Tolerant returns o for a load that sets bad rows aside. Planning then passes over them, and chunks are smaller.
 func (o Options) Tolerant() Options {
 	o.set.Tolerant = true

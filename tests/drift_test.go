@@ -197,7 +197,8 @@ func TestTheClientAddsColumnsAndSkipsFilesAnywhere(t *testing.T) {
 func TestAFileThatIsLeftOutIsNotBlamedOnItsNewField(t *testing.T) {
 	s := newDatabase(t, plainTable)
 	for name, content := range map[string]string{
-		"a.csv": "id,more\n1,a\n2,b\n3,c,d\n", "a.ndjson": `{"id": 1, "more": 1}` + "\n" + `{"id": 2}` + "\n" + `{"id": `,
+		"a.csv":    "id,more\n1,a\n2,b\n3,c,d\n",
+		"a.ndjson": `{"id": 1, "more": 1}` + "\n" + `{"id": 2}` + "\n" + `{"id": `,
 	} {
 		s.exec("CALL pgchute.load('t', $1, add_columns => true, on_file_error => 'skip')", writeFile(t, name, content))
 		s.want("SELECT error_code FROM pgchute.files WHERE load_id = (SELECT id FROM pgchute.last_load())", "22P04")

@@ -245,9 +245,28 @@ func TestRetryUpdatesFromARowWhoseExpressionFailed(t *testing.T) {
 func TestRetryRefusesColumnsThatHaveMoved(t *testing.T) {
 	t.Parallel()
 	s := newDatabase(t, "CREATE TABLE t (id int, a varchar(1), b text)")
-	id := s.loadAndRemove(map[string]string{"x.csv": "1,a,b\n2,long,b\n"}, "", "")
+	id := s.loadAndRemove(map[string]string{"x.csv": "1,x,y\n2,long,y\n"}, "", "")
 	s.exec("ALTER TABLE t DROP a, ADD a text")
 	wantError(t, s.try("CALL pgchute.retry($1)", id), "22023", `column "b" was filled from field 3`)
 	s.exec(`CALL pgchute.retry($1, '{"fields": "id,a,b"}')`, id)
-	s.want("SELECT a, b FROM t WHERE id = 2", "long|b")
+	s.want("SELECT a, b FROM t WHERE id = 2", "long|y")
+}
+
+func TestRetryKeepsTheEntriesThatItDoesNotName(t *testing.T) {
+	t.Parallel()
+	s := newDatabase(t, "CREATE TABLE t (a numeric, b numeric, k int, big numeric, j jsonb)")
+	const constants = `"constants": {"k": 1, "big": 12345678901234567890.10, "j": {"x": 1}}`
+	for _, c := range []struct{ options, changes, want string }{
+		{`{"column_options": {"a": {"thousands": "."}, "b": {"thousands": "."}}, ` + constants + `}`,
+			`{"column_options": {"b": {"currency": "kg"}}, "constants": {"k": null, "j": {"y": 2}}}`,
+			`1200|3400|<null>|12345678901234567890.10|{"y": 2}`},
+		{`{"column_options": "a.thousands=.", "constants": ["k=1", "big=2"]}`,
+			`{"column_options": "b.currency=kg", "constants": "k=5"}`, "1200|3.400|5|2|<null>"},
+		{"{" + constants + "}", `{"currency": "kg", "constants": null}`, "1.200|3.400|<null>|<null>|<null>"},
+	} {
+		id := s.loadAndRemove(map[string]string{"x.csv": "a;b\n1;2\n1.200;3.400kg\n"}, c.options, "")
+		s.exec("DELETE FROM t")
+		s.exec("CALL pgchute.retry($1, $2)", id, c.changes)
+		s.want("TABLE t", c.want)
+	}
 }

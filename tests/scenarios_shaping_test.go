@@ -47,8 +47,9 @@ func refusal(name string, a args, code string, words ...string) scenario {
 var shapingScenarios = []scenario{
 	refusal("the key word user", shaped(nil, "user <> 'bot'"), "42601", `write "user"`),
 	{
-		name: "shaping by fields with reserved names", setup: plainTable, files: []string{"id,user,order\n1,bot,a\n2,al,b\n"},
-		args: shaped(nil, `"user" <> 'bot'`, "v", "input.order"), want: "2|b", counts: [4]int{1, 0, 1},
+		name: "shaping by fields with reserved names", setup: plainTable,
+		files: []string{"id,user,order\n1,bot,a\n2,al,b\n"},
+		args:  shaped(nil, `"user" <> 'bot'`, "v", "input.order"), want: "2|b", counts: [4]int{1, 0, 1},
 	},
 	{
 		name: "shaping refuses a system column's name", setup: plainTable, files: []string{"id,xmin\n1,5\n"},

@@ -189,7 +189,8 @@ func TestOptionsThatMissAnExpressionsFieldAreTold(t *testing.T) {
 	} {
 		s.exec("TRUNCATE t")
 		*s.notices = nil
-		s.exec("CALL pgchute.load('t', $1, $2, compute => jsonb_build_object('v', $3::text))", path, c.options, c.expression)
+		s.exec("CALL pgchute.load('t', $1, $2, compute => jsonb_build_object('v', $3::text))",
+			path, c.options, c.expression)
 		s.want("SELECT v FROM t", c.want)
 		said := strings.Join(*s.notices, "\n")
 		if told := strings.Count(said, "no regard to option "+c.option); told != min(len(c.option), 1) {

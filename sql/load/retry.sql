@@ -37,6 +37,7 @@ DECLARE
     options jsonb := coalesce(nullif(entry.options, 'null'), '{}');
     target regclass;
     first_done_at timestamptz;
+    decided jsonb;
     job pgchute._job;
 BEGIN
     PERFORM pgchute._check_writable();
@@ -57,18 +58,15 @@ BEGIN
         RETURN NULL;
     END IF;
     first_done_at := (SELECT min(finished_at) FROM pgchute._history WHERE id IN (first, load) AND state = 'done');
-    arguments := pgchute._override(
-        arguments,
-        pgchute._request(pgchute._new_folder(), 'retry', jsonb_build_object(
-            'arguments', arguments,
-            'changed_options', ARRAY(SELECT key FROM jsonb_each(changes) WHERE value IS DISTINCT FROM options -> key),
-            'loaded_since', EXISTS (
-                SELECT FROM pgchute._loaded WHERE target_id = target AND loaded_at > first_done_at)))
-        - 'max_error_percent');
+    decided := pgchute._request(pgchute._new_folder(), 'retry', jsonb_build_object(
+        'arguments', arguments, 'options', options, 'changes', changes,
+        'changed_options', ARRAY(SELECT key FROM jsonb_each(changes) WHERE value IS DISTINCT FROM options -> key),
+        'loaded_since', EXISTS (SELECT FROM pgchute._loaded WHERE target_id = target AND loaded_at > first_done_at)));
+    arguments := pgchute._override(arguments, (decided -> 'arguments') - 'max_error_percent');
     arguments.max_errors := coalesce(max_errors, arguments.max_errors);
     arguments.max_error_percent := NULL;
     arguments.min_rows := NULL;
-    job := pgchute._new_job(target, entry.source, options || coalesce(changes, '{}'), arguments, 1, caller_path);
+    job := pgchute._new_job(target, entry.source, decided -> 'options', arguments, 1, caller_path);
     job.retry_of := first;
     job.kept := jsonb_build_object('options', options);
     RETURN job;

@@ -1,7 +1,6 @@
 package sidecar
 
 import (
-	"bytes"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
@@ -35,9 +34,7 @@ type reading struct {
 
 // parse checks r, and returns its options parsed and as they were given.
 func (r reading) parse() (options preprocess.Options, given map[string]any, err error) {
-	decoder := json.NewDecoder(bytes.NewReader(r.Options))
-	decoder.UseNumber()
-	if decoder.Decode(&given) != nil {
+	if json.Unmarshal(r.Options, (*exactObject)(&given)) != nil {
 		return options, nil, &preprocess.Error{
 			Code:    "22023",
 			Message: "options must be a JSON object",

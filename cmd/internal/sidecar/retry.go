@@ -21,12 +21,32 @@ import (
 // and its bytes in hex.
 const keptFile = "kept"
 
-func decideRetry(dir folder, argument string) (policy.Arguments, error) {
-	var r policy.Retry
-	if err := readRequest(dir, argument, &r); err != nil {
-		return policy.Arguments{}, err
+// retryAnswer has the arguments and the read options of a retry.
+type retryAnswer struct {
+	Arguments policy.Arguments `json:"arguments"`
+	Options   map[string]any   `json:"options"`
+}
+
+func decideRetry(dir folder, argument string) (*retryAnswer, error) {
+	var r struct {
+		policy.Retry
+		Options exactObject `json:"options"`
+		Changes exactObject `json:"changes"`
 	}
-	return r.Decide()
+	if err := readRequest(dir, argument, &r); err != nil {
+		return nil, err
+	}
+	arguments, err := r.Decide()
+	return &retryAnswer{Arguments: arguments, Options: preprocess.OverrideOptions(r.Options, r.Changes)}, err
+}
+
+// exactObject is a JSON object whose numbers keep all their digits.
+type exactObject map[string]any
+
+func (o *exactObject) UnmarshalJSON(text []byte) error {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	return decoder.Decode((*map[string]any)(o))
 }
 
 // keep stores the rejects for the step plan.

@@ -153,7 +153,7 @@ func (d *detector) checkComputedField(field string, column int) error {
 		WithHint("To store the computed value instead of the field, set option extra_fields to ignore.")
 }
 
-// checkPlaces refuses rows that seem to have a field for a constant or computed column, if they are matched by position.
+// checkPlaces refuses rows that are matched by position, and seem to have a field for a constant or computed column.
 // Such a column takes no field, so dropping the last ones would put the others in the wrong columns.
 func (d *detector) checkPlaces(rows []record) error {
 	t := d.target
@@ -165,7 +165,7 @@ func (d *detector) checkPlaces(rows []record) error {
 		if _, isConstant := d.options.Constants[c.Name]; isConstant || c.Role == Computed {
 			return fault.New(fault.BadFormat,
 				"the records have a field for every column, but option constants or compute fills column %q", c.Name).
-				WithHint("Name the fields with option fields, and set option extra_fields to ignore to drop the needless one.")
+				WithHint("Name the fields with option fields, and set option extra_fields to ignore.")
 		}
 	}
 	return nil

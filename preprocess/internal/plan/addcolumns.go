@@ -40,7 +40,8 @@ func (pl *planner) addColumnsFor(file *source.File, oldServer bool) error {
 // A faulty file has had no column added for it, so the lack of one follows from its fault, and is not the cause.
 func (pl *planner) causeOf(err error, file *source.File) error {
 	effect := pl.plan.Options.Effect
-	if err == nil || pl.adds || !effect.AddsColumns || !effect.SkipsFiles || fault.From(err).Code != fault.UndefinedColumn {
+	hasAdded := effect.AddsColumns && !pl.adds
+	if err == nil || !hasAdded || !effect.SkipsFiles || fault.From(err).Code != fault.UndefinedColumn {
 		return err
 	}
 	alone := *pl.plan

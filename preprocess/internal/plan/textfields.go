@@ -26,7 +26,8 @@ func (f File) checkFieldNames() error {
 	}
 	for _, name := range f.ColumnNames() {
 		if slices.Contains(systemColumns, name) {
-			return fault.New(fault.BadOption, "compute or filter reads field %q, which has the name of a system column", name).
+			return fault.New(fault.BadOption,
+				"compute or filter reads field %q, which has the name of a system column", name).
 				WithHint(`Give it another name with option rename, as in {"%s": "%[1]s_field"}, and use that.`, name)
 		}
 	}

@@ -244,5 +244,6 @@ func (f *framer) missingRoot() *fault.Error {
 		return err.WithHint("Option root can take one element of an array on its way, by number, but not all. " +
 			"For all, first write each element on a line of its own.")
 	}
-	return err.WithHint("Set option root to the keys that lead to the array of records, spelled exactly and joined by dots.")
+	return err.WithHint(
+		"Set option root to the keys that lead to the array of records, spelled exactly and joined by dots.")
 }
