@@ -15,6 +15,16 @@ func EngineQueries() map[string]string {
 // NodeWaitsQuery returns the last argument of CyclesQuery for a table on nodes.
 func NodeWaitsQuery() string { return read("engines/citus_waits") }
 
+// StarvedQuery takes what CyclesQuery does first, and describes the workers that may be waiting
+// for a connection to a node. They are, if the description stays the same.
+func StarvedQuery() string { return read("engines/citus_starved") }
+
+// ShareQuery takes a number of workers and SET LOCAL's choice, and limits a session's connections to the nodes.
+func ShareQuery() string { return read("engines/citus_share") }
+
+// DurableQuery keeps a crash from undoing this transaction's commit, which the nodes follow.
+func DurableQuery() string { return read("engines/citus_durable") }
+
 // ChunksQuery takes a hypertable and a jsonb array of spans, and creates the chunks that these need.
 func ChunksQuery() string { return read("engines/timescaledb_chunks") }
 
@@ -23,6 +33,10 @@ func withEngineQueries(script string) string {
 	pairs := []string{
 		"@may_have_engine@", MayHaveEngine,
 		"@node_waits@", literal(NodeWaitsQuery()),
+		"@node_starved@", literal(StarvedQuery()),
+		"@node_share@", literal(ShareQuery()),
+		"@node_durable@", literal(DurableQuery()),
+		"@node_prepared@", literal(read("engines/citus_prepared")),
 		"@chunks@", literal(ChunksQuery()),
 	}
 	for name, query := range EngineQueries() {

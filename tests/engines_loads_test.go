@@ -4,6 +4,7 @@ package tests
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -60,6 +61,8 @@ func TestEngineHypertables(t *testing.T) {
 		for shape, create := range shapes {
 			t.Run(name+" creates chunks ahead for "+shape, func(t *testing.T) {
 				s := s.in(t)
+				// These fill every hash partition of their last week.
+				path := readings(t, -300, 800, "a")
 				s.exec("DROP TABLE IF EXISTS t; DROP TABLE IF EXISTS oracle")
 				s.exec(fmt.Sprintf(create, "t") + ";" + fmt.Sprintf(create, "oracle"))
 				s.exec("COPY oracle FROM " + cluster.Literal(path) + " (FORMAT csv, HEADER)")
@@ -68,6 +71,24 @@ func TestEngineHypertables(t *testing.T) {
 				s.want(fmt.Sprintf(chunkBounds, "t"), s.rows(fmt.Sprintf(chunkBounds, "oracle"))...)
 			})
 		}
+
+		t.Run(name+" creates chunks ahead for a compressed file", func(t *testing.T) {
+			s := s.in(t)
+			s.exec("DROP TABLE IF EXISTS t;" + fmt.Sprintf(shapes["timestamptz"], "t"))
+			text, err := os.ReadFile(path)
+			wantNil(t, err)
+			mustLoadWithWorkers(s, load, writeFile(t, "a.csv.gz", gzipText(string(text))), args{})
+			s.want("SELECT count(*), count(DISTINCT at) FROM t", "1001|1001")
+		})
+
+		t.Run(name+" creates chunks ahead that have a foreign key", func(t *testing.T) {
+			s := s.in(t)
+			s.exec("DROP TABLE IF EXISTS t; DROP TABLE IF EXISTS kinds;" + fmt.Sprintf(shapes["timestamptz"], "t"))
+			s.exec(`CREATE TABLE kinds (v text PRIMARY KEY); INSERT INTO kinds VALUES ('a');
+				ALTER TABLE t ADD FOREIGN KEY (v) REFERENCES kinds`)
+			mustLoadWithWorkers(s, load, path, args{})
+			s.want("SELECT count(*) FROM t", "1001")
+		})
 
 		t.Run(name+" starts over if it cannot foresee the chunks", func(t *testing.T) {
 			s := s.in(t)
@@ -156,6 +177,10 @@ func TestEngineResumeAndCheck(t *testing.T) {
 			path := readings(t, 1, 1000, "a", "1001,,no", ",,a", "1003,,a")
 			const rejects = "SELECT line, sqlstate, column_name FROM %s ORDER BY line"
 			s.want(fmt.Sprintf(rejects, "pgchute.check('t', "+cluster.Literal(path)+")"), "1002|23514|v", "1003|23502|id")
+			_, log, status := s.runHere("", "pgchute", "load", "--dry-run", "--table=t", path)
+			if status != 2 || !strings.Contains(log, "line 1002") || !strings.Contains(log, "line 1003") {
+				t.Fatalf("a dry run gave status %d and %q", status, log)
+			}
 			interrupt := func() string {
 				wantError(t, s.loadWith(path, "workers => 2, atomic => false, skip_loaded => true"), "", "pgchute.resume")
 				return s.rows("SELECT id FROM pgchute.last_load() WHERE state = 'interrupted'")[0]

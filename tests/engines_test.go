@@ -27,15 +27,15 @@ const keepNoLocalRows = "; SELECT truncate_local_data_after_distributing_table('
 
 var (
 	hypertable = engineTable{
-		name: "hypertable", extension: cluster.TimescaleDB, scenarios: 100,
+		name: "hypertable", extension: cluster.TimescaleDB, scenarios: 165,
 		convert: "SELECT create_hypertable('%s', by_range('%s', 3), migrate_data => true)",
 	}
 	distributed = engineTable{
-		name: "distributed", extension: cluster.Citus, scenarios: 100,
+		name: "distributed", extension: cluster.Citus, scenarios: 165,
 		convert: "SELECT create_distributed_table('%s', '%s', shard_count => 4)" + keepNoLocalRows,
 	}
 	reference = engineTable{
-		name: "reference", extension: cluster.Citus, scenarios: 100,
+		name: "reference", extension: cluster.Citus, scenarios: 165,
 		convert: "SELECT create_reference_table('%s') AS \"%s\"" + keepNoLocalRows,
 	}
 	engineTables = []engineTable{hypertable, distributed, reference}
@@ -78,10 +78,14 @@ func (c scenario) onEngine(e engineTable, s *session) scenario {
 	refreshes := c.args["mode"] == "replace" || c.args["rebuild"] == "true"
 	var refusal string
 	switch {
-	case refreshes && c.code != "22023" && c.files != nil:
+	// Errors in the arguments or the header come first.
+	case refreshes && c.code != "22023" && c.name != "replace from an error page" && c.files != nil:
 		refusal = "extension " + e.extension + " manages it"
 	case e.extension == cluster.Citus && c.args["mode"] == "sync" && s.rows(selfCascades) != nil:
 		refusal = "as it runs on other nodes"
+	case e.extension == cluster.Citus && c.name == "a constant that only the server refuses":
+		c.words = []string{"line 2", `column "p"`} // as in a load that allows rejects, with no hint
+		return c
 	default:
 		return c
 	}
@@ -95,8 +99,13 @@ const selfCascades = `
 	SELECT FROM pg_constraint WHERE conrelid = 't'::regclass AND confdeltype IN ('c', 'n', 'd')
 		AND confrelid IN (SELECT conrelid FROM pg_constraint WHERE confrelid = 't'::regclass)`
 
-// unlikePlain lists the scenarios whose table means something else once the engine has it.
-var unlikePlain = map[string][]string{}
+// unlikePlain has, for some scenarios, the kinds of table on which they rightly end otherwise.
+var unlikePlain = map[string][]string{
+	// The column that says where a row goes cannot be NULL, and a trigger must not move the row to another chunk.
+	"a JSON record lacks the key":                                         {"hypertable"},
+	"a JSON record that lacks the key is a reject":                        {"hypertable", "distributed"},
+	"sync does not delete a row only for a trigger to bring its key back": {"hypertable"},
+}
 
 func TestEngineScenarios(t *testing.T) {
 	for _, e := range engineTables {
@@ -108,7 +117,8 @@ func TestEngineScenarios(t *testing.T) {
 				t.Run(way.name, func(t *testing.T) {
 					var refused int
 					for _, c := range scenarios {
-						if slices.Contains(unlikePlain[e.name], c.name) {
+						if slices.Contains(unlikePlain[c.name], e.name) {
+							refused++
 							continue
 						}
 						t.Run(c.name, func(t *testing.T) {
@@ -123,7 +133,7 @@ func TestEngineScenarios(t *testing.T) {
 							c.onEngine(e, s).run(s, way.load, way.chunkSize)
 						})
 					}
-					taken := len(scenarios) - len(unlikePlain[e.name]) - refused
+					taken := len(scenarios) - refused
 					t.Logf("%d of %d scenarios apply", taken, len(scenarios))
 					if taken < e.scenarios {
 						t.Errorf("want at least %d", e.scenarios)

@@ -11,7 +11,7 @@ import (
 // asEngine has the SQL helpers take table t for one with some traits of type _engine.
 func asEngine(traits string) string {
 	return `CREATE OR REPLACE FUNCTION pgchute._engine_of(target regclass) RETURNS pgchute._engine LANGUAGE sql AS $$
-		SELECT jsonb_populate_record('(,f,f,,,f,)'::pgchute._engine,
+		SELECT jsonb_populate_record('(,f,f,,,f,f,)'::pgchute._engine,
 			(SELECT '` + traits + `'::jsonb FROM pg_class WHERE oid = target AND relname = 't')) $$`
 }
 
@@ -23,6 +23,7 @@ var asIfOnNodes = []string{
 		LOOP
 			EXECUTE format('ALTER DATABASE %I SET citus.%s = own; SET citus.%2$s = own', current_database(), name);
 		END LOOP;
+		EXECUTE format('ALTER DATABASE %I SET citus.max_adaptive_executor_pool_size = 16', current_database());
 	END $$`,
 }
 
@@ -32,7 +33,7 @@ func TestScenariosAsIfOnNodes(t *testing.T) {
 	for _, c := range scenarios {
 		// Only the modes that merge have statements of their own. Citus takes no table with these.
 		keyed := c.args["mode"] == "upsert" || c.args["mode"] == "insert_new" || c.args["mode"] == "sync"
-		if !keyed || strings.Contains(c.setup, "INHERITS") || strings.Contains(c.setup, "ON DELETE") {
+		if !keyed || strings.Contains(c.setup, "INHERITS") || strings.Contains(c.setup, "DELETE") {
 			continue
 		}
 		t.Run(c.name, func(t *testing.T) {
@@ -49,15 +50,21 @@ func TestWorkersAsIfOnNodes(t *testing.T) {
 		"CREATE TABLE waits (pid int, blocker int)",
 		`CREATE OR REPLACE FUNCTION pgchute._node_waits(job pgchute._job) RETURNS jsonb LANGUAGE sql
 			AS 'SELECT jsonb_agg(waits) FROM public.waits'`,
+		`CREATE OR REPLACE FUNCTION pgchute._starved_workers(job pgchute._job) RETURNS text LANGUAGE sql
+			AS 'SELECT NULL::text'`,
 		// Like Citus, a transaction that has used NOTIFY refuses to be prepared.
 		`CREATE FUNCTION on_node(id int) RETURNS boolean LANGUAGE plpgsql AS $$ BEGIN
 			NOTIFY node;
+			ASSERT current_setting('application' || '_name') <> 'pgchute'
+				OR current_setting('citus' || '.max_adaptive_executor_pool_size') = '8'
+				AND current_setting('synchronous_commit') = 'local';
 			WHILE id = 500 AND current_setting('application' || '_name') = 'pgchute' AND EXISTS (TABLE public.stuck) LOOP
 				PERFORM pg_sleep(0.01);
 			END LOOP;
 			RETURN true;
 		END $$;
 		CREATE TABLE stuck (); ALTER TABLE t ADD CHECK (on_node(id))`)...)
+	s.exec("SET synchronous_commit = off")
 	path := itemsFile(t)
 	s.mustLoad("t", path, smallChunks, 2)
 	s.want("SELECT workers, rows_loaded FROM pgchute.last_load()", "2|1000")
@@ -95,7 +102,12 @@ func TestLoadsAsIfOnChunks(t *testing.T) {
 	s.mustLoadWith(writeFile(t, "a.csv", "id,note\n2000,a\n"), "mode => 'truncate'")
 	s.want("TABLE t", "2000|a")
 
-	s.mustLoad("t", itemsFile(t), smallChunks, 2)
-	s.want("SELECT start, min(first), max(last) FROM asked GROUP BY 1 ORDER BY 1",
-		"0|1|299", "300|300|599", "600|600|899", "900|900|1000")
+	// The compressed file keeps the control session busy with its feeder.
+	for _, path := range []string{itemsFile(t), writeFile(t, "a.csv.gz", gzipText(plainItems(1, 1000)))} {
+		s.exec("TRUNCATE t, asked")
+		s.mustLoad("t", path, smallChunks, 2)
+		s.want("SELECT start, min(first), max(last) FROM asked GROUP BY 1 ORDER BY 1",
+			"0|1|299", "300|300|599", "600|600|899", "900|900|1000")
+		s.wantNothingLeft()
+	}
 }

@@ -139,6 +139,7 @@ BEGIN
     END IF;
     facts := pgchute._target_facts(target);
     job.engine := pgchute._engine_of(target);
+    PERFORM pgchute._make_durable(job.engine);
     job.shape := encode(sha256(convert_to(facts ->> 'columns', getdatabaseencoding())), 'hex');
     IF job.shape <> (job.checkpoint).shape THEN
         RAISE object_not_in_prerequisite_state USING
@@ -158,7 +159,8 @@ BEGIN
             answer := pgchute._with_workers_for_twin(answer, target);
         END IF;
         IF answer.inspect_table THEN
-            obstacle := pgchute._table_obstacle(target, job.nested, policy);
+            -- The plan's policy also knows the table's engine.
+            obstacle := coalesce((answer.policy).serial_reason, pgchute._table_obstacle(target, job.nested, policy));
         END IF;
     ELSE
         answer := pgchute._ask_plan(job, facts, 1, 0);

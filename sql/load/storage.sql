@@ -24,11 +24,15 @@ CREATE OR REPLACE FUNCTION pgchute._is_empty(target regclass) RETURNS boolean
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     empty boolean := pgchute._tree_size(target) = 0;
+    engine pgchute._engine := pgchute._engine_of(target);
 BEGIN
-    IF (pgchute._engine_of(target)).name IS NOT NULL THEN
+    IF engine.name IS NOT NULL THEN
         empty := has_any_column_privilege(target, 'SELECT');
         IF empty THEN
-            EXECUTE format('SELECT count(*) = 0 FROM (SELECT FROM %s LIMIT 1) AS first', target) INTO empty;
+            EXECUTE format('SELECT count(*) = 0 FROM (SELECT 1 FROM %s LIMIT 1) AS first', target) INTO empty;
+        END IF;
+        IF empty THEN
+            PERFORM pgchute._check_no_hidden_rows(target, engine);
         END IF;
         RETURN empty;
     END IF;

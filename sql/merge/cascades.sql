@@ -57,6 +57,16 @@ BEGIN
                     'as it runs on other nodes', foreign_key),
                 HINT = 'Use mode upsert, and delete the other rows yourself.';
         END IF;
+        -- Bit 8 of tgtype is DELETE.
+        IF EXISTS (
+            SELECT FROM pg_trigger
+            WHERE tgrelid IN (SELECT pgchute._tree(target)) AND NOT tgisinternal AND tgenabled <> 'D' AND tgtype & 8 <> 0
+        ) THEN
+            RAISE feature_not_supported USING
+                MESSAGE = format('a DELETE trigger of table %s could delete rows of the input unnoticed, '
+                    'as it runs on other nodes', target),
+                HINT = 'Disable the trigger, or use mode upsert and delete the other rows yourself.';
+        END IF;
     END IF;
     SELECT conname INTO foreign_key
     FROM pgchute._circular_keys(target)

@@ -19,7 +19,7 @@ BEGIN
             EXIT WHEN traits IS NOT NULL;
         END LOOP;
     END IF;
-    RETURN jsonb_populate_record('(,f,f,,,f,)'::pgchute._engine, traits);
+    RETURN jsonb_populate_record('(,f,f,,,f,f,)'::pgchute._engine, traits);
 END $$;
 
 -- The tables of this server that hold a table's rows: itself, its partitions and its chunks.
@@ -88,6 +88,26 @@ BEGIN
     RETURN before;
 END $$;
 
+-- Runs the CREATE TABLE of a stage or the like, and keeps Citus from taking the table for its own.
+CREATE OR REPLACE FUNCTION pgchute._create_local_table(name text, statement text, caller_path text) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    takes_all constant text := 'citus.use_citus_managed_tables';
+    before text;
+BEGIN
+    IF current_setting(takes_all, true) = 'on' THEN
+        before := pgchute._swap_setting(takes_all, 'off');
+    END IF;
+    PERFORM pgchute._execute_ddl(statement, caller_path);
+    IF before IS NOT NULL THEN
+        PERFORM set_config(takes_all, before, true);
+    END IF;
+    IF (pgchute._engine_of(name::regclass)).on_nodes THEN
+        RAISE feature_not_supported USING
+            MESSAGE = format('table %s cannot hold staged rows, as its schema is distributed', name);
+    END IF;
+END $$;
+
 -- Runs a LOCK on this node alone. Citus would otherwise make the transaction's commit depend on every node.
 CREATE OR REPLACE FUNCTION pgchute._lock_here(statement text) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -100,10 +120,12 @@ END $$;
 
 -- Some columns of the rows s that meet a condition, as a subquery that Citus runs here and sends to the nodes.
 -- It cannot join a local table directly if the statement uses ctid. That comes along as _pgchute_tid.
+-- Without a volatile function, Citus 13 tries to run the subquery as part of a write to a reference table, and fails.
 CREATE OR REPLACE FUNCTION pgchute._for_nodes(source text, columns text[], condition text) RETURNS text
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    RETURN format('(SELECT s.ctid AS _pgchute_tid, %s FROM %s AS s WHERE %s OFFSET 0)',
+    RETURN format(
+        '(SELECT s.ctid AS _pgchute_tid, %s FROM %s AS s WHERE %s AND pg_catalog.random() IS NOT NULL OFFSET 0)',
         pgchute._join_names(columns, 's.%I'), source, condition);
 END $$;
 

@@ -112,13 +112,14 @@ BEGIN
     FROM unnest(columns) WITH ORDINALITY AS c (supplied, n)
     LEFT JOIN pg_attribute ON attrelid = target AND attname = supplied;
     IF cardinality(columns) > most_columns OR least_bytes > most_bytes THEN
-        PERFORM pgchute._execute_ddl(format(creating, persistence, name || '_values', definitions), caller_path);
+        PERFORM pgchute._create_local_table(
+            name || '_values', format(creating, persistence, name || '_values', definitions), caller_path);
         PERFORM pgchute._drop_added_columns(name || '_values', columns[cardinality(columns)], caller_path);
         definitions := format('_pgchute_values %s_values', name);
     END IF;
     definitions := concat_ws(', ', definitions,
         '_pgchute_row bigint, _pgchute_file integer, _pgchute_line bigint, _pgchute_raw bytea, _pgchute_mark text');
-    PERFORM pgchute._execute_ddl(format(creating, persistence, name, definitions), caller_path);
+    PERFORM pgchute._create_local_table(name, format(creating, persistence, name, definitions), caller_path);
     PERFORM pgchute._allow_updates(name::regclass, caller_path);
     PERFORM pgchute._drop_added_columns(name, '_pgchute_mark', caller_path);
 END $$;
@@ -165,8 +166,8 @@ DECLARE
 BEGIN
     IF to_regclass(name) IS NULL THEN
         -- Unlike INSERT, this can use a parallel plan.
-        PERFORM pgchute._execute_ddl(
-            format('CREATE %s TABLE %s AS %s', rules.work_persistence, name, query), rules.search_path);
+        PERFORM pgchute._create_local_table(
+            name, format('CREATE %s TABLE %s AS %s', rules.work_persistence, name, query), rules.search_path);
         PERFORM pgchute._allow_updates(name::regclass, rules.search_path);
         PERFORM pgchute._drop_added_columns(name, '_pgchute_mark', rules.search_path);
     ELSE

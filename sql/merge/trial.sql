@@ -33,7 +33,7 @@ DECLARE
     engine pgchute._engine := pgchute._engine_of(target);
     serial record;
 BEGIN
-    PERFORM pgchute._execute_ddl(format('
+    PERFORM pgchute._create_local_table(trial, format('
         CREATE %s TABLE %s (
             LIKE %s INCLUDING CONSTRAINTS INCLUDING DEFAULTS INCLUDING GENERATED INCLUDING IDENTITY %s) %s',
         CASE WHEN partitioning IS NULL THEN persistence END, trial, target,

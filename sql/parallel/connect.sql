@@ -57,13 +57,14 @@ BEGIN
 END $$;
 
 -- Opens the control session and then workers, so many sessions in all. The workers join the load side by side.
--- Returns the load's id, how many sessions opened, and why no more did.
+-- Returns the load's id, how many sessions opened, and why no more did. first_link is the first one's number.
 CREATE OR REPLACE FUNCTION pgchute._connect(
-    job pgchute._job, sessions integer, OUT id bigint, OUT opened integer, OUT refusal text)
+    job pgchute._job, sessions integer, first_link integer DEFAULT 0,
+    OUT id bigint, OUT opened integer, OUT refusal text)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     route text;
-    link text := pgchute._link(0);
+    link text := pgchute._link(first_link);
     joining text[] := '{}'::text[];
     detail text;
 BEGIN

@@ -65,7 +65,7 @@ BEGIN
     END LOOP;
 END $$;
 
--- The name of a link. Number 0 is the control session, and the others are workers.
+-- The name of a link. Number 0 is the control session, and those above it are workers. _provide_chunks has -1.
 CREATE OR REPLACE FUNCTION pgchute._link(number integer) RETURNS text
 LANGUAGE sql IMMUTABLE
 RETURN 'pgchute worker ' || number::text;

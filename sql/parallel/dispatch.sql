@@ -64,7 +64,7 @@ BEGIN
     IF queue.feed IS NOT NULL THEN
         queue := pgchute._start_feeder(job.folder, queue);
     END IF;
-    PERFORM pgchute._provide_chunks(job, queue.tasks);
+    job.policy.provides_chunks := pgchute._provide_chunks(job, queue);
     LOOP
         busy := '{}'::text[];
         FOR w IN 1 .. cardinality(links) LOOP
@@ -129,7 +129,7 @@ BEGIN
                 queue := pgchute._take_from_feeder(job.folder, queue, accepted);
             END IF;
             accepted := NULL;
-            PERFORM pgchute._provide_chunks(job, queue.tasks);
+            job.policy.provides_chunks := pgchute._provide_chunks(job, queue);
             -- A worker may be waiting for these tasks, or have finished meanwhile.
             CONTINUE;
         END IF;

@@ -51,6 +51,7 @@ BEGIN
             job := pgchute._dispatch_steps(job, job.links[1:1], (job.refresh).before);
         END IF;
         IF job.phase = 'running' THEN
+            PERFORM pgchute._share_nodes(job);
             job.xids := pgchute._begin(job.links);
         END IF;
     END IF;

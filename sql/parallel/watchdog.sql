@@ -64,19 +64,23 @@ BEGIN
     RETURN job;
 END $$;
 
--- Looks whether the workers of a foreign table have stood still, since waits on another server cannot be seen.
+-- Looks whether the workers have stood still, if their table has waits that no lock of this server shows.
 CREATE OR REPLACE FUNCTION pgchute._watch_for_stall(job pgchute._job) RETURNS pgchute._job
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     due timestamptz := job.stall_checked_at + make_interval(secs => (job.policy).stall_seconds);
     position text;
+    starved text;
 BEGIN
-    IF job.phase <> 'running' OR NOT job.has_foreign OR clock_timestamp() < due THEN
+    IF job.phase <> 'running' OR NOT (job.has_foreign OR (job.engine).on_nodes) OR clock_timestamp() < due THEN
         RETURN job;
     END IF;
-    position := concat_ws(' ', (pgchute._own_progress(job.id)).rows_read, (job.counters).chunks);
-    IF position = job.stall_position THEN
+    starved := pgchute._starved_workers(job);
+    position := concat_ws(' ', (pgchute._own_progress(job.id)).rows_read, (job.counters).chunks, starved);
+    IF position = job.stall_position AND job.has_foreign THEN
         RETURN pgchute._follow_verdict(job, '{"stalled": true}');
+    ELSIF position = job.stall_position AND starved IS NOT NULL THEN
+        RETURN pgchute._follow_verdict(job, '{"starved": true}');
     END IF;
     job.stall_position := position;
     job.stall_checked_at := clock_timestamp();

@@ -36,6 +36,7 @@ CREATE TYPE pgchute._engine AS (
     column_name      text,     -- the column that says where a row goes, if any does
     chunk_width      bigint,   -- the interval of a new chunk in that column, if it is a plain number or time
     cannot_lock_rows boolean,  -- SELECT ... FOR UPDATE is refused
+    defers_checks    boolean,  -- a constraint is checked only at the commit, whatever SET CONSTRAINTS says
     name_affix       text      -- a regular expression for what the engine adds to the names of constraints
 );
 

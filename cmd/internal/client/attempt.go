@@ -43,6 +43,8 @@ type attempt struct {
 
 	// watcherInUse is held by whoever uses the watcher while chunks are dealt.
 	watcherInUse sync.Mutex
+	// chunksRefused says that the watcher has failed to create the chunks of a hypertable.
+	chunksRefused atomic.Bool
 
 	// These are for a keyed mode.
 	required       []string // as in preprocess.Selection

@@ -44,6 +44,9 @@ func (w *worker) readyToCommit(ctx context.Context) error {
 	if err := w.table.checkName(ctx, w.conn); err != nil {
 		return err
 	}
+	if err := w.makeDurable(ctx); err != nil {
+		return err
+	}
 	return w.noteServerRun(ctx)
 }
 

@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/pgchute/pgchute/cmd/internal/policy"
 	"github.com/pgchute/pgchute/preprocess"
@@ -51,11 +52,39 @@ func (a *attempt) nodeWaits(ctx context.Context) (waits *string, err error) {
 	return waits, err
 }
 
+// starvedWorkers returns the answer of sql.StarvedQuery, or an empty string.
+func (a *attempt) starvedWorkers(ctx context.Context) (string, error) {
+	if !a.table.engine.OnNodes {
+		return "", nil
+	}
+	a.watcherInUse.Lock()
+	defer a.watcherInUse.Unlock()
+	var starved pgtype.Text
+	err := a.watcher.conn.QueryRow(ctx, sql.StarvedQuery(), sql.LockClass, a.unsignedID()).Scan(&starved)
+	return starved.String, err
+}
+
+// makeDurable keeps a crash from undoing w's commit, which the nodes follow.
+func (w *worker) makeDurable(ctx context.Context) error {
+	if !w.table.engine.OnNodes {
+		return nil
+	}
+	return w.exec(ctx, sql.DurableQuery())
+}
+
+// shareNodes has the workers that copy to the nodes open no more connections together than one COPY would.
+func (w *worker) shareNodes(ctx context.Context) error {
+	if !w.table.engine.OnNodes || w.policy.Keyed {
+		return nil
+	}
+	return w.exec(ctx, sql.ShareQuery(), len(w.workers), true)
+}
+
 // provideChunks has the watchdog's connection commit the chunks of a hypertable that c needs.
 //
-// If that fails, w creates them. Any other worker that needs one then waits for it, and the watchdog sees that.
+// After a failure, the workers create them. Any other that needs one then waits, and the watchdog sees that.
 func (w *worker) provideChunks(ctx context.Context, c preprocess.Chunk) {
-	if !w.policy.ProvidesChunks || len(w.workers) < 2 {
+	if !w.policy.ProvidesChunks || len(w.workers) < 2 || w.chunksRefused.Load() {
 		return
 	}
 	spans, _ := w.ownPlan.Spans(c, w.table.engine.Column, w.table.engine.ChunkWidth, nil)
@@ -73,6 +102,7 @@ func (w *worker) provideChunks(ctx context.Context, c preprocess.Chunk) {
 		err = w.watcher.begin(ctx, "COMMIT;")
 	}
 	if err != nil {
+		w.chunksRefused.Store(true)
 		// If the connection is lost, the watchdog reports that.
 		_ = w.watcher.begin(ctx, "ROLLBACK;")
 	}

@@ -114,13 +114,15 @@ func (w *worker) commitWithRoutines(ctx context.Context, do func() error) error 
 	return w.commitAndBegin(ctx)
 }
 
-// findStageSchema prefers the target's schema to those on the search_path.
+// findStageSchema prefers the target's schema to those on the search_path, unless $2 says that the table is on nodes.
+// Its schema may then be distributed.
 const findStageSchema = `
 	SELECT pg_catalog.quote_ident(nspname)
 	FROM pg_catalog.pg_namespace n, pg_catalog.pg_class c
 	WHERE c.oid = $1 AND (n.oid = relnamespace OR nspname = ANY (pg_catalog.current_schemas(false)))
 		AND pg_catalog.has_schema_privilege(n.oid, 'CREATE') AND NOT nspname ^@ 'pg_'
-	ORDER BY n.oid = relnamespace DESC, pg_catalog.array_position(pg_catalog.current_schemas(false), nspname)
+	ORDER BY (n.oid = relnamespace) = $2,
+		pg_catalog.array_position(pg_catalog.current_schemas(false), nspname)
 	LIMIT 1`
 
 // createSharedStage has the watchdog's connection commit the stage of a keyed load with several workers.
@@ -128,7 +130,7 @@ func (a *attempt) createSharedStage(ctx context.Context) error {
 	w := a.watcher
 	return w.commitWithRoutines(ctx, func() error {
 		s := &stage{bare: fmt.Sprint(stagePrefix, a.unsignedID())}
-		err := w.conn.QueryRow(ctx, findStageSchema, a.table.oid).Scan(&s.schema)
+		err := w.conn.QueryRow(ctx, findStageSchema, a.table.oid, a.table.engine.OnNodes).Scan(&s.schema)
 		if errors.Is(err, pgx.ErrNoRows) {
 			return errors.New("this role may create a table neither beside the target nor on its search_path")
 		} else if err != nil {

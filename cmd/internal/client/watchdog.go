@@ -20,6 +20,7 @@ func (a *attempt) watch(ctx context.Context, over <-chan struct{}) error {
 	ticker := time.NewTicker(watchInterval)
 	defer ticker.Stop()
 	var seenRows int64
+	var seenStarved string
 	moved := time.Now()
 	for {
 		select {
@@ -34,10 +35,21 @@ func (a *attempt) watch(ctx context.Context, over <-chan struct{}) error {
 		rows, _, _ := a.Meter.Read()
 		if rows != seenRows || a.busy.Load() == 0 {
 			seenRows = rows
+			seenStarved = ""
 			moved = time.Now()
 		}
-		stalled := a.table.hasForeign && time.Since(moved).Seconds() > a.policy.StallSeconds
-		if err := a.verdict(policy.Waits{Cycle: cycle, Stalled: stalled}); err != nil {
+		seen := policy.Waits{Cycle: cycle}
+		if time.Since(moved).Seconds() > a.policy.StallSeconds {
+			moved = time.Now()
+			seen.Stalled = a.table.hasForeign
+			starved, err := a.starvedWorkers(ctx)
+			if err != nil {
+				return err
+			}
+			seen.Starved = starved != "" && starved == seenStarved
+			seenStarved = starved
+		}
+		if err := a.verdict(seen); err != nil {
 			return err
 		}
 	}

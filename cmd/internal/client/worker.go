@@ -80,6 +80,9 @@ func (w *worker) exec(ctx context.Context, statement string, args ...any) error 
 // prepare readies w for its tasks, once there is a plan.
 func (w *worker) prepare(ctx context.Context) error {
 	w.ownPlan = w.plan.Clone()
+	if err := w.shareNodes(ctx); err != nil {
+		return err
+	}
 	// A deferred check could fail one COMMIT after another has succeeded, and would name no row.
 	if len(w.workers) > 1 && !w.policy.Keyed || w.policy.Tolerant {
 		if err := w.exec(ctx, "SET CONSTRAINTS ALL IMMEDIATE"); err != nil {

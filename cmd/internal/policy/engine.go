@@ -9,6 +9,7 @@ type Engine struct {
 	Column         string `json:"column_name"`
 	ChunkWidth     int64  `json:"chunk_width"`
 	CannotLockRows bool   `json:"cannot_lock_rows"`
+	DefersChecks   bool   `json:"defers_checks"`
 }
 
 // adaptTo changes a policy for an engine's table.
@@ -20,6 +21,11 @@ func (p *Policy) adaptTo(e Engine) {
 	p.Advice = nil
 	if p.Truncates {
 		p.SerialAdvice = "TRUNCATE first for a parallel load"
+	}
+	// One worker's commit could fail after another's, or wait for it.
+	if e.DefersChecks && p.SerialReason == "" {
+		p.SerialReason = "the nodes check a deferred constraint of the table only at the commit; " +
+			"make it INITIALLY IMMEDIATE for a parallel load"
 	}
 	// A keyed load copies only to its stage, and merges in one session.
 	if p.Keyed {

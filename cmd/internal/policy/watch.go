@@ -22,6 +22,8 @@ type Waits struct {
 	HasChunks bool `json:"has_chunks"`
 	// Stalled says that the workers of a foreign table have stood still for Policy.StallSeconds.
 	Stalled bool `json:"stalled"`
+	// Starved says that those of a table on nodes have stood still as long, with one answer of sql.StarvedQuery.
+	Starved bool `json:"starved"`
 }
 
 // Verdict is what a load must do about its waits. The zero value lets it go on.
@@ -48,6 +50,9 @@ func Watch(w Waits) Verdict {
 		return Verdict{Error: deadlock(w.Load, *w.Cycle)}
 	case w.Stalled:
 		return Verdict{Restart: "its workers stood still on a foreign server, as they do over a duplicate key"}
+	case w.Starved:
+		return Verdict{Restart: "its workers stood still for want of connections to the nodes, " +
+			"which citus.max_shared_pool_size limits"}
 	}
 	return Verdict{}
 }

@@ -2,6 +2,7 @@ package sidecar
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/pgchute/pgchute/cmd/internal/locate"
 )
@@ -24,6 +25,10 @@ func locateFailure(dir folder) (*Report, error) {
 		return nil, err
 	}
 	row, _ := f.InContext(f.Task.Columns)
+	// Citus gives COPY's place in the stream even for the failure of the program, which the message quotes.
+	if f.Code == "38000" && strings.Contains(f.Message, " 'sidecar' ") {
+		row = 0
+	}
 	var refusal Report
 	refused := dir.load(f.Task.file("refusal"), &refusal) == nil
 	if refused && row == 0 {
