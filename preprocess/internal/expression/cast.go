@@ -15,22 +15,31 @@ type Cast struct {
 // passers are the functions that hand on their first argument with its spelling as it was.
 var passers = []string{"trim", "btrim", "ltrim", "rtrim", "nullif", "coalesce"}
 
+// castFunctions are the types whose names also serve as functions.
+var castFunctions = []string{"date", "timestamptz", "float4", "float8", "int2", "int4", "int8", "bool", "money"}
+
 // typeWords continue the name of a type.
 var typeWords = []string{"precision", "with", "without", "time", "zone"}
 
 // Casts returns the casts in sql that take a name's value as it is spelled, as in price::numeric,
-// CAST(price AS numeric) and nullif(price, '-')::numeric. It returns none if sql is not one expression.
+// CAST(price AS numeric), float8(price) and nullif(price, '-')::numeric. It returns none if sql is not one expression.
 func Casts(sql string) (casts []Cast) {
 	tokens, err := split(sql)
 	if err != nil || checkSingle(tokens) != nil {
 		return nil
 	}
 	for i := 1; i < len(tokens)-1; i++ {
-		if tokens[i] != "::" && tokens[i] != "as" {
-			continue
+		var cast Cast
+		switch {
+		case tokens[i] == "::" || tokens[i] == "as":
+			cast = Cast{Name: nameEnding(tokens[:i]), Type: typeStarting(tokens[i+1:])}
+		case tokens[i] == "(" && slices.Contains(castFunctions, tokens[i-1]):
+			if length := slices.Index(tokens[i+1:], ")"); length > 0 {
+				cast = Cast{Name: nameEnding(tokens[i+1:][:length]), Type: tokens[i-1]}
+			}
 		}
-		if name := nameEnding(tokens[:i]); name != "" {
-			casts = append(casts, Cast{Name: name, Type: typeStarting(tokens[i+1:])})
+		if cast.Name != "" {
+			casts = append(casts, cast)
 		}
 	}
 	return casts

@@ -42,6 +42,7 @@ func TestCasts(t *testing.T) {
 		`a::numeric(10, 2) * CAST(input.b AS double precision)`:         "a numeric|b double precision",
 		`nullif(trim("A b"), '-')::timestamp(3) with time zone IS NULL`: "A b timestamp with time zone",
 		`replace(a, ',', '.')::numeric + (b || c)::int + t.d::int`:      "",
+		`date(a) - date(trim(input.b)) + date()`:                        "a date|b date",
 		`trim()::int + '1'::int + trim(a[1])::int`:                      "",
 	} {
 		var got []string
