@@ -17,6 +17,11 @@ func (e *chaosEngine) hasNodes() bool { return e != nil && e.onNodes }
 
 func (r chaosRound) hasNodes() bool { return r.engine.hasNodes() }
 
+// dropsChunks says that the load truncates a hypertable.
+func (r chaosRound) dropsChunks() bool {
+	return r.engine != nil && !r.hasNodes() && r.mode.args["mode"] == "truncate"
+}
+
 // checksHere says that the table's constraints run in the load's own sessions, where a gate can stop them.
 func (r chaosRound) checksHere() bool { return !r.hasNodes() }
 

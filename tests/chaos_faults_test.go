@@ -284,7 +284,7 @@ func (r *chaosRun) startDump(delay time.Duration) {
 	r.beside.Go(func() {
 		time.Sleep(delay)
 		err := cmd.Run()
-		if err != nil && r.mode.rebuilds && missesAnObject.MatchString(errs.String()) {
+		if err != nil && (r.mode.rebuilds || r.dropsChunks()) && missesAnObject.MatchString(errs.String()) {
 			t.Logf("pg_dump has missed an object: %s", &errs)
 		} else if err != nil {
 			t.Errorf("pg_dump: %v: %s", err, &errs)
