@@ -12,6 +12,10 @@ linters:
     - unconvert
     - unparam
   settings:
+    errcheck:
+      exclude-functions:
+        # It changes the error and returns it, so that calls can be chained.
+        - (*github.com/pgchute/pgchute/preprocess/internal/fault.Error).WithHint
     revive:
       rules:
         - name: exported

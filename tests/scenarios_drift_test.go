@@ -57,7 +57,7 @@ var driftScenarios = []scenario{
 			"y.ndjson:", `z.ndjson:{"id": 5, "v": "e", "mark": "!"}`,
 		}},
 	{name: "skip does not excuse a bad expression", setup: plainTable, files: []string{"id,v\n1,a\n"},
-		args: args{"on_file_error": "skip", "filter": "lenght(v) > 0"}, code: "42883"},
+		args: args{"on_file_error": "skip", "filter": "no_such_function(v) > 0"}, code: "42883"},
 	{name: "skip every file", setup: plainTable, args: skipFiles, files: []string{cutArchive}},
 	{name: "min_rows sees that every file was skipped", setup: plainTable, files: []string{cutArchive},
 		args: args{"on_file_error": "skip", "min_rows": "1"}, code: "22000"},

@@ -61,7 +61,7 @@ func (s scale) number(field []byte, width int64) (n int64, ok bool) {
 func Spans(p *plan.Plan, c split.Chunk, column string, width int64, order *string) (_ []Span, provedOrder *string) {
 	found := map[int64]*Span{}
 	var field []byte
-	visit := func(f plan.File, b *batch.Batch) error {
+	visit := func(f plan.File, b *batch.Batch) error { //nolint:unparam // chunkPass.run takes this type
 		columns := f.CopyColumns()
 		at := slices.IndexFunc(columns, func(c batch.Column) bool { return c.Name == column })
 		if at < 0 {

@@ -34,9 +34,9 @@ func (n *Normalizer) appendFormatted(dst, value []byte, base baseType) ([]byte, 
 	n.weighStamp(&s, base)
 	switch {
 	case base == date:
-		return s.civil.appendISO(dst), nil
+		return s.appendISO(dst), nil
 	case base != notTemporal:
-		dst = append(s.civil.appendISO(dst), ' ')
+		dst = append(s.appendISO(dst), ' ')
 	}
 	dst = s.zone.appendISO(s.clock.appendISO(dst))
 	if base == timestamptz && s.zone.kind == noZone {
@@ -175,7 +175,7 @@ func (f *DateFormat) setDate(s *stamp, v *formatted, pivot int) misfit {
 		}
 		s.month, s.day = int(day.Month()), day.Day()
 	}
-	if !s.civil.valid() {
+	if !s.valid() {
 		return noSuchDay
 	}
 	if f.has[partWeekday] {
