@@ -26,7 +26,8 @@ func (r chaosRound) dropsChunks() bool {
 func (r chaosRound) checksHere() bool { return !r.hasNodes() }
 
 // nodeFaults has its fault several times, for more rounds.
-var nodeFaults = slices.Repeat([]chaosFault{{name: "node killed", fits: anyRound, strike: killNode, endsDumps: true}}, 4)
+var nodeFaults = slices.Repeat(
+	[]chaosFault{{name: "node killed", fits: anyRound, strike: killNode, endsDumps: true}}, 4)
 
 // killNode crashes one of the nodes, and starts it again.
 func killNode(r *chaosRun) bool {

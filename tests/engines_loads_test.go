@@ -36,7 +36,8 @@ func mustLoadWithWorkers(s *session, load loader, path string, a args) report {
 
 const chunkBounds = `
 	SELECT d.column_name, range_start, range_end, count(*) FROM _timescaledb_catalog.dimension_slice
-	JOIN _timescaledb_catalog.dimension d ON d.id = dimension_id JOIN _timescaledb_catalog.hypertable h ON h.id = hypertable_id
+	JOIN _timescaledb_catalog.dimension d ON d.id = dimension_id
+	JOIN _timescaledb_catalog.hypertable h ON h.id = hypertable_id
 	WHERE table_name = '%s' GROUP BY 1, 2, 3 ORDER BY 1, 2`
 
 func TestEngineHypertables(t *testing.T) {
@@ -173,7 +174,8 @@ func TestEngineResumeAndCheck(t *testing.T) {
 		t.Run(e.name, func(t *testing.T) {
 			t.Parallel()
 			e.convert = strings.Replace(e.convert, ", 3)", ", 100)", 1)
-			s := e.start(t, nil, "CREATE TABLE t (id int PRIMARY KEY, at timestamptz, v text CHECK (v <> 'no'))", e.of("t", "id"))
+			s := e.start(t, nil,
+				"CREATE TABLE t (id int PRIMARY KEY, at timestamptz, v text CHECK (v <> 'no'))", e.of("t", "id"))
 			path := readings(t, 1, 1000, "a", "1001,,no", ",,a", "1003,,a")
 			const rejects = "SELECT line, sqlstate, column_name FROM %s ORDER BY line"
 			s.want(fmt.Sprintf(rejects, "pgchute.check('t', "+cluster.Literal(path)+")"), "1002|23514|v", "1003|23502|id")

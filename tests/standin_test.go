@@ -4,6 +4,7 @@ package tests
 // make engines runs the real ones.
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -81,6 +82,9 @@ func TestWorkersAsIfOnNodes(t *testing.T) {
 	s.wantNotice("had to wait for each other")
 	s.wantAsCopy("t", path)
 	s.want("SHOW citus.enable_ddl_propagation", "own")
+
+	s.exec(fmt.Sprintf(trigger, "DELETE", "NULL"))
+	wantError(t, s.loadWith(path, "mode => 'sync'"), "0A000", "DELETE trigger", "mode upsert")
 }
 
 func TestLoadsAsIfOnChunks(t *testing.T) {

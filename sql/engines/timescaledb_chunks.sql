@@ -29,7 +29,8 @@ taken AS MATERIALIZED (
 spans AS (
     SELECT pg_catalog.int8range(start, start + interval_length) AS whole,
            pg_catalog.int8range(first, last, '[]') AS used
-    FROM pg_catalog.jsonb_to_recordset($2::pg_catalog.jsonb) AS span (start bigint, first bigint, last bigint), dimensions
+    FROM pg_catalog.jsonb_to_recordset($2::pg_catalog.jsonb) AS span (start bigint, first bigint, last bigint),
+        dimensions
     WHERE n = 1
 ),
 wanted (bounds) AS (

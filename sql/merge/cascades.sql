@@ -60,7 +60,8 @@ BEGIN
         -- Bit 8 of tgtype is DELETE.
         IF EXISTS (
             SELECT FROM pg_trigger
-            WHERE tgrelid IN (SELECT pgchute._tree(target)) AND NOT tgisinternal AND tgenabled <> 'D' AND tgtype & 8 <> 0
+            WHERE tgrelid IN (SELECT pgchute._tree(target))
+              AND NOT tgisinternal AND tgenabled <> 'D' AND tgtype & 8 <> 0
         ) THEN
             RAISE feature_not_supported USING
                 MESSAGE = format('a DELETE trigger of table %s could delete rows of the input unnoticed, '
