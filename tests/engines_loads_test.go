@@ -132,7 +132,7 @@ func TestEngineCitusWaits(t *testing.T) {
 			t.Run(e.name+" "+name, func(t *testing.T) {
 				s := s.in(t)
 				s.exec("DROP TABLE IF EXISTS t; CREATE TABLE t (id int PRIMARY KEY, at timestamptz, v text CHECK (v <> 'no'))")
-				s.exec(e.of("t", "id") + "; GRANT SELECT, INSERT ON t TO writer")
+				s.exec(e.by("id") + "; GRANT SELECT, INSERT ON t TO writer")
 				a := args{}
 				if name == "client" {
 					a["dsn"] = "user=writer"
@@ -158,7 +158,7 @@ func TestEngineCitusWaits(t *testing.T) {
 
 	t.Run("a long wait for another session is sat out", func(t *testing.T) {
 		s := s.in(t)
-		s.exec("DROP TABLE t; CREATE TABLE t (id int PRIMARY KEY, at timestamptz, v text);" + distributed.of("t", "id"))
+		s.exec("DROP TABLE t; CREATE TABLE t (id int PRIMARY KEY, at timestamptz, v text);" + distributed.by("id"))
 		holder := s.another()
 		holder.exec("BEGIN; INSERT INTO t VALUES (500)")
 		result := s.startLoad(readings(t, 1, 1000, "a"), smallChunks, 2)
@@ -175,7 +175,7 @@ func TestEngineResumeAndCheck(t *testing.T) {
 			t.Parallel()
 			e.convert = strings.Replace(e.convert, ", 3)", ", 100)", 1)
 			s := e.start(t, nil,
-				"CREATE TABLE t (id int PRIMARY KEY, at timestamptz, v text CHECK (v <> 'no'))", e.of("t", "id"))
+				"CREATE TABLE t (id int PRIMARY KEY, at timestamptz, v text CHECK (v <> 'no'))", e.by("id"))
 			path := readings(t, 1, 1000, "a", "1001,,no", ",,a", "1003,,a")
 			const rejects = "SELECT line, sqlstate, column_name FROM %s ORDER BY line"
 			s.want(fmt.Sprintf(rejects, "pgchute.check('t', "+cluster.Literal(path)+")"), "1002|23514|v", "1003|23502|id")

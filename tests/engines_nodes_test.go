@@ -29,7 +29,7 @@ func TestEngineNodeKilledMidLoad(t *testing.T) {
 	path := readings(t, 1, 1000, "a")
 	// kill crashes the node on which the load waits for the row with id 900.
 	kill := func(s *session, load loader, a args) error {
-		s.exec(readingsTable + distributed.of("t", "id"))
+		s.exec(readingsTable + distributed.by("id"))
 		holder := s.another()
 		holder.exec("BEGIN; INSERT INTO t VALUES (900)")
 		result := startAny(s, load, path, a)
@@ -68,7 +68,7 @@ func TestEngineFewConnectionsToNodes(t *testing.T) {
 	for name, load := range bothLoaders {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := distributed.start(t, nil, readingsTable+distributed.of("t", "id"))
+			s := distributed.start(t, nil, readingsTable+distributed.by("id"))
 			s.exec("ALTER SYSTEM SET citus.max_shared_pool_size = 3")
 			s.conn.Close(t.Context())
 			wantNil(t, s.server.Restart(false))
@@ -88,7 +88,7 @@ func TestEngineSlowNodes(t *testing.T) {
 			t.Parallel()
 			s := distributed.start(t, nil,
 				"CREATE FUNCTION slow() RETURNS boolean LANGUAGE sql AS 'SELECT pg_sleep(17) IS NOT NULL'",
-				readingsTable+"ALTER TABLE t ADD CHECK (id <> 500 OR slow());"+distributed.of("t", "id"))
+				readingsTable+"ALTER TABLE t ADD CHECK (id <> 500 OR slow());"+distributed.by("id"))
 			mustLoadWithWorkers(s, load, readings(t, 1, 1000, "a"), args{})
 		})
 	}
@@ -101,7 +101,7 @@ func TestEngineCitusTables(t *testing.T) {
 		t.Run(name+" with a deferred constraint is one transaction", func(t *testing.T) {
 			s := s.in(t)
 			s.exec("DROP TABLE IF EXISTS t; CREATE TABLE t (id int UNIQUE INITIALLY DEFERRED, at timestamptz, v text);" +
-				distributed.of("t", "id"))
+				distributed.by("id"))
 			for _, a := range []args{{"workers": "2"}, {"workers": "2", "max_errors": "5"}} {
 				r := load(s, readings(t, 1, 1000, "a", "1,,again"), map[string]any{"chunk_size": 3000}, a)
 				if r.err == nil {
@@ -116,7 +116,7 @@ func TestEngineCitusTables(t *testing.T) {
 		})
 
 		for _, setup := range []string{
-			readingsTable + distributed.of("t", "id") + "; ALTER DATABASE postgres SET citus.use_citus_managed_tables = on",
+			readingsTable + distributed.by("id") + "; ALTER DATABASE postgres SET citus.use_citus_managed_tables = on",
 			`CREATE SCHEMA tenant; SELECT citus_schema_distribute('tenant');
 				CREATE TABLE tenant.t (id int PRIMARY KEY, at timestamptz, v text);
 				ALTER DATABASE postgres SET search_path = tenant, public`,
@@ -137,7 +137,7 @@ func TestEngineCitusTables(t *testing.T) {
 
 	t.Run("resume does not trust an empty table while a node has a prepared transaction", func(t *testing.T) {
 		s := s.in(t)
-		s.exec(readingsTable + distributed.of("t", "id"))
+		s.exec(readingsTable + distributed.by("id"))
 		wantError(t, s.loadWith(readings(t, 1, 1000, "a", "x,,"), "workers => 2, atomic => false"), "", "pgchute.resume")
 		resume := fmt.Sprintf("CALL pgchute.resume(%s)", s.rows("SELECT id FROM pgchute.last_load()")[0])
 		s.exec("DELETE FROM t")

@@ -41,7 +41,8 @@ var (
 	engineTables = []engineTable{hypertable, distributed, reference}
 )
 
-func (e engineTable) of(table, column string) string { return fmt.Sprintf(e.convert, table, column) }
+// by returns the SQL that gives table t to the engine, which places its rows by a column.
+func (e engineTable) by(column string) string { return fmt.Sprintf(e.convert, "t", column) }
 
 // start returns a session on a new server that has the engine and the SQL helpers.
 func (e engineTable) start(t *testing.T, settings map[string]string, setup ...string) *session {
@@ -70,7 +71,7 @@ func (e engineTable) take(s *session) error {
 			sql += fmt.Sprintf("SELECT create_reference_table('%s');", parent)
 		}
 	}
-	return s.try(sql + e.of("t", append(columns, "none")[0]))
+	return s.try(sql + e.by(append(columns, "none")[0]))
 }
 
 // onEngine returns a scenario as it must end on an engine's table, which has these rows.
@@ -153,7 +154,7 @@ func TestEngineRandomFaults(t *testing.T) {
 	for _, e := range []engineTable{wide, distributed} {
 		t.Run(e.name, func(t *testing.T) {
 			t.Parallel()
-			engine := &chaosEngine{start: e.start, convert: e.of("t", "id"), onNodes: e.extension == cluster.Citus}
+			engine := &chaosEngine{start: e.start, convert: e.by("id"), onNodes: e.extension == cluster.Citus}
 			c := newChaosServer(t, !engine.onNodes, engine, tally)
 			for seed := *chaosSeed; seed < *chaosSeed+*chaosRounds; seed++ {
 				for range *chaosRepeat {
