@@ -169,6 +169,32 @@ func TestEngineCitusWaits(t *testing.T) {
 	})
 }
 
+func TestEngineFirstBadLine(t *testing.T) {
+	for _, e := range []engineTable{hypertable, distributed} {
+		t.Run(e.name, func(t *testing.T) {
+			t.Parallel()
+			e.convert = strings.Replace(e.convert, ", 3)", ", 2000)", 1)
+			s := e.start(t, nil)
+			for name, load := range bothLoaders {
+				t.Run(name, func(t *testing.T) {
+					s := s.in(t)
+					s.exec("DROP TABLE IF EXISTS t; CREATE TABLE t (id int PRIMARY KEY, note text);" + e.of("t", "id"))
+					wantFirstBadLine(s, load)
+				})
+			}
+		})
+	}
+}
+
+func TestEngineInstallIsQuiet(t *testing.T) {
+	t.Parallel()
+	s := distributed.start(t, nil, "DROP EXTENSION pgchute")
+	_, log, status := s.runHere("", "pgchute", "install")
+	if status != 0 || strings.Contains(log, "Citus") {
+		t.Fatalf("got status %d and %q", status, log)
+	}
+}
+
 func TestEngineResumeAndCheck(t *testing.T) {
 	for _, e := range engineTables {
 		t.Run(e.name, func(t *testing.T) {

@@ -87,6 +87,28 @@ func TestWorkersAsIfOnNodes(t *testing.T) {
 	wantError(t, s.loadWith(path, "mode => 'sync'"), "0A000", "DELETE trigger", "mode upsert")
 }
 
+// wantFirstBadLine checks the error of a load whose later bad row is found first. Table t is empty, with key id.
+func wantFirstBadLine(s *session, load loader) {
+	s.t.Helper()
+	s.exec("INSERT INTO t (id) VALUES (900)")
+	holder := s.another()
+	holder.exec("BEGIN; INSERT INTO t (id) VALUES (5)")
+	committed := make(chan error)
+	go func() { committed <- holder.try("SELECT pg_sleep(2); COMMIT") }()
+	r := load(s, itemsFile(s.t), map[string]any{"chunk_size": 3000}, args{"workers": "2"})
+	wantNil(s.t, <-committed)
+	wantError(s.t, r.err, "23505", "line 6", `"t_pkey"`)
+	s.want("SELECT count(*) FROM t", "2")
+}
+
+func TestFirstBadLineAsIfOnNodes(t *testing.T) {
+	t.Parallel()
+	s := newDatabase(t, append(asIfOnNodes, "CREATE TABLE t (id int PRIMARY KEY, note text)",
+		"CREATE OR REPLACE FUNCTION pgchute._node_waits(job pgchute._job) RETURNS jsonb RETURN NULL::jsonb",
+		"CREATE OR REPLACE FUNCTION pgchute._starved_workers(job pgchute._job) RETURNS text RETURN NULL")...)
+	wantFirstBadLine(s, bothLoaders["SQL"])
+}
+
 func TestLoadsAsIfOnChunks(t *testing.T) {
 	t.Parallel()
 	s := newDatabase(t,

@@ -55,6 +55,7 @@ DECLARE
     code text;
     failed pgchute._task;
     error jsonb;
+    refused pgchute._outcome;  -- of the failed task, if its error is a reject
     busy text[];
     accepted integer[];  -- the tasks that a feeder has yet to hear of
     started timestamptz := clock_timestamp();
@@ -90,6 +91,13 @@ BEGIN
                 ELSIF code IS NOT NULL THEN
                     failed := task;
                     error := result.error;
+                    refused := NULL;
+                    CONTINUE;
+                -- Where no bad row is allowed, the retry levels only serve to find the first.
+                ELSIF (job.policy).max_rejects = 0 AND (result.outcome).findings.counters.rows_rejected > 0 THEN
+                    failed := task;
+                    error := '{}'::jsonb;
+                    refused := result.outcome;
                     CONTINUE;
                 END IF;
                 job := pgchute._accept(job, links[w], result.outcome);
@@ -142,5 +150,9 @@ BEGIN
     END IF;
     PERFORM pgchute._disconnect(links);
     job.serial_reason := NULL;
+    IF (refused.findings).counters.rows_rejected > 0 THEN
+        job := pgchute._count_outcome(job, refused);
+        RETURN pgchute._fail(job, pgchute._counts_error(job, false));
+    END IF;
     RETURN pgchute._fail(job, pgchute._locate_error(job, failed, error));
 END $$;

@@ -218,6 +218,7 @@ func (l *chunkLoad) copyOnce(
 	if e.Code == "57014" && outcome.Error != nil && strings.Contains(e.Message, errBadInput.Error()) {
 		return outcome, 0, emitterError{outcome.Error}
 	}
+	e.Message = l.table.withOwnConstraint(e)
 	failure := locate.Failure{
 		Code: e.Code, Message: e.Message, Detail: e.Detail, Hint: e.Hint, Column: e.ColumnName, Context: e.Where,
 		Table: table, Tolerant: l.policy.Tolerant,

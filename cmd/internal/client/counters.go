@@ -14,16 +14,23 @@ type findings struct {
 	Clashed    bool            `json:"clashed"`
 }
 
-// checkCounts fails if the load has too many rejects or too few rows. ended says that all of the input is loaded.
-func (a *attempt) checkCounts(ended bool) error {
-	if last := a.total.LastReject; last != nil {
+// checkBudget fails if c has too many rejects.
+func (a *attempt) checkBudget(c policy.Counters) error {
+	if last := c.LastReject; last != nil {
 		last.Path = a.inputs[last.File].Path
 	}
-	var warning string
-	failure := a.policy.CheckBudget(a.total)
-	if ended {
-		warning, failure = a.policy.CheckEnd(a.total, len(a.inputs)+len(a.plan.Skipped()))
+	if failure := a.policy.CheckBudget(c); failure != nil {
+		return failure
 	}
+	return nil
+}
+
+// checkCounts fails if the load has too many rejects or too few rows. ended says that all of the input is loaded.
+func (a *attempt) checkCounts(ended bool) error {
+	if err := a.checkBudget(a.total); err != nil || !ended {
+		return err
+	}
+	warning, failure := a.policy.CheckEnd(a.total, len(a.inputs)+len(a.plan.Skipped()))
 	if warning != "" {
 		a.Notify("WARNING: " + warning)
 	}

@@ -143,6 +143,10 @@ func (d *dispatcher) start(ctx context.Context, t *task) {
 // accept counts a task that has finished. It fails if the load must stop at once.
 func (d *dispatcher) accept(t *task) error {
 	d.running = slices.DeleteFunc(d.running, func(each *task) bool { return each == t })
+	// Where no bad row is allowed, the retry levels only serve to find the first.
+	if t.err == nil && !d.policy.AllowsRejects() {
+		t.err = d.checkBudget(t.findings.Counters)
+	}
 	if t.err != nil {
 		if d.stop == nil || t.number < d.stop.number {
 			d.stop = t

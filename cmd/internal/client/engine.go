@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"os"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/pgchute/pgchute/cmd/internal/policy"
@@ -29,6 +31,41 @@ func findEngine(ctx context.Context, conn *pgx.Conn, table string) (e policy.Eng
 		}
 	}
 	return e, nil
+}
+
+// findConstraints reads the names that the chunks of a hypertable copy, longest first.
+// That cannot wait for an error, which aborts the transaction.
+func (t *table) findConstraints(ctx context.Context, conn *pgx.Conn) error {
+	if !t.engine.HasChunks {
+		return nil
+	}
+	const query = `
+		SELECT pg_catalog.array_agg(name ORDER BY pg_catalog.length(name) DESC) FROM (
+			SELECT conname::text FROM pg_catalog.pg_constraint WHERE conrelid = $1
+			UNION
+			SELECT relname::text FROM pg_catalog.pg_index JOIN pg_catalog.pg_class ON oid = indexrelid WHERE indrelid = $1
+		) AS names (name)`
+	return conn.QueryRow(ctx, query, t.oid).Scan(&t.constraints)
+}
+
+// withOwnConstraint returns the message of a COPY's error, with the table's constraint in place of a chunk's.
+func (t *table) withOwnConstraint(e *pgconn.PgError) string {
+	for _, own := range t.constraints {
+		if strings.HasSuffix("_"+e.ConstraintName, "_"+own) {
+			return strings.ReplaceAll(e.Message, e.ConstraintName, own)
+		}
+	}
+	return e.Message
+}
+
+// exceptOfLocalObjects drops the warning that Citus gives for each view and routine that it keeps off its nodes.
+// Only the coordinator needs the helpers.
+func exceptOfLocalObjects(warn func(string)) func(string) {
+	return func(warning string) {
+		if !strings.HasSuffix(warning, "that is not in Citus' metadata") {
+			warn(warning)
+		}
+	}
 }
 
 // adaptToEngine decides the policy anew, once the table is known.

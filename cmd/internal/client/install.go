@@ -31,7 +31,7 @@ type Installation struct {
 // Install puts the SQL helpers in a database, or brings them up to date. It
 // changes nothing unless the server can run the binary at the path program.
 func Install(ctx context.Context, dsn, program string, warn func(string)) Installation {
-	conn, err := connectWithWarnings(ctx, dsn, warn)
+	conn, err := connectWithWarnings(ctx, dsn, exceptOfLocalObjects(warn))
 	if err != nil {
 		return Installation{Err: err}
 	}
@@ -42,7 +42,7 @@ func Install(ctx context.Context, dsn, program string, warn func(string)) Instal
 // UpdateAll does what Install does in each of a server's databases that has the helpers, and reports on it.
 // It also reports on a database that it cannot look into. A failure in one does not stop the others.
 func UpdateAll(ctx context.Context, dsn, program string, warn func(string), report func(Installation)) error {
-	conn, err := connectWithWarnings(ctx, dsn, warn)
+	conn, err := connectWithWarnings(ctx, dsn, exceptOfLocalObjects(warn))
 	if err != nil {
 		return err
 	}

@@ -22,6 +22,7 @@ type table struct {
 	schemaVersion        string // changes when the table's schema is altered
 	serialReason         string
 	engine               policy.Engine
+	constraints          []string // of a hypertable, with its indexes
 	target               *preprocess.Target
 }
 
@@ -68,6 +69,9 @@ func lockTable(ctx context.Context, conn *pgx.Conn, name, lockMode string) (t ta
 	err = conn.QueryRow(ctx, query, t.name).Scan(&facts, &t.serialReason, &t.oid, &t.schemaVersion, &mayHaveEngine)
 	if err == nil && mayHaveEngine {
 		t.engine, err = findEngine(ctx, conn, t.name)
+	}
+	if err == nil {
+		err = t.findConstraints(ctx, conn)
 	}
 	if err != nil {
 		return t, err
