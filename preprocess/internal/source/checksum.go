@@ -47,7 +47,7 @@ func (m *Meter) Sum() (int64, error) {
 	if m.next == m.end {
 		return int64(m.sum), nil
 	}
-	s, err := m.file.openRegular()
+	s, err := m.file.kind().open(m.file)
 	if err != nil {
 		return 0, err
 	}

@@ -16,7 +16,6 @@ package source
 
 import (
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -69,7 +68,7 @@ func Inspect(path string, c Config) (*File, error) {
 			return nil, err
 		}
 	}
-	if err := f.identify(); err != nil {
+	if err := f.kind().identify(f); err != nil {
 		return nil, err
 	}
 	if err := f.inspectContent(c); err != nil {
@@ -86,45 +85,9 @@ func InspectCopy(path, stored, encoding string) (f *File, err error) {
 	if f.Encoding, err = LookupEncoding(encoding); err != nil {
 		return nil, err
 	}
-	err = f.identify()
+	err = local{}.identify(f)
 	f.Path, f.spool = path, stored
 	return f, err
-}
-
-// identify fingerprints a regular file, or starts recording a stream.
-func (f *File) identify() error {
-	if f.Path == "-" {
-		f.Stream, f.stream = true, &recording{src: io.NopCloser(os.Stdin)}
-		return nil
-	}
-	file, err := os.Open(f.Path)
-	if err != nil {
-		return accessError(f.Path, err)
-	}
-	info, err := file.Stat()
-	switch {
-	case err != nil:
-		err = accessError(f.Path, err)
-	case info.IsDir():
-		err = fault.New(fault.IOError, "is a directory, not a file")
-	case !info.Mode().IsRegular() || hidesItsSize(file, info):
-		f.Stream, f.stream = true, &recording{src: file}
-		return nil
-	default:
-		err = f.takeFingerprint(file, info)
-	}
-	_ = file.Close()
-	return err
-}
-
-// hidesItsSize reports whether file has content though its size is 0, as those under /proc do.
-func hidesItsSize(file *os.File, info os.FileInfo) bool {
-	if info.Size() > 0 {
-		return false
-	}
-	n, _ := file.ReadAt(make([]byte, 1), 0)
-	again, err := file.Stat()
-	return n > 0 && err == nil && again.Size() == 0
 }
 
 func (f *File) inspectContent(c Config) error {

@@ -31,7 +31,7 @@ func (f *File) openStore(last bool) (store, error) {
 		return nil, fault.New(fault.NotSupported, "a stream can only be read by the process that opened it").
 			WithHint("Save the input to a file first.")
 	}
-	s, err := f.openRegular()
+	s, err := f.kind().open(f)
 	if err == nil && f.meter != nil {
 		s = meteredStore{s, f.meter}
 	}

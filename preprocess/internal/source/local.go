@@ -11,6 +11,45 @@ import (
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
 )
 
+// local is the kind of source that the operating system opens: a regular file, a pipe, or "-" for stdin.
+type local struct{}
+
+// identify fingerprints a regular file, or starts recording a stream.
+func (local) identify(f *File) error {
+	if f.Path == "-" {
+		f.Stream, f.stream = true, &recording{src: io.NopCloser(os.Stdin)}
+		return nil
+	}
+	file, err := os.Open(f.Path)
+	if err != nil {
+		return accessError(f.Path, err)
+	}
+	info, err := file.Stat()
+	switch {
+	case err != nil:
+		err = accessError(f.Path, err)
+	case info.IsDir():
+		err = fault.New(fault.IOError, "is a directory, not a file")
+	case !info.Mode().IsRegular() || hidesItsSize(file, info):
+		f.Stream, f.stream = true, &recording{src: file}
+		return nil
+	default:
+		err = f.takeFingerprint(file, info)
+	}
+	_ = file.Close()
+	return err
+}
+
+// hidesItsSize reports whether file has content though its size is 0, as those under /proc do.
+func hidesItsSize(file *os.File, info os.FileInfo) bool {
+	if info.Size() > 0 {
+		return false
+	}
+	n, _ := file.ReadAt(make([]byte, 1), 0)
+	again, err := file.Stat()
+	return n > 0 && err == nil && again.Size() == 0
+}
+
 // regular is an open regular file, held to its fingerprint.
 type regular struct {
 	*os.File
@@ -35,7 +74,7 @@ func sumHead(file *os.File, size int64) (uint32, error) {
 	return crc32.ChecksumIEEE(head[:n]), nil
 }
 
-func (f *File) openRegular() (store, error) {
+func (local) open(f *File) (store, error) {
 	path := cmp.Or(f.spool, f.Path)
 	// Look before opening: a FIFO put in the file's place would block.
 	if err := f.verifyPath(path); err != nil {

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -15,36 +14,8 @@ import (
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
 )
 
-// Expand turns arguments into paths, in bytewise order within each argument.
-//
-// "-" is stdin. A path that exists is taken literally, even if it holds *, ?
-// or [. A directory or glob gives regular files, through symbolic links, and
-// leaves out dotfiles unless the pattern asks for them. A ** between
-// separators crosses folders, and below it names that start with _ are left out too.
-//
-// fault.UndefinedFile means only that an argument found nothing, which a
-// caller may allow. Whatever could hide a file, such as an unreadable
-// directory or a dangling link, has another code.
-func Expand(args []string) ([]string, error) {
-	var paths []string
-	for _, arg := range args {
-		found, err := expandOne(arg)
-		if err != nil {
-			return nil, err
-		}
-		slices.Sort(found)
-		paths = append(paths, found...)
-	}
-	return paths, nil
-}
-
-// UnlessEmpty takes the error of expanding arg, and returns nil if it says only
-// that an existing directory had nothing to give. A missing directory is more
-// likely a typing mistake, or a disk that is not mounted.
-func UnlessEmpty(arg string, err error) error {
-	if fault.From(err).Code != fault.UndefinedFile {
-		return err
-	}
+// checkFolder looks for the last directory of arg that is no pattern.
+func (local) checkFolder(arg string) error {
 	for dir := arg; ; {
 		dir, _ = filepath.Split(dir)
 		if info, err := os.Stat(cmp.Or(dir, ".")); err == nil && info.IsDir() {
@@ -57,7 +28,10 @@ func UnlessEmpty(arg string, err error) error {
 	}
 }
 
-func expandOne(arg string) ([]string, error) {
+// list takes a path that exists literally, even if it holds *, ? or [. A directory or glob gives regular files,
+// through symbolic links, and leaves out dotfiles unless the pattern asks for them. A ** between
+// separators crosses folders, and below it names that start with _ are left out too.
+func (local) list(arg string) ([]string, error) {
 	if arg == "-" {
 		return []string{arg}, nil
 	}
