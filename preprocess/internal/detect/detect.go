@@ -8,7 +8,6 @@ package detect
 
 import (
 	"fmt"
-	"io"
 
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
 	"github.com/pgchute/pgchute/preprocess/internal/format/delimited"
@@ -17,10 +16,10 @@ import (
 	"github.com/pgchute/pgchute/preprocess/internal/source"
 )
 
-// JSON is the one format that is not delimited.
-const JSON = "json"
+// JSON is the value of option format for JSON.
+const JSON = jsonread.Name
 
-// Layout is all that is needed to read a file. Exactly one of Dialect and JSON is set.
+// Layout is all that is needed to read a file. Exactly one of Dialect, JSON and Declared is set.
 type Layout struct {
 	// Preamble is the number of lines before the first record.
 	Preamble int  `json:"preamble,omitempty"`
@@ -32,9 +31,10 @@ type Layout struct {
 	// Empty says that the file shows no columns, having neither header nor records.
 	Empty bool `json:"empty,omitempty"`
 
-	Dialect *delimited.Dialect `json:"dialect,omitempty"`
-	Shape   *delimited.Shape   `json:"shape,omitempty"`
-	JSON    *jsonread.Config   `json:"json,omitempty"`
+	Dialect  *delimited.Dialect `json:"dialect,omitempty"`
+	Shape    *delimited.Shape   `json:"shape,omitempty"`
+	JSON     *jsonread.Config   `json:"json,omitempty"`
+	Declared *Declared          `json:"declared,omitempty"`
 
 	// Columns are those that the file supplies, in the target's order, or with no target in the file's.
 	Columns []batch.Column `json:"columns"`
@@ -49,20 +49,7 @@ type Layout struct {
 }
 
 // Width returns the number of fields in each row that the Layout's reader gives.
-func (l *Layout) Width() int {
-	if l.JSON != nil {
-		return len(l.JSON.Columns)
-	}
-	return len(l.Shape.Names)
-}
-
-// NewReader reads src, which starts with a record on the given line.
-func (l *Layout) NewReader(src io.Reader, line int64) batch.Reader {
-	if l.JSON != nil {
-		return jsonread.NewReader(src, line, *l.JSON)
-	}
-	return delimited.NewReader(src, line, *l.Dialect, l.Shape)
-}
+func (l *Layout) Width() int { return l.Format().Width() }
 
 // Remarks are what the user may have to be told about one file.
 type Remarks struct {
@@ -105,6 +92,13 @@ func (d *detector) detect(oldServer bool) error {
 	err := d.readSample()
 	if err != nil {
 		return err
+	}
+	kind, isDeclared, err := d.declaredKind()
+	if err != nil {
+		return err
+	}
+	if isDeclared {
+		return d.planDeclared(kind)
 	}
 	if format := d.format(); format == JSON {
 		if err = d.planJSON(); err == nil {

@@ -17,6 +17,14 @@ import (
 // It matches fields with columns anew, but infers nothing from the records, since they may all be bad.
 func Excerpt(f *source.File, o options.Options, target *Target, earlier *Layout) (*Layout, error) {
 	d := &detector{file: f, options: &o, target: target, earlier: earlier}
+	if earlier.Declared != nil {
+		kind, _ := kindNamed(earlier.Declared.Kind) // decoding has checked it
+		d.layout.Preamble = earlier.Titles
+		if err := d.planDeclared(kind); err != nil || earlier.Header || o.Fields != nil {
+			return &d.layout, err
+		}
+		return &d.layout, d.checkSamePositions()
+	}
 	if earlier.JSON != nil {
 		return &d.layout, d.planJSONExcerpt()
 	}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
-	"github.com/pgchute/pgchute/preprocess/internal/format"
 	"github.com/pgchute/pgchute/preprocess/internal/normalize"
 	"github.com/pgchute/pgchute/preprocess/internal/plan"
 	"github.com/pgchute/pgchute/preprocess/internal/read"
@@ -76,7 +75,7 @@ func locateValue(f plan.File, b *batch.Batch, row int, column *batch.Column) *fa
 		return e
 	}
 	e.Hint = normalize.Advise(column.Type, b.Value(field))
-	if e.Hint == "" && e.Line == int64(f.Layout.Preamble)+1 && !format.NamesFields(f.Layout) {
+	if e.Hint == "" && e.Line == int64(f.Layout.Preamble)+1 && !f.Layout.NamesFields() {
 		e.Hint = "If this line is a header, set option header to true. " +
 			"Its fields are then taken by position, unless option rename sends them to columns."
 	}

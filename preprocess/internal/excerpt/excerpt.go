@@ -48,9 +48,9 @@ func newExcerpt(head string, layout *detect.Layout, o options.Options, encoding 
 	if strings.HasSuffix(head, "\r\n") {
 		lineEnd = "\r\n"
 	}
-	lineEnd = cmp.Or(format.Of(layout).Traits().LineEnd, lineEnd)
+	lineEnd = cmp.Or(layout.Format().Traits().LineEnd, lineEnd)
 	x := &Excerpt{layout: layout, options: o, encode: source.Encoder(encoding), line: 1}
-	x.frame = format.Of(layout).Frame(lineEnd)
+	x.frame = layout.Format().Frame(lineEnd)
 	x.frame.Close += strings.Repeat("(footer)"+lineEnd, o.SkipFooter)
 	x.before = head + x.frame.Open
 	return x
@@ -102,8 +102,8 @@ func (x *Excerpt) Needs(path string) (pairs [][2]string) {
 // settingsOf is empty if detection did not get as far as a format.
 func settingsOf(layout *detect.Layout) map[string]string {
 	settings := map[string]string{}
-	if layout != nil && format.Of(layout) != nil {
-		for _, pair := range format.Of(layout).Settings() {
+	if layout != nil && layout.Format() != nil {
+		for _, pair := range layout.Format().Settings() {
 			settings[pair[0]] = pair[1]
 		}
 	}

@@ -1,20 +1,21 @@
-// Package format is the only place after detection that tells the formats apart.
+// Package format is what the rest of pgchute knows of the way in which a file is written.
 //
-//	detect.Layout --Of--> Format: its traits, its record boundaries, its reader
+//	Kind --Detect--> Format: its traits, its record boundaries, its reader
 //
-// Each format has a file here, which adapts its parser in the folder below.
+// Each format is a folder below this one, and package detect lists them in formats.go.
 package format
 
 import (
 	"io"
 
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
-	"github.com/pgchute/pgchute/preprocess/internal/detect"
 )
 
 // Format is the way in which one file is written.
 type Format interface {
 	Traits() Traits
+	// Width returns the number of fields in each row that the reader gives.
+	Width() int
 	// Cut measures the records at the front of body, through the first that
 	// reaches size bytes. nesting is that of the Span before body, if there is one.
 	Cut(body io.Reader, nesting string, size int64) (batch.Span, error)
@@ -56,17 +57,3 @@ type Position struct {
 
 // Frame is the text before the first record, between two records, and after the last.
 type Frame struct{ Open, Between, Close string }
-
-// Of returns the format of a layout, or nil if detection failed before it chose one.
-func Of(layout *detect.Layout) Format {
-	switch {
-	case layout.Dialect != nil:
-		return delimitedText{layout}
-	case layout.JSON != nil:
-		return jsonRecords{layout.JSON}
-	}
-	return nil
-}
-
-// NamesFields reports whether a file gives its fields names, in a header or in each record.
-func NamesFields(layout *detect.Layout) bool { return layout.Header || Of(layout).Traits().Keyed }

@@ -9,7 +9,6 @@ import (
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
 	"github.com/pgchute/pgchute/preprocess/internal/detect"
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
-	"github.com/pgchute/pgchute/preprocess/internal/format"
 	"github.com/pgchute/pgchute/preprocess/internal/names"
 	"github.com/pgchute/pgchute/preprocess/internal/options"
 	"github.com/pgchute/pgchute/preprocess/internal/pgtype"
@@ -276,11 +275,11 @@ func (pl *planner) setFileColumns(columns []detect.Column) error {
 // cannot be read, or whose first line has no name in common with them: matching the file deals with those.
 func (pl *planner) widened(file *source.File) []detect.Column {
 	o := pl.plan.Options
-	if o.Header == nil && slices.ContainsFunc(pl.plan.Layouts, format.NamesFields) {
+	if o.Header == nil && slices.ContainsFunc(pl.plan.Layouts, (*detect.Layout).NamesFields) {
 		o.Header = new(true)
 	}
 	layout, _, err := detect.File(file, &o, nil, false)
-	if err != nil || !format.NamesFields(layout) {
+	if err != nil || !layout.NamesFields() {
 		return pl.fileColumns
 	}
 	var known []string
@@ -293,7 +292,7 @@ func (pl *planner) widened(file *source.File) []detect.Column {
 		spellings[names.Fold(c.Name)]++
 	}
 	wider := slices.Clone(pl.fileColumns)
-	related := format.Of(layout).Traits().Keyed
+	related := layout.Format().Traits().Keyed
 	for _, c := range layout.Columns {
 		if at, exact := index.Find(c.Name); exact || at >= 0 && spellings[names.Fold(c.Name)] == 1 {
 			related = true

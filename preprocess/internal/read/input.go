@@ -38,7 +38,7 @@ type Body struct {
 }
 
 // Format returns the way in which the file is written.
-func (in Input) Format() format.Format { return format.Of(in.Layout) }
+func (in Input) Format() format.Format { return in.Layout.Format() }
 
 // Preamble returns the number of lines at the top that the file's reader never sees.
 func (in Input) Preamble() int {
