@@ -44,6 +44,7 @@ func TestRetryReadsRejectsAsTheirFiles(t *testing.T) {
 			changes: `{"encoding": "LATIN1"}`, want: "7|é"},
 		{name: "the same encoding", content: "id,v\n1,a\n7,\xe9\n", options: `{"encoding": "LATIN1"}`,
 			mend: allow, want: "7|é"},
+		{name: "fixed widths", content: "1a \n2b \n7cd\n", options: `{"widths": [1, 2]}`, mend: allow, want: "7|cd"},
 		{name: "UTF-16", content: "\xff\xfei\x00d\x00\n\x001\x00\n\x007\x00\n\x00", mend: allow, want: "7|<null>"},
 		{name: "gzip", file: "x.csv.gz", content: gzipText("id,v\n1,a\n7,b\n"), mend: allow, want: "7|b"},
 		{name: "the order of dates", setup: "; ALTER TABLE t ALTER v TYPE date USING NULL",

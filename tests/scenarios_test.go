@@ -36,7 +36,7 @@ var anyErrors = args{"max_errors": "-1"}
 
 var scenarios = slices.Concat(
 	basicScenarios, driftScenarios, optionScenarios, syncScenarios, replaceScenarios, shapingScenarios,
-	doubtScenarios())
+	fixedScenarios, doubtScenarios())
 
 var basicScenarios = []scenario{
 	{name: "append", setup: keyedTable, files: []string{"id,v\n3,a\n\n4,b\n"}, want: oldRows + " 3|a|new 4|b|new", counts: [4]int{2, 0, 1, 0}},

@@ -131,9 +131,8 @@ func survey(p *plan.Plan, wanted []detect.Column) (surveys []*infer.Column, rows
 	rules := p.File(0).Rules(false)
 	for _, c := range wanted {
 		survey := infer.NewColumn(rules.For(c.Name))
-		if value := p.Options.Constants[c.Name]; value != nil {
-			survey = infer.NewColumn(normalize.Rules{}) // the file's options do not apply to a constant
-			survey.Add([]byte(*value), batch.Bare)
+		if _, isConstant := p.Options.Constants[c.Name]; isConstant {
+			survey = surveyConstant(p, c.Name)
 		}
 		surveys = append(surveys, survey)
 	}
@@ -155,6 +154,16 @@ func survey(p *plan.Plan, wanted []detect.Column) (surveys []*infer.Column, rows
 	}
 	p.Notices = append(p.Notices, pass.Notices...)
 	return surveys, pass.Rows, err
+}
+
+func surveyConstant(p *plan.Plan, column string) *infer.Column {
+	survey := infer.NewColumn(normalize.Rules{}) // the file's options do not apply to a constant
+	for file := range p.Files {
+		if value := p.File(file).Constant(column); value != nil {
+			survey.Add([]byte(*value), batch.Bare)
+		}
+	}
+	return survey
 }
 
 // nameColumns returns names in snake_case, by which a load finds each of keys again.

@@ -22,6 +22,9 @@ func (d *detector) chooseDialect(format string, oldServer bool) (err error) {
 		}
 		return d.settle(dialect)
 	}
+	if format == delimited.Fixed {
+		return d.settleFixed(dialect)
+	}
 	named, err := d.takeSepLine()
 	if err != nil {
 		return err
@@ -60,6 +63,11 @@ func (d *detector) given(format string) delimited.Dialect {
 		dialect.Delimiter, dialect.Quote, dialect.Escape = "\t", 0, '\\'
 	case delimited.MySQL:
 		dialect.Escape = '\\'
+	case delimited.Fixed:
+		dialect.Delimiter = "\x1f" // the scanner needs one, and this is rare
+		dialect.Quote = 0
+		dialect.Widths = o.Widths
+		dialect.Trimmed = o.ShortRows == "null"
 	}
 	dialect.Delimiter = cmp.Or(o.Delimiter, dialect.Delimiter)
 	if o.Delimiter == options.Whitespace {

@@ -93,6 +93,8 @@ func (d *detector) keepEarlierDialect() error {
 	pinned.Quote = cmp.Or(given.Quote, new(string([]byte{earlier.Quote})))
 	pinned.Escape = cmp.Or(given.Escape, new(string([]byte{earlier.Escape})))
 	dialect := (&detector{options: &pinned}).given(earlier.Format)
+	dialect.Widths = cmp.Or(dialect.Widths, earlier.Widths)
+	dialect.Trimmed = dialect.Trimmed || earlier.Trimmed
 	dialect.Strict = earlier.Strict
 	dialect.OldMarker = earlier.OldMarker
 	dialect.LineEnd = earlier.LineEnd

@@ -70,6 +70,10 @@ func locateValue(f plan.File, b *batch.Batch, row int, column *batch.Column) *fa
 		return e
 	}
 	e.Value = fault.Show(b.Value(field))
+	if _, inFolder := f.Partition[column.Name]; inFolder {
+		e.Hint = "The value comes from the name of a folder."
+		return e
+	}
 	if column.Constant {
 		e.Hint = "The value comes from option constants."
 		return e

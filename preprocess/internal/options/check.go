@@ -21,6 +21,9 @@ func (o *Options) check() (err error) {
 	if o.SkipAfterHeader > 0 && o.Header == nil {
 		o.Header = new(true)
 	}
+	if o.Widths != "" && o.Format == "" {
+		o.Format = "fixed"
+	}
 	if o.Encoding != "" {
 		if o.Encoding, err = source.LookupEncoding(o.Encoding); err != nil {
 			return err
@@ -43,6 +46,9 @@ func (o *Options) check() (err error) {
 		{o.Format == "text" && len(o.Delimiter) == 1 && strings.Contains(`\.abcdefghijklmnopqrstuvwxyz0123456789N`, o.Delimiter),
 			"in COPY text, option delimiter cannot be a character that escapes use"},
 		{o.Format != "" && o.Format != "json" && (o.Root != "" || o.JSONColumn != ""), "option root and option json_column are for JSON only"},
+		{(o.Format == "fixed") != (o.Widths != ""), "format fixed needs option widths, and no other format takes it"},
+		{o.Format == "fixed" && (o.Delimiter != "" || o.Quote != nil || o.Escape != nil || o.TrailingDelimiter),
+			"format fixed has no delimiter, quote or escape"},
 		{o.FileColumn != "" && o.FileColumn == o.LineColumn, "option file_column and option line_column must differ"},
 		{o.Format != "" && o.Format != "json" && o.Flatten, "option flatten is for JSON only"},
 		{o.SkipAfterHeader > 0 && !*o.Header, "option skip_after_header needs a header, but option header is false"},

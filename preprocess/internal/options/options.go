@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/pgchute/pgchute/preprocess/internal/format/fixed"
 )
 
 // Size is a number of bytes, which users may write with a unit.
@@ -17,7 +19,7 @@ const DefaultMaxRecord = 128 << 20
 
 // Options say how to read a file. What is nil or zero is detected.
 type Options struct {
-	Format         string `json:"format,omitempty" values:"csv tsv text mysql json" help:"the file's format"`
+	Format         string `json:"format,omitempty" values:"csv tsv text mysql fixed json" help:"the file's format"`
 	CopyCompatible bool   `json:"copy_compatible,omitempty" help:"read by COPY's own rules, with no detection; needs format"`
 
 	Delimiter         string  `json:"delimiter,omitempty" help:"what separates fields, up to 8 bytes; \\t or tab, \\x01, or whitespace"`
@@ -25,6 +27,8 @@ type Options struct {
 	Escape            *string `json:"escape,omitempty" help:"what escapes a quote inside quotes, if quotes are not doubled"`
 	Comment           string  `json:"comment,omitempty" help:"skip records that start with this"`
 	TrailingDelimiter bool    `json:"trailing_delimiter,omitempty" help:"every record ends with a delimiter"`
+
+	Widths fixed.Widths `json:"widths,omitempty" help:"the characters of each field of a fixed-width file, such as 8,20,6"`
 
 	Header          *bool    `json:"header,omitempty" help:"whether the file has a header line"`
 	SkipLines       int      `json:"skip_lines,omitempty" help:"lines to leave out at the top"`
@@ -67,6 +71,8 @@ type Options struct {
 	JSONColumn string `json:"json_column,omitempty" help:"the column that takes each whole JSON record"`
 	FileColumn string `json:"file_column,omitempty" help:"the column that takes the file's path"`
 	LineColumn string `json:"line_column,omitempty" help:"the column that takes the record's line number"`
+
+	HivePartitions bool `json:"hive_partitions,omitempty" help:"fill columns from the folders named key=value above each file"`
 
 	PartialTail string `json:"partial_tail,omitempty" values:"error ignore" help:"what to do with an unfinished last record, as in a log being written"`
 	ChunkSize   Size   `json:"chunk_size,omitempty" help:"the input for one COPY of the SQL helpers, such as 16MB"`

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
+	"github.com/pgchute/pgchute/preprocess/internal/format/fixed"
 	"github.com/pgchute/pgchute/preprocess/internal/names"
 )
 
@@ -79,6 +80,8 @@ func set(field reflect.Value, spec Spec, value any) error {
 		parsed, err = asSize(value)
 	case []string:
 		parsed, err = asList(value, spec.Kind == NameList)
+	case fixed.Widths:
+		parsed, err = asWidths(value)
 	case Constants:
 		parsed, err = asConstants(value)
 	case Types:
@@ -173,6 +176,19 @@ func asList(value any, splitCommas bool) ([]string, error) {
 		return list, nil
 	}
 	return nil, errors.New("a list of strings")
+}
+
+func asWidths(value any) (fixed.Widths, error) {
+	items, isArray := value.([]any)
+	if !isArray {
+		list, _ := asList(spelled(value), true) // a string is always a list
+		return fixed.ParseWidths(list)
+	}
+	var list []string
+	for _, item := range items {
+		list = append(list, spelled(item))
+	}
+	return fixed.ParseWidths(list)
 }
 
 func asMapping(value any) (map[string]string, error) {

@@ -10,28 +10,30 @@ import (
 )
 
 // checkConstants refuses a constant that its column cannot take, which would otherwise make every row a bad one.
-func (p *Plan) checkConstants() error {
+func (pl *planner) checkConstants() error {
+	p := pl.plan
 	for _, c := range p.Output {
 		value, isConstant := p.Options.Constants[c.Name]
-		if !isConstant {
+		if !isConstant || pl.folders.fromFolder[c.Name] != "" {
 			continue
 		}
-		if err := p.checkConstant(c, value); err != nil {
+		if err := p.checkConstant("option constants", c, value); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (p *Plan) checkConstant(c detect.Column, value *string) error {
+// checkConstant names the value's origin in its error.
+func (p *Plan) checkConstant(origin string, c detect.Column, value *string) error {
 	if value == nil {
 		if p.Target.Demands[c.Name].NotNull {
-			return fault.New(fault.BadOption, "option constants has NULL for column %q, which is NOT NULL", c.Name)
+			return fault.New(fault.BadOption, "%s has NULL for column %q, which is NOT NULL", origin, c.Name)
 		}
 		return nil
 	}
-	refusal := fault.New(fault.BadOption, "option constants has %s for column %q, which cannot take it",
-		fault.Show([]byte(*value)), c.Name).
+	refusal := fault.New(fault.BadOption, "%s has %s for column %q, which cannot take it",
+		origin, fault.Show([]byte(*value)), c.Name).
 		WithHint("Write a plain value as PostgreSQL reads it, such as 1234.5 or 2021-03-04. " +
 			"The file's options do not apply to it.")
 	spelled, err := normalize.Constant(c.Type, *value, "")

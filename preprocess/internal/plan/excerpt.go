@@ -22,6 +22,9 @@ func (pl *planner) addExcerpt(x Excerpt) error {
 		return err
 	}
 	entry := Entry{Source: x.Source, Layout: pl.placeOf(layout), ProvedOrder: &x.ProvedOrder, Lines: x.Lines}
+	if entry.Partition, err = pl.partitionOf(x.Source.Path, layout); err != nil {
+		return err
+	}
 	p.Files = append(p.Files, entry)
 	return nil
 }

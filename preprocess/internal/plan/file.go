@@ -25,6 +25,7 @@ func (p *Plan) File(index int) File {
 	entry := p.entry(index)
 	in := read.Input{Source: entry.Source, Layout: p.Layouts[entry.Layout], Options: &p.Options, Table: p.Output}
 	in.Lines = entry.Lines
+	in.Partition = entry.Partition
 	return File{Input: in, Index: index, plan: p}
 }
 

@@ -31,6 +31,15 @@ func (n *notices) add(path, notice string) {
 	}
 }
 
+// addOnce gives a notice that is about no single file.
+func (n *notices) addOnce(format string, args ...any) {
+	notice := fmt.Sprintf(format, args...)
+	if n.count[notice] == 0 {
+		n.count[notice] = 1
+		n.lines = append(n.lines, notice)
+	}
+}
+
 func (n *notices) addFile(path string, layout *detect.Layout, remarks detect.Remarks) {
 	for _, notice := range remarks.Notices {
 		n.add(path, notice)

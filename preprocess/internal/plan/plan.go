@@ -59,6 +59,8 @@ type Entry struct {
 	Layout int          `json:"layout"` // a position in Plan.Layouts
 	// ProvedOrder is what the whole file shows of the order of day and month, if it was read for that.
 	ProvedOrder *string `json:"proved_order,omitempty"`
+	// Partition has the values that the file's folders give to some columns of option constants.
+	Partition options.Constants `json:"partition,omitempty"`
 	// Lines is set if Source holds only some records of the file that it names.
 	Lines read.LineMap `json:"lines,omitempty"`
 }

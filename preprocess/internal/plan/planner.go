@@ -46,6 +46,7 @@ type planner struct {
 	required []string
 	fields   []string // Request.Fields
 	notices  *notices
+	folders  partitioning
 	// table is what fields are matched with. With no Target it is made of fileColumns, and is nil until there are some.
 	table       *detect.Target
 	fileColumns []detect.Column
@@ -59,31 +60,24 @@ func New(r Request) (*Plan, error) {
 	pl := planner{plan: p, widen: r.Widen, adds: r.AddColumns, notices: newNotices(), layouts: map[string][]int{}}
 	pl.required = r.Required
 	pl.fields = r.Fields
-	if r.Target != nil {
-		p.Target = new(*r.Target)
-		p.Target.Columns = nil
-		columns, err := p.shapeTarget(r.Target.Columns)
-		if err != nil {
-			return nil, err
-		}
-		if r.AddColumns {
-			columns = withRenamed(columns, r.Options.Rename)
-		}
-		if err := pl.setTable(columns); err != nil {
-			return nil, err
-		}
-		if !r.AddColumns {
-			if err := pl.resolveColumnOptions(columns); err != nil {
-				return nil, err
-			}
-		}
-		if err := p.checkConstants(); err != nil {
+	columns, err := pl.targetColumns(r.Target)
+	if err != nil {
+		return nil, err
+	}
+	// A fault in the options comes before a missing file.
+	paths, listingErr := r.expand()
+	if r.Options.HivePartitions && listingErr == nil {
+		if err := pl.planFolders(&r, paths, columns); err != nil {
 			return nil, err
 		}
 	}
-	paths, err := r.expand()
-	if err != nil {
-		return nil, err
+	if r.Target != nil {
+		if err := pl.setTarget(columns); err != nil {
+			return nil, err
+		}
+	}
+	if listingErr != nil {
+		return nil, listingErr
 	}
 	for _, pattern := range r.Sources {
 		pl.notices.addSource(pattern)
@@ -114,6 +108,9 @@ func New(r Request) (*Plan, error) {
 	}
 	pl.doubtTextFields()
 	pl.doubtMissingHeaders()
+	if !r.Options.HivePartitions {
+		pl.doubtFolders()
+	}
 	p.Notices = pl.notices.all(p.Options.Rename)
 	p.LeftOut = len(leftOut)
 	if p.LeftOut > 0 {
@@ -122,6 +119,34 @@ func New(r Request) (*Plan, error) {
 	p.useFixedZone()
 	p.findCommonColumns()
 	return p, nil
+}
+
+// targetColumns returns the columns with which fields are matched, or nil if there is no target.
+func (pl *planner) targetColumns(target *Target) ([]detect.Column, error) {
+	p := pl.plan
+	if target == nil {
+		return nil, nil
+	}
+	p.Target = new(*target)
+	p.Target.Columns = nil
+	columns, err := p.shapeTarget(target.Columns)
+	if err == nil && pl.adds {
+		columns = withRenamed(columns, p.Options.Rename)
+	}
+	return columns, err
+}
+
+// setTarget checks the options that name the target's columns.
+func (pl *planner) setTarget(columns []detect.Column) error {
+	if err := pl.setTable(columns); err != nil {
+		return err
+	}
+	if !pl.adds {
+		if err := pl.resolveColumnOptions(columns); err != nil {
+			return err
+		}
+	}
+	return pl.checkConstants()
 }
 
 // add takes a file into the Plan. If it fails, the Plan and its table are as they were.
@@ -166,8 +191,12 @@ func (pl *planner) add(file *source.File) (err error) {
 // try reads as much of a file as planning needs, in a Plan of its own. The Entry lacks the position of its layout.
 func (pl *planner) try(file *source.File, layout *detect.Layout) (Entry, error) {
 	p := pl.plan
+	partition, err := pl.partitionOf(file.Path, layout)
+	if err != nil {
+		return Entry{}, err
+	}
 	alone := *p
-	alone.Files = []Entry{{Source: file}}
+	alone.Files = []Entry{{Source: file, Partition: partition}}
 	alone.Layouts = []*detect.Layout{layout}
 	f := alone.File(0)
 	if err := f.checkSupplies(pl.required); err != nil {

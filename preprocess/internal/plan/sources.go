@@ -33,6 +33,9 @@ func (r *Request) inspect(path string, loaded checksums) (file *source.File, isL
 			return nil, false, ownError{err}
 		}
 	}
+	if err == nil && o.HivePartitions {
+		file.ChecksumMask = folderChecksum(file.Path)
+	}
 	if err == nil {
 		_, isLoaded, err = loaded.find(file)
 	}

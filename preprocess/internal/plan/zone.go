@@ -38,7 +38,10 @@ func (p *Plan) ZoneWanted() string {
 	zoned := func(l *detect.Layout) bool {
 		return slices.ContainsFunc(l.Columns, func(c batch.Column) bool { return isZoned(c.Type) })
 	}
-	zonedConstant := func(c detect.Column) bool { return p.Options.Constants[c.Name] != nil && isZoned(c.Type) }
+	zonedConstant := func(c detect.Column) bool {
+		_, isConstant := p.Options.Constants[c.Name]
+		return isConstant && isZoned(c.Type)
+	}
 	if p.Zone != nil || !slices.ContainsFunc(p.Layouts, zoned) && !slices.ContainsFunc(p.Output, zonedConstant) {
 		return ""
 	}

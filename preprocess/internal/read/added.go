@@ -32,6 +32,14 @@ func (in Input) Added() (columns []batch.Column) {
 	return columns
 }
 
+// Constant returns the value that a column of option constants has in this file. nil is NULL.
+func (in Input) Constant(column string) *string {
+	if value, found := in.Partition[column]; found {
+		return value
+	}
+	return in.Options.Constants[column]
+}
+
 func (in Input) typeOf(column string) pgtype.Type {
 	for _, c := range in.Table {
 		if c.Name == column {
@@ -59,7 +67,7 @@ func newAdder(in Input, zone string) *adder {
 	}
 	a := &adder{located: located, lines: in.Lines, path: strings.ToValidUTF8(in.Source.Path, "\uFFFD")}
 	for _, name := range o.Constants.Names() {
-		value := o.Constants[name]
+		value := in.Constant(name)
 		if value != nil {
 			spelled, _ := normalize.Constant(in.typeOf(name), *value, zone) // planning has checked it
 			value = &spelled

@@ -111,6 +111,9 @@ func (in Input) looksLikeRecord(line []byte) bool {
 	if d.Blanks {
 		fields = bytes.Fields(line)
 	}
+	if widths := d.Widths.Splitter(); widths != nil {
+		fields = widths.Fields(line)
+	}
 	first := slices.IndexFunc(fields, func(field []byte) bool { return len(bytes.TrimSpace(field)) > 0 })
 	if first < 0 || infer.Shape(fields[first]) != infer.Text {
 		return first >= 0

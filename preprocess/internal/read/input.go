@@ -21,6 +21,8 @@ type Input struct {
 	Options *options.Options
 	// Table has the types of the columns that options fill.
 	Table []detect.Column
+	// Partition has the file's own values for some columns of option constants.
+	Partition options.Constants
 	// Lines turns the lines of Source into those that users are told.
 	Lines LineMap
 }

@@ -85,6 +85,9 @@ func (m *Meter) add(p []byte) {
 			m.sum ^= xxh3.HashSeed(block, uint64(index))
 			m.partial = m.partial[:0]
 		}
+		if complete && index == 0 {
+			m.sum ^= m.file.ChecksumMask
+		}
 	}
 }
 

@@ -37,6 +37,8 @@ type File struct {
 	Encoding      string // PostgreSQL's name, or UTF16LE, UTF16BE, UTF32LE or UTF32BE
 	BOM           int    // bytes of byte order mark
 	Stream        bool   // stdin, a FIFO or a device; stays set after Spool
+	// ChecksumMask is XORed into the checksum, so that the same bytes can count as another file.
+	ChecksumMask uint64
 
 	growing bool
 	headSum uint32     // of a growing file, whose mtime proves nothing

@@ -97,7 +97,7 @@ func TestName(t *testing.T) {
 
 func TestJSONKeepsEveryField(t *testing.T) {
 	for _, name := range []string{"é<\"", "caf\xe9"} {
-		f := File{name, 1, 2, 1 << 63, 4, "zip", "UTF8", 3, true, true, 5, name + "m", name + "s", nil, nil}
+		f := File{name, 1, 2, 1 << 63, 4, "zip", "UTF8", 3, true, 1 << 63, true, 5, name + "m", name + "s", nil, nil}
 		if got := *carried(&f); got != f {
 			t.Errorf("got %+v, want %+v", got, f)
 		}

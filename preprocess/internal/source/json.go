@@ -20,6 +20,8 @@ type fileJSON struct {
 	HeadSum     uint32    `json:"head_sum,omitempty"`
 	Member      exactName `json:"member,omitempty"`
 	Spool       exactName `json:"spool,omitempty"`
+
+	ChecksumMask uint64 `json:"checksum_mask,omitempty,string"`
 }
 
 // MarshalJSON writes all that another process needs to read the file.
@@ -28,6 +30,7 @@ func (f File) MarshalJSON() ([]byte, error) {
 		Path: exactName(f.Path), Size: f.Size, ModTime: f.ModTime, Inode: f.Inode, Device: f.Device,
 		Compression: f.Compression, Encoding: f.Encoding, BOM: f.BOM, Stream: f.Stream,
 		Growing: f.growing, HeadSum: f.headSum, Member: exactName(f.member), Spool: exactName(f.spool),
+		ChecksumMask: f.ChecksumMask,
 	})
 }
 
@@ -41,6 +44,7 @@ func (f *File) UnmarshalJSON(data []byte) error {
 		Path: string(j.Path), Size: j.Size, ModTime: j.ModTime, Inode: j.Inode, Device: j.Device,
 		Compression: j.Compression, Encoding: j.Encoding, BOM: j.BOM, Stream: j.Stream,
 		growing: j.Growing, headSum: j.HeadSum, member: string(j.Member), spool: string(j.Spool),
+		ChecksumMask: j.ChecksumMask,
 	}
 	return nil
 }

@@ -1,11 +1,14 @@
-// Package delimited reads CSV, TSV, COPY text and MySQL exports.
+// Package delimited reads CSV, TSV, COPY text, MySQL exports and lines of fixed-width fields.
 //
 //	Feed --scan--> Marks --split--> Rows, Fields --decode dirty fields--> --sift--> Batch
 //
 // Cut finds chunk boundaries with the same scanner, so the two cannot disagree.
 package delimited
 
-import "github.com/pgchute/pgchute/scan"
+import (
+	"github.com/pgchute/pgchute/preprocess/internal/format/fixed"
+	"github.com/pgchute/pgchute/scan"
+)
 
 // The formats.
 const (
@@ -13,6 +16,7 @@ const (
 	TSV   = "tsv"
 	Text  = "text"
 	MySQL = "mysql"
+	Fixed = "fixed"
 )
 
 // MaxFields bounds the fields of one record, far above a table's 1,600 columns.
@@ -30,6 +34,10 @@ type Dialect struct {
 	Comment   string `json:"comment,omitempty"`
 	// Blanks makes a run of spaces and tabs the delimiter, which is then given as one space.
 	Blanks bool `json:"blanks,omitempty"`
+	// Widths divide the lines of format Fixed, whose Delimiter has no effect.
+	Widths fixed.Widths `json:"widths,omitempty"`
+	// Trimmed says that such lines may lack the spaces at their ends.
+	Trimmed bool `json:"trimmed,omitempty"`
 	// Null is compared with a field as it is written, before any decoding.
 	Null string `json:"null,omitempty"`
 	// Padded allows spaces around a quoted field.

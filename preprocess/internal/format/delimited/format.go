@@ -11,7 +11,7 @@ import (
 	"github.com/pgchute/pgchute/preprocess/internal/options"
 )
 
-// File is the format.Format of CSV, TSV, COPY text or a MySQL export.
+// File is the format.Format of CSV, TSV, COPY text, a MySQL export or lines of fixed-width fields.
 type File struct {
 	Dialect *Dialect
 	Shape   *Shape
@@ -56,8 +56,12 @@ func (f File) Settings() [][2]string {
 	if d.Blanks {
 		delimiter = options.Whitespace
 	}
+	if d.Format == Fixed {
+		delimiter = ""
+	}
 	return [][2]string{
 		{"format", d.Format},
+		{"widths", string(d.Widths)},
 		{"delimiter", delimiter},
 		{"quote", character(d.Quote)},
 		{"escape", character(d.Escape)},

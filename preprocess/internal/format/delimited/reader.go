@@ -9,6 +9,7 @@ import (
 
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
+	"github.com/pgchute/pgchute/preprocess/internal/format/fixed"
 	"github.com/pgchute/pgchute/scan"
 )
 
@@ -32,6 +33,9 @@ type Reader struct {
 	rowStart, fieldStart, firstField uint32
 	flaws                            []flaw // in order, one for a record at most
 
+	widths    *fixed.Splitter // nil unless the format is Fixed
+	fixedLine fixed.Line
+
 	headers *headers
 	// innerLines are the offsets of the quoted line ends in raw. longRecords counts the true records that had some.
 	innerLines  []uint32
@@ -48,6 +52,7 @@ type Reader struct {
 func NewReader(src io.Reader, line int64, d Dialect, shape *Shape) *Reader {
 	r := &Reader{dialect: d, shape: shape, feed: batch.NewFeed(src, line, d.MaxRecord), scanner: d.scanner(), pairs: newPairs(&d)}
 	r.headers = newHeaders(&d, shape)
+	r.widths = d.Widths.Splitter()
 	if d.Null == "" {
 		r.empty = batch.Null
 	}
@@ -106,9 +111,12 @@ func (r *Reader) splitAll(b *batch.Batch) {
 		r.blocks = r.scanner.Scan(r.blocks[:0], stride)
 		r.marks = scan.AppendMarks(r.marks[:0], r.blocks, uint32(scanned))
 		ends, rows := countLineEnds(r.blocks), len(b.Rows)
-		if r.dialect.Blanks {
+		switch {
+		case r.dialect.Blanks:
 			r.splitAtBlanks(b)
-		} else {
+		case r.widths != nil:
+			r.splitAtWidths(b)
+		default:
 			r.split(b)
 		}
 		if ends > len(b.Rows)-rows && r.watchesJoins() {
@@ -143,7 +151,8 @@ func reserve(b *batch.Batch, strides int) {
 
 // full reports whether b has a batch's worth, counting the fields that short rows will gain.
 func (r *Reader) full(b *batch.Batch) bool {
-	return r.rowStart >= 2*batch.Size || r.shape != nil && r.shape.PadShort && len(b.Rows)*len(r.shape.Names) > 2*batch.Size
+	return r.rowStart >= 2*batch.Size || r.dialect.Trimmed && len(b.Fields) > 2*batch.Size ||
+		r.shape != nil && r.shape.PadShort && len(b.Rows)*len(r.shape.Names) > 2*batch.Size
 }
 
 // takeTail finishes a last record that has no line end.
@@ -158,6 +167,10 @@ func (r *Reader) takeTail(b *batch.Batch) {
 		}
 	case r.isComment(r.raw[r.rowStart:]):
 		b.Skipped++
+	case r.widths != nil:
+		if r.endAtWidths(b, end); b.Fault != nil {
+			return
+		}
 	case r.dialect.Blanks:
 		if r.endAtBlanks(b, end, true); b.Fault != nil {
 			return

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
+	"github.com/pgchute/pgchute/preprocess/internal/format/fixed"
 )
 
 // This file finds out why a record has too many or too few fields. The options that accept
@@ -43,6 +44,10 @@ func (r *Reader) hintForWidth(b *batch.Batch, row batch.Row) string {
 	fields := b.Fields[row.First : row.First+row.Count]
 	quoted := slices.ContainsFunc(fields, func(f batch.Field) bool { return f.Kind == batch.Quoted })
 	switch {
+	case r.widths != nil && r.widths.Count() != len(s.Names) && len(fields) == r.widths.Count():
+		return "Give option widths a number for each column, or name the fields with option fields."
+	case r.widths != nil:
+		return fixed.ShortHint
 	case quoted && d.Escape == 0 && bytes.Contains(record, []byte{'\\', d.Quote}):
 		return escapeHint
 	case quoted && s.QuoteGuessed && r.linesAreRecords(record) && bytes.ContainsAny(record, "\r\n"):
