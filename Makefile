@@ -91,7 +91,7 @@ demo:
 
 # The race detector cannot see into assembly, so the last pass is without. It takes RUN in place of its own choice.
 test:
-	@.ci/need postgresql pgbouncer gcc git dpkg locales
+	@.ci/need postgresql pgbouncer rclone gcc git dpkg locales
 	$(GO_TEST) ./...
 	$(GO_TEST) -tags purego $(UNIT_TESTS)
 	CGO_ENABLED=1 $(GO_TEST) -race $(UNIT_TESTS)
@@ -115,7 +115,7 @@ matrix:
 	@.ci/matrix '$(VERSIONS)' $(TEST_FLAGS)
 
 bench:
-	@.ci/need postgresql
+	@.ci/need postgresql rclone
 	@go run ./tests/bench $(if $(SCALE),-scale '$(SCALE)') $(if $(ROUNDS),-rounds '$(ROUNDS)') \
 		$(if $(WORKERS),-workers '$(WORKERS)') -workloads '$(WORKLOADS)' -contenders '$(CONTENDERS)' -chart '$(CHART)'
 

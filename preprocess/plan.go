@@ -33,7 +33,8 @@ func (t *Target) internal() *plan.Target {
 
 // Selection says which of the files that a Plan's sources name it takes, and how.
 type Selection struct {
-	// Spool, if not empty, is a folder that pipes are copied into, so that other processes can read them.
+	// Spool, if not empty, is a folder that pipes and the members of compressed tar archives are copied into,
+	// so that other processes can read them.
 	Spool string
 	// Pipes, if not nil, keeps the pipes instead, for this process to read again.
 	Pipes *Pipes
@@ -76,8 +77,8 @@ func (k *Pipes) internal() *plan.Pipes {
 // Plan says how each file of a load is read and written. It is not safe for concurrent use: see [Plan.Clone].
 type Plan struct{ plan plan.Plan }
 
-// NewPlan inspects the files that sources name: paths, directories, globs, or
-// "-" for stdin. With a nil target, fields keep the first file's order.
+// NewPlan inspects the files that sources name: paths, directories, globs, members of archives,
+// URLs, or "-" for stdin. With a nil target, fields keep the first file's order.
 func NewPlan(sources []string, o Options, target *Target, s Selection) (*Plan, error) {
 	p, err := plan.New(s.request(sources, o, target))
 	if err != nil {
@@ -98,6 +99,12 @@ func (p *Plan) MarshalJSON() ([]byte, error) { return json.Marshal(p.plan) }
 // UnmarshalJSON implements json.Unmarshaler. It refuses a Plan of another version.
 func (p *Plan) UnmarshalJSON(data []byte) error { return p.plan.Decode(data) }
 
+// Reopen gives a Plan that came from JSON what that does not hold. It calls source, for the one that the Plan was
+// made of, only if [Redact] changes that. With a spool, it copies there the members of archives whose copy is gone.
+func (p *Plan) Reopen(source func() (string, error), spool string) error {
+	return p.plan.Reopen(source, spool)
+}
+
 // Notices returns what the user should be told about how the files will be read.
 func (p *Plan) Notices() []string { return p.plan.Notices }
 
@@ -106,7 +113,9 @@ func (p *Plan) Size() (files int, bytes int64) { return len(p.plan.Files), p.pla
 
 // HasSpool reports whether p reads the copy of a pipe in Selection.Spool.
 func (p *Plan) HasSpool() bool {
-	return slices.ContainsFunc(p.plan.Files, func(f plan.Entry) bool { return f.Source.IsSpooled() })
+	return slices.ContainsFunc(p.plan.Files, func(f plan.Entry) bool {
+		return f.Source.IsSpooled() || f.Source.IsCopied() && !f.Source.IsRepeatable()
+	})
 }
 
 // LeftOut counts the files that Selection.Loaded kept out of p.

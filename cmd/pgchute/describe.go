@@ -51,7 +51,7 @@ func describe(c *cli.Context) error {
 	}
 	table := c.String("table")
 	if table == "" {
-		table = pgx.Identifier{tableName(c.Args().First())}.Sanitize()
+		table = pgx.Identifier{tableName(preprocess.Redact(c.Args().First()))}.Sanitize()
 	}
 	return printDescription(c.App.Writer, table, description)
 }

@@ -23,7 +23,8 @@ func emitCommand() *cli.Command {
 		Name:      "emit",
 		Usage:     "write files to stdout as the data of one COPY",
 		ArgsUsage: "FILE...",
-		Description: `FILE is a file, a directory, a glob, or - for stdin. The output is UTF-8.
+		Description: `FILE is a file, a directory, a glob, members of an archive, a URL, or - for stdin.
+The output is UTF-8.
 Without --table or --schema, fields keep the file's order.
 
 Examples:

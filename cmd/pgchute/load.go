@@ -23,9 +23,9 @@ var errRejects = errors.New("committed with rejects")
 func loadCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "load",
-		Usage:     "load local files over several connections, all or nothing",
+		Usage:     "load files or URLs over several connections, all or nothing",
 		ArgsUsage: "FILE...",
-		Description: `FILE is a file, a directory, a glob, or - for stdin.
+		Description: `FILE is a file, a directory, a glob, members of an archive, a URL, or - for stdin.
 It needs no superuser, and nothing installed in the database.
 The exit status is 0 when clean, 2 when committed with rejects or without some files, and 1 on failure.
 

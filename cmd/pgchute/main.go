@@ -73,7 +73,7 @@ func newApp() *cli.App {
 		ExitErrHandler:            func(*cli.Context, error) {},
 		Action: func(c *cli.Context) error {
 			if c.Args().Present() {
-				return fmt.Errorf("unknown command %q; see pgchute --help", c.Args().First())
+				return fmt.Errorf("unknown command %q; see pgchute --help", preprocess.Redact(c.Args().First()))
 			}
 			return cli.ShowAppHelp(c)
 		},

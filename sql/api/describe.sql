@@ -1,14 +1,18 @@
 -- Inferring a table from files.
 
--- Reads all of a server-side file, directory or glob, and returns a name, a type and a sample for each column.
+-- Reads all of a server-side file, directory, glob or URL, and returns a name, a type and a sample for each column.
 CREATE OR REPLACE FUNCTION pgchute.describe(source text, options jsonb DEFAULT '{}')
 RETURNS TABLE (name text, type text, sample text)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    request jsonb := jsonb_build_object('source', source, 'options', options);
+    folder text := pgchute._new_folder();
+    shown text := pgchute._redact(source);
     reply jsonb;
 BEGIN
-    reply := pgchute._request(pgchute._new_folder(), 'describe', request);
+    IF shown <> source THEN
+        PERFORM pgchute._put_secret(folder, source);
+    END IF;
+    reply := pgchute._request(folder, 'describe', jsonb_build_object('source', shown, 'options', options));
     PERFORM pgchute._raise_notices(pgchute._notices_in(reply));
     RETURN QUERY SELECT * FROM jsonb_to_recordset(reply -> 'columns') AS c (name text, type text, sample text);
 EXCEPTION WHEN OTHERS THEN

@@ -2,7 +2,7 @@
 -- and all must pass the caller's on. So they use no operator, which a schema
 -- on that path could replace, and leave the rest to functions that pin it.
 
--- Loads a server-side file, directory or glob through parallel sessions, all or nothing.
+-- Loads a server-side file, directory, glob or URL through parallel sessions, all or nothing.
 -- Where that is not safe it does what pgchute.copy does, and says why.
 CREATE OR REPLACE PROCEDURE pgchute.load(
     target regclass,
@@ -48,7 +48,7 @@ BEGIN
     END;
 END $$;
 
--- Loads a server-side file, directory or glob in the caller's transaction, and returns the number of rows loaded.
+-- Loads a server-side file, directory, glob or URL in the caller's transaction, and returns the rows loaded.
 CREATE OR REPLACE FUNCTION pgchute.copy(
     target regclass,
     source text,
@@ -82,11 +82,13 @@ EXCEPTION WHEN query_canceled OR OTHERS THEN
 END $$;
 
 -- Loads what an interrupted or failed load has not, so that each row is there once.
+-- source is needed only for a URL with a password or a query, which the history does not keep.
 CREATE OR REPLACE PROCEDURE pgchute.resume(
     load_id bigint,
     workers integer DEFAULT NULL,
     max_errors bigint DEFAULT NULL,
-    max_error_percent numeric DEFAULT NULL)
+    max_error_percent numeric DEFAULT NULL,
+    source text DEFAULT NULL)
 LANGUAGE plpgsql AS $$
 DECLARE
     written boolean := pg_catalog.pg_current_xact_id_if_assigned() IS NOT NULL;
@@ -98,7 +100,7 @@ BEGIN
     changes.max_errors := max_errors;
     changes.max_error_percent := max_error_percent;
     BEGIN
-        job := pgchute._resumed_job(load_id, changes, workers, pg_catalog.current_setting('search_path'));
+        job := pgchute._resumed_job(load_id, source, changes, workers, pg_catalog.current_setting('search_path'));
     EXCEPTION WHEN OTHERS THEN
         @raise_anew@
     END;

@@ -84,8 +84,14 @@ DECLARE
 BEGIN
     IF name IS NULL OR source IS NULL THEN
         RAISE null_value_not_allowed USING MESSAGE = 'name and source must not be null';
-    ELSIF NOT starts_with(source, '/') THEN
-        RAISE invalid_name USING MESSAGE = format('source must be an absolute path on the server, not "%s"', source);
+    ELSIF NOT starts_with(source, '/') AND NOT pgchute._is_url(source) THEN
+        RAISE invalid_name USING
+            MESSAGE = format('source must be an absolute path on the server, or a URL, not "%s"', source);
+    ELSIF pgchute._redact(source) <> source THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = 'a URL with a user, a password or a query cannot be attached',
+            DETAIL = 'Every role could read it in the catalogs, and so could whoever has a dump.',
+            HINT = 'Load it instead. For a private bucket, attach an s3:// URL and give the server the keys.';
     END IF;
     options := coalesce(options, '{}');
     IF template IS NULL THEN

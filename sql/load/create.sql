@@ -55,7 +55,7 @@ BEGIN
     SELECT array_agg(name ORDER BY ordinality), array_agg(pgchute._qualify_type(type, schemas) ORDER BY ordinality)
     INTO fields, types
     FROM pgchute.describe(source, options) WITH ORDINALITY;
-    PERFORM pgchute._create_shaped_table(qualified, fields, types, compute, source, caller_path);
+    PERFORM pgchute._create_shaped_table(qualified, fields, types, compute, pgchute._redact(source), caller_path);
 END $$;
 
 -- The body of create_table.

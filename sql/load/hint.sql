@@ -27,6 +27,7 @@ DECLARE
     own_hint text := job.error ->> 'hint';
     start_over constant text := format(
         'first remove those rows and SELECT pgchute.forget(%s), or else use mode insert_new or upsert', job.id);
+    resumed constant text := job.id || CASE WHEN job.had_secret THEN ', source => ...' ELSE '' END;
     obstacle text;
     ways text;
 BEGIN
@@ -43,11 +44,11 @@ BEGIN
         ways := format('It cannot be resumed, since %s. To load the files again, %s.', obstacle, start_over);
     ELSIF pgchute._is_bad_row(code) THEN
         ways := format('While the files are unchanged, CALL pgchute.resume(%s, max_errors => -1%s) loads the rest '
-            'and sets the bad rows aside. To load mended files, or with other options, %s.', job.id,
+            'and sets the bad rows aside. To load mended files, or with other options, %s.', resumed,
             CASE WHEN (job.arguments).max_error_percent IS NOT NULL THEN ', max_error_percent => 100' END, start_over);
     ELSE
         ways := format('While the files are unchanged, CALL pgchute.resume(%s) loads the rest. '
-            'To load them again instead, %s.', job.id, start_over);
+            'To load them again instead, %s.', resumed, start_over);
     END IF;
     -- After a changed file, a deadlock or a serialization failure, the error's own advice is to load again.
     IF code ^@ '40' OR code = '55000' AND obstacle IS NOT NULL THEN

@@ -19,7 +19,8 @@ BEGIN
         coalesce(job.id, nextval('pgchute._load_id')), nextval('pgchute._revision'), job.role, job.pid,
         job.target, job.target_id, pgchute._incarnation(),
         job.source, coalesce(job.options, 'null'),
-        jsonb_strip_nulls(to_jsonb(job.arguments) || jsonb_build_object('retry_of', job.retry_of)),
+        jsonb_strip_nulls(
+            to_jsonb(job.arguments) || jsonb_build_object('retry_of', job.retry_of, 'had_secret', job.had_secret)),
         job.phase::text, job.error, job.started_at, job.resumed_at,
         CASE WHEN job.phase NOT IN ('running', 'committing') THEN clock_timestamp() END,
         job.workers, job.serial_reason, job.files, job.files_skipped, job.bytes, counters.chunks,

@@ -25,7 +25,11 @@ BEGIN
     job.phase := 'new';
     job.target := coalesce(pgchute._qualified_name(target), target::text);
     job.target_id := target;
-    job.source := source;
+    job.source := pgchute._redact(source);
+    IF job.source <> source THEN
+        job.had_secret := true;
+        job.secret_url := source;
+    END IF;
     job.options := coalesce(options, '{}');
     job.arguments := pgchute._override(pgchute._default_arguments(), to_jsonb(arguments));
     -- That has stripped any null from within it, which the binary is to refuse.

@@ -181,7 +181,7 @@ END $$;
 
 -- The job for a call of resume, or null if the load is done. changes has the arguments that the call gives anew.
 CREATE OR REPLACE FUNCTION pgchute._resumed_job(
-    load bigint, changes pgchute._arguments, workers integer, caller_path text)
+    load bigint, source text, changes pgchute._arguments, workers integer, caller_path text)
 RETURNS pgchute._job LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     reopened record;
@@ -210,7 +210,7 @@ BEGIN
 
     arguments := pgchute._override(arguments, entry.arguments);
     arguments := pgchute._override(arguments, to_jsonb(changes));
-    job := pgchute._new_job(reopened.target, entry.source, coalesce(entry.options, 'null'),
+    job := pgchute._new_job(reopened.target, pgchute._source_to_resume(entry, source), coalesce(entry.options, 'null'),
         arguments, workers, coalesce(checkpoint.search_path, caller_path));
     -- Other loads may have taken its files since, so it is planned anew. Once part of it is in, they are refused.
     IF (job.arguments).skip_loaded AND checkpoint.ledger IS NULL THEN

@@ -10,6 +10,9 @@ DECLARE
     detail text;
     hint text;
 BEGIN
+    IF job.had_secret THEN
+        job := pgchute._hand_over_secret(job);
+    END IF;
     IF job.phase = 'new' AND (job.retry_of IS NOT NULL OR (job.arguments).add_columns) THEN
         BEGIN
             IF job.retry_of IS NOT NULL THEN

@@ -170,7 +170,9 @@ CREATE TYPE pgchute._job AS (
     -- The call.
     target            text,     -- the table's qualified name
     target_id         oid,
-    source            text,
+    source            text,     -- without the secret parts of a URL
+    had_secret        boolean,  -- the URL has such parts; else null
+    secret_url        text,     -- all of such a URL, until _run has moved it to the folder
     options           jsonb,    -- read options, which only the binary understands
     arguments         pgchute._arguments,
     requested_workers integer,  -- null leaves it to the binary

@@ -49,10 +49,10 @@ func TestFeaturesEndWithCopysRows(t *testing.T) {
 	}
 }
 
-func TestShapedRowsAreChecked(t *testing.T) {
-	b := startSmallBench(t, "orders", "constant,compute")
+func TestShapedAndDownloadedRowsAreChecked(t *testing.T) {
+	b := startSmallBench(t, "orders", "constant,compute,s3")
 	entries, err := b.measure(t.Context(), b.plan.workloads[0])
-	if err != nil || len(entries) != 5 {
+	if err != nil || len(entries) != 6 {
 		t.Fatalf("%d entries, %v", len(entries), err)
 	}
 }

@@ -20,6 +20,7 @@ type bench struct {
 	plan    plan
 	cluster *cluster.Cluster
 	admin   *pgx.Conn
+	s3      *cluster.S3 // while a workload needs it
 	// smallBuffers says how the server is running now.
 	smallBuffers bool
 }
@@ -129,6 +130,7 @@ func (b *bench) setBuffers(ctx context.Context, w workload.Workload) (err error)
 func (b *bench) measure(ctx context.Context, w workload.Workload) ([]*entry, error) {
 	dir := filepath.Join(b.cluster.FilesDir, w.Name)
 	defer os.RemoveAll(dir)
+	defer b.stopS3()
 	entries, err := b.prepare(ctx, w, dir)
 	if err != nil {
 		return nil, err

@@ -30,6 +30,7 @@ var targets = []target{
 	{"orders-indexed", "sync", "snapshot-expert", 1},
 	{"embeddings", "pgchute", "copy", 3.5},
 	{"orders", "gzip", "zcat", 1.8},
+	{"orders", "s3", "pgchute", 0.8},
 	{"orders", "constant", "pgchute", 0.95},
 	{"orders", "compute", "insert-select", 1.4},
 	{"orders", "violations", "copy", 1},

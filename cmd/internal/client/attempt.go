@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"math/rand/v2"
-	"os"
 	"runtime"
 	"slices"
 	"sync"
@@ -216,16 +215,15 @@ func (a *attempt) makePlan(ctx context.Context, conn *pgx.Conn) error {
 
 // chooseWorkers tells the user if the input is large enough for several, but must have one.
 func (a *attempt) chooseWorkers(ctx context.Context) (int, error) {
-	hasPipe := slices.ContainsFunc(a.inputs, func(in preprocess.Input) bool {
-		info, err := os.Stat(in.Path)
-		return err != nil || !info.Mode().IsRegular()
+	lacksSize := slices.ContainsFunc(a.inputs, func(in preprocess.Input) bool {
+		return hasPipe([]string{in.Path}) || in.Bytes == 0 && isOnTheWeb(in.Path)
 	})
 	workers, _ := policy.Workers(policy.Situation{
 		Requested:  a.Workers,
 		Cores:      runtime.GOMAXPROCS(0),
 		Remote:     true,
 		Work:       a.plan.Work(),
-		IgnoreSize: a.FixedChunks || hasPipe,
+		IgnoreSize: a.FixedChunks || lacksSize,
 	})
 	if a.policy.Replaces && workers == 1 && a.table.serialReason == "" && (a.Workers == nil || *a.Workers > 1) {
 		const query = "SELECT CASE WHEN pg_temp._replace_wants_workers($1, $2) THEN 2 ELSE 1 END"

@@ -100,7 +100,8 @@ func createDescribed(
 		return definition, err
 	}
 	const create = "SELECT pg_temp._create_shaped_table($1, $2, $3, $4, $5, pg_catalog.current_setting('search_path'))"
-	if _, err := conn.Exec(ctx, create, name, fields, types, asJSON(r.Arguments.Compute), r.Sources[0]); err != nil {
+	source := preprocess.Redact(r.Sources[0])
+	if _, err := conn.Exec(ctx, create, name, fields, types, asJSON(r.Arguments.Compute), source); err != nil {
 		return "", err
 	}
 	const list = `

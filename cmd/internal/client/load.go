@@ -5,13 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"sync/atomic"
 
 	"github.com/pgchute/pgchute/cmd/internal/policy"
 	"github.com/pgchute/pgchute/preprocess"
 )
 
-// Request is a load of local files.
+// Request is a load of files that this process reads.
 type Request struct {
 	DSN, Table string
 	Sources    []string
@@ -75,7 +76,10 @@ func Load(ctx context.Context, r Request) (result Result, err error) {
 			return result, err
 		}
 	}
-	if (r.policy.Replaces || r.policy.Rebuilds) && hasPipe(r.Sources) {
+	// Of several downloads, one that had to wait for its turn might be cut off.
+	downloads := slices.ContainsFunc(r.Sources, isOnTheWeb)
+	mayReadTwice := r.policy.Replaces || r.policy.Rebuilds
+	if mayReadTwice && (downloads || hasPipe(r.Sources)) || downloads && len(r.Sources) > 1 {
 		r.spool, err = os.MkdirTemp("", "pgchute-")
 		if err != nil {
 			return result, fromServer(err)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/pgchute/pgchute/cmd/internal/policy"
+	"github.com/pgchute/pgchute/preprocess"
 	"github.com/pgchute/pgchute/sql"
 )
 
@@ -134,6 +135,11 @@ func hasPipe(paths []string) bool {
 		info, err := os.Stat(path)
 		return path == "-" || err == nil && !info.Mode().IsRegular() && !info.IsDir()
 	})
+}
+
+// isOnTheWeb reports whether a source is a URL that may turn out to be like a pipe.
+func isOnTheWeb(source string) bool {
+	return preprocess.IsURL(source) && strings.HasPrefix(strings.ToLower(source), "http")
 }
 
 // advise tells the user of a large load about a faster way, if there is one.

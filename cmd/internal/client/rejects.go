@@ -89,6 +89,18 @@ func (r *rejects) toDevice() bool {
 	return err == nil && !info.Mode().IsRegular() && !info.IsDir()
 }
 
+// storedIn returns the local file that holds an input, which for a member is its archive. It is nil if none does.
+func storedIn(path string) fs.FileInfo {
+	info, err := os.Stat(path)
+	if above := filepath.Dir(path); err != nil && above != path {
+		return storedIn(above)
+	}
+	if err != nil || info.IsDir() {
+		return nil
+	}
+	return info
+}
+
 // checkPath finds out before the load, and not after, that a file must not or cannot be written.
 func (r *rejects) checkPath(path string) error {
 	info, err := os.Stat(path)
@@ -96,7 +108,7 @@ func (r *rejects) checkPath(path string) error {
 		return nil
 	}
 	for _, input := range r.inputs {
-		if other, statErr := os.Stat(input.Path); err == nil && statErr == nil && os.SameFile(info, other) {
+		if err == nil && os.SameFile(info, storedIn(input.Path)) {
 			return &preprocess.Error{
 				Code:    "22023",
 				Message: fmt.Sprintf("the rejects would replace %q, which is being loaded", path),

@@ -29,7 +29,7 @@ func NewReport(err error) *Report {
 // OnServer makes clear, in the error for a file that is missing or unreadable, whose files were looked for.
 func OnServer(err error) error {
 	e, ok := errors.AsType[*preprocess.Error](err)
-	if ok && (e.Code == "58P01" || e.Code == "42501") {
+	if ok && !preprocess.IsURL(e.File) && (e.Code == "58P01" || e.Code == "42501") {
 		e.Message += "; it is the database server that looked"
 		e.Hint = "The path must be on the server's machine, and readable by its OS user. " +
 			`For a file on the client, use "pgchute load".`

@@ -20,7 +20,11 @@ func lackingColumns(dir folder, argument string) (*columnsAnswer, error) {
 	if err != nil {
 		return nil, err
 	}
-	lacking, err := preprocess.LackingColumns([]string{r.Source}, options, target, r.selection())
+	sources, err := r.sources(dir)
+	if err != nil {
+		return nil, err
+	}
+	lacking, err := preprocess.LackingColumns(sources, options, target, r.selection())
 	return &columnsAnswer{lacking, policy.AddsColumnsReason}, OnServer(err)
 }
 

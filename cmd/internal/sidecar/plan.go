@@ -132,9 +132,13 @@ func (r *planRequest) open(dir folder, options preprocess.Options, keyed bool) (
 		if r.Kept != nil {
 			return r.Kept.plan(dir, options, target)
 		}
+		sources, err := r.sources(dir)
+		if err != nil {
+			return nil, err
+		}
 		selection := r.selection()
 		selection.Spool = string(dir)
-		return preprocess.NewPlan([]string{r.Source}, options, target, selection)
+		return preprocess.NewPlan(sources, options, target, selection)
 	}
 	p := &preprocess.Plan{}
 	if err := json.Unmarshal(r.Stored, p); err != nil {
@@ -154,6 +158,9 @@ func (r *planRequest) open(dir folder, options preprocess.Options, keyed bool) (
 	// With nothing left to read, it does not matter what has become of the files.
 	if p.Done(preprocess.Cursor{}) {
 		return p, nil
+	}
+	if err := p.Reopen(dir.secretSource, string(dir)); err != nil {
+		return nil, err
 	}
 	return p, p.Verify()
 }

@@ -115,10 +115,13 @@ func readPieces(file io.ReaderAt, first, last int) ([]byte, error) {
 	return pieces, err
 }
 
-// decodePlan also adds the time zone's offsets, if the helpers have left them in the folder.
+// decodePlan also adds a URL's secret and the time zone's offsets, if the helpers have left them in the folder.
 func (f folder) decodePlan(stored []byte) (*preprocess.Plan, error) {
 	p := &preprocess.Plan{}
 	if err := p.UnmarshalJSON(stored); err != nil {
+		return nil, err
+	}
+	if err := p.Reopen(f.secretSource, ""); err != nil {
 		return nil, err
 	}
 	zone, err := os.ReadFile(f.path("zone"))

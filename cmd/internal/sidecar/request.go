@@ -32,6 +32,24 @@ type reading struct {
 	Options json.RawMessage `json:"options"`
 }
 
+// secretFile holds a source that is a URL with a password or a query. Requests, which are on the command line,
+// have only what may be shown of it.
+const secretFile = "source"
+
+func (f folder) secretSource() (source string, err error) {
+	err = f.load(secretFile, &source)
+	return source, err
+}
+
+// sources returns the source as the caller gave it.
+func (r reading) sources(dir folder) ([]string, error) {
+	if !preprocess.IsURL(r.Source) || !dir.has(secretFile) {
+		return []string{r.Source}, nil
+	}
+	source, err := dir.secretSource()
+	return []string{source}, err
+}
+
 // parse checks r, and returns its options parsed and as they were given.
 func (r reading) parse() (options preprocess.Options, given map[string]any, err error) {
 	if json.Unmarshal(r.Options, (*exactObject)(&given)) != nil {
@@ -42,8 +60,8 @@ func (r reading) parse() (options preprocess.Options, given map[string]any, err 
 		}
 	}
 	options, err = preprocess.ParseOptions(given)
-	if err == nil && !filepath.IsAbs(r.Source) {
-		message := fmt.Sprintf("source must be an absolute path on the server, not %q", r.Source)
+	if err == nil && !filepath.IsAbs(r.Source) && !preprocess.IsURL(r.Source) {
+		message := fmt.Sprintf("source must be an absolute path on the server, or a URL, not %q", r.Source)
 		err = &preprocess.Error{Code: "42602", Message: message}
 	}
 	return options, given, err
@@ -53,13 +71,14 @@ func (r reading) parse() (options preprocess.Options, given map[string]any, err 
 func describe(dir folder, argument string) (*preprocess.Description, error) {
 	var r reading
 	err := readRequest(dir, argument, &r)
-	if err := errors.Join(err, dir.remove()); err != nil {
+	sources, secretErr := r.sources(dir)
+	if err := errors.Join(err, secretErr, dir.remove()); err != nil {
 		return nil, err
 	}
 	options, _, err := r.parse()
 	if err != nil {
 		return nil, err
 	}
-	description, err := preprocess.Describe([]string{r.Source}, options)
+	description, err := preprocess.Describe(sources, options)
 	return description, OnServer(err)
 }

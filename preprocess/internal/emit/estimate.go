@@ -28,7 +28,7 @@ type Estimate struct {
 func (s *Scan) Estimate() (e Estimate, err error) {
 	var stored, sampled, work, rows int64
 	for _, l := range s.Files {
-		stored += l.info.Size()
+		stored += l.size
 	}
 	for i := 0; i < len(s.Files) && sampled < estimateSample; i++ {
 		l := s.Files[i]
@@ -39,8 +39,8 @@ func (s *Scan) Estimate() (e Estimate, err error) {
 		n, bytes := countFront(p, estimateSample-sampled)
 		rows += n
 		sampled += bytes
-		work += bytes * (p.File(0).Work() / max(l.info.Size(), 1))
-		e.Divisible = len(s.Files) > 1 || p.File(0).Splittable()
+		work += bytes * (p.File(0).Work() / max(l.size, 1))
+		e.Divisible = (len(s.Files) > 1 || p.File(0).Splittable()) && !l.file.IsCopied()
 		e.Notices = append(e.Notices, p.Notices...)
 		p.Close()
 	}

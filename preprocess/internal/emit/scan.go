@@ -32,32 +32,58 @@ type Scan struct {
 
 // Listed is a file as it was when the query began.
 type Listed struct {
+	file *source.File
 	path string
-	info fs.FileInfo
+	size int64
+	info fs.FileInfo // of a local file; any other has its fingerprint by now
 }
 
-// List finds the files of a Scan, and reads none.
+// List finds the files of a Scan. It reads only archives, and the front of a URL.
+// What it copies out of an archive lasts as long as the files do.
 func List(pattern string) (files []Listed, err error) {
-	paths, err := source.Expand([]string{pattern})
+	found, err := new(source.Lister).List(pattern)
 	if err != nil {
 		return nil, err
 	}
-	for _, path := range paths {
-		info, err := os.Stat(path)
-		if err == nil && !info.Mode().IsRegular() {
-			err = fault.New(fault.NotSupported, "a pipe or device cannot be attached, since each scan reads it again").
-				WithHint("Save its content to a file, or load it.")
-		}
+	for _, f := range found {
+		l, err := fingerprint(f)
 		if err != nil {
-			return files, fault.InFile(path, err)
+			return files, fault.InFile(f.Path, err)
 		}
-		files = append(files, Listed{path, info})
+		files = append(files, l)
 	}
 	return files, nil
 }
 
+func fingerprint(f *source.File) (l Listed, err error) {
+	l = Listed{file: f, path: f.Path}
+	if !f.IsLocal() {
+		if !f.HasChecksum() { // which a listing of objects gives with their fingerprint
+			err = f.Identify()
+		}
+		l.size = f.Size
+		return l, err
+	}
+	if l.info, err = os.Stat(f.Path); err != nil {
+		return l, err
+	}
+	if !l.info.Mode().IsRegular() {
+		return l, fault.New(fault.NotSupported, "a pipe or device cannot be attached, since each scan reads it again").
+			WithHint("Save its content to a file, or load it.")
+	}
+	l.size = l.info.Size()
+	return l, nil
+}
+
 // verify keeps parts that run one after another from reading two versions of a file.
 func (l Listed) verify(growing bool) error {
+	if l.info == nil {
+		if l.file.IsRepeatable() {
+			return nil
+		}
+		return fault.New(fault.NotSupported, "the server gives no ETag, so parts could read different versions").
+			WithHint("Attach it with one part.")
+	}
 	now, err := os.Stat(l.path)
 	if err != nil {
 		return err
@@ -81,7 +107,7 @@ func (s *Scan) Balance() (seed uint32) {
 	for try := uint32(1); try <= tries; try++ {
 		shares := make([]int64, s.Part.Count)
 		for _, l := range s.Files {
-			shares[split.FirstOwner(l.path, try, s.Part.Count)-1] += l.info.Size()
+			shares[split.FirstOwner(l.path, try, s.Part.Count)-1] += l.size
 		}
 		if largest := slices.Max(shares); largest < best {
 			best = largest
@@ -137,7 +163,7 @@ func (s *Scan) writeFile(e *emitter, l Listed) error {
 
 // plan returns the Plan of one file.
 func (s *Scan) plan(l Listed) (*plan.Plan, error) {
-	request := plan.Request{Sources: []string{l.path}, Options: s.Options, Target: s.Target}
+	request := plan.Request{Listed: []*source.File{l.file}, Options: s.Options, Target: s.Target}
 	p, err := plan.New(request)
 	if err == nil && s.Part.Count > 1 {
 		err = l.verify(s.Options.DropsTail())

@@ -79,16 +79,20 @@ type partitioning struct {
 }
 
 // planFolders decides which columns the folders fill. table is nil if there is none, and then each key becomes one.
-func (pl *planner) planFolders(r *Request, paths []string, table []detect.Column) error {
+func (pl *planner) planFolders(r *Request, files []*source.File, table []detect.Column) error {
 	o := &pl.plan.Options
+	var paths []string
+	for _, f := range files {
+		paths = append(paths, f.Path)
+	}
 	for _, x := range r.Excerpts {
-		paths = append(slices.Clip(paths), x.Source.Path)
+		paths = append(paths, x.Source.Path)
 	}
 	keys := keysOf(paths)
 	if len(keys) == 0 && len(paths) > 0 {
 		return fault.New(fault.BadOption, "option hive_partitions is set, but no file is in a folder named key=value")
 	}
-	fields := r.fieldsOfFirst(paths)
+	fields := r.fieldsOfFirst(files)
 	pl.folders = partitioning{fromFolder: map[string]string{}, fromField: map[string]string{}}
 	constants := options.Constants{}
 	maps.Copy(constants, o.Constants)
@@ -116,9 +120,9 @@ func (pl *planner) planFolders(r *Request, paths []string, table []detect.Column
 }
 
 // fieldsOfFirst returns the fields of the first file, after option rename. A fault in it is left for planning to find.
-func (r *Request) fieldsOfFirst(paths []string) *names.Index {
+func (r *Request) fieldsOfFirst(files []*source.File) *names.Index {
 	var fields []string
-	file := r.first(paths)
+	file := r.first(files)
 	if file != nil {
 		layout, _, _ := detect.File(file, &r.Options, nil, false)
 		fields = namesOf(layout.Columns)
@@ -127,14 +131,14 @@ func (r *Request) fieldsOfFirst(paths []string) *names.Index {
 }
 
 // first returns nil unless the first input is a file that can be read twice.
-func (r *Request) first(paths []string) *source.File {
+func (r *Request) first(files []*source.File) *source.File {
 	if len(r.Excerpts) > 0 {
 		return r.Excerpts[0].Source
 	}
-	if len(paths) == 0 || len(foldersOf(paths[0])) == 0 {
+	if len(files) == 0 || len(foldersOf(files[0].Path)) == 0 {
 		return nil
 	}
-	file, _, err := r.inspect(paths[0], nil)
+	file, _, err := r.inspect(files[0], nil)
 	if err != nil {
 		return nil
 	}

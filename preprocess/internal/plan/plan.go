@@ -1,6 +1,6 @@
 // Package plan decides, once, how each file of a load is read.
 //
-//	sources --expand--> paths --inspect--> source.File --detect--> Layout --prove date order--> Plan
+//	sources --list, inspect--> source.File --detect--> Layout --prove date order--> Plan
 //
 // A Plan travels to other processes as JSON and is stored with an interrupted
 // load, so the JSON of version 1 must stay readable.
@@ -51,6 +51,8 @@ type Plan struct {
 
 	// common has the columns of every chunk of a keyed load, or is nil if each has those of its files.
 	common []detect.Column
+	// lister has the copies of archives' members, unless a Pipes does.
+	lister *source.Lister
 }
 
 // Entry is what a Plan stores about one file.
@@ -124,6 +126,7 @@ func (p *Plan) Clone() *Plan {
 
 // Close releases the pipes among the files, unless a Pipes keeps them.
 func (p *Plan) Close() {
+	p.lister.Close()
 	if p.KeepPipes {
 		return
 	}
@@ -141,17 +144,7 @@ func (p *Plan) Size() (bytes int64) {
 }
 
 // Verify fails if any file is no longer the one that was planned. A pipe cannot change.
-func (p *Plan) Verify() error {
-	for _, f := range p.Files {
-		if !f.Source.Stored() {
-			continue
-		}
-		if err := f.Source.Verify(); err != nil {
-			return fault.InFile(f.Source.Path, err)
-		}
-	}
-	return nil
-}
+func (p *Plan) Verify() error { return source.Verify(p.sources()) }
 
 // OneStatement reports whether triggers or keys could tell several COPYs from one.
 func (p *Plan) OneStatement() bool { return p.Target != nil && p.Target.OneStatement }

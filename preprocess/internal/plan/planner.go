@@ -17,8 +17,9 @@ import (
 
 // Request says which files to plan, and for what.
 type Request struct {
-	// Sources are paths, directories, globs, or "-" for stdin.
+	// Sources are paths, directories, globs, URLs, or "-" for stdin. Listed are further files.
 	Sources []string
+	Listed  []*source.File
 	Options options.Options
 	// With no Target, the first file that shows any columns stands in for one.
 	Target *Target
@@ -55,8 +56,13 @@ type planner struct {
 }
 
 // New inspects the files of r.
-func New(r Request) (*Plan, error) {
-	p := &Plan{Version: version, Options: r.Options, KeepPipes: r.Pipes != nil}
+func New(r Request) (_ *Plan, err error) {
+	p := &Plan{Version: version, Options: r.Options, KeepPipes: r.Pipes != nil, lister: &source.Lister{Spool: r.Spool}}
+	defer func() {
+		if err != nil {
+			p.Close()
+		}
+	}()
 	pl := planner{plan: p, widen: r.Widen, adds: r.AddColumns, notices: newNotices(), layouts: map[string][]int{}}
 	pl.required = r.Required
 	pl.fields = r.Fields
@@ -65,9 +71,9 @@ func New(r Request) (*Plan, error) {
 		return nil, err
 	}
 	// A fault in the options comes before a missing file.
-	paths, listingErr := r.expand()
+	files, listingErr := r.list(p)
 	if r.Options.HivePartitions && listingErr == nil {
-		if err := pl.planFolders(&r, paths, columns); err != nil {
+		if err := pl.planFolders(&r, files, columns); err != nil {
 			return nil, err
 		}
 	}
@@ -80,18 +86,19 @@ func New(r Request) (*Plan, error) {
 		return nil, listingErr
 	}
 	for _, pattern := range r.Sources {
-		pl.notices.addSource(pattern)
+		pl.notices.addSource(source.Redact(pattern))
 	}
 	loaded := checksumsOf(r.Loaded)
-	var leftOut []string
-	for _, path := range paths {
-		file, isLoaded, err := r.inspect(path, loaded)
+	files, leftOut := withoutLoaded(files, loaded)
+	for listed := range source.Ahead(files) {
+		path := listed.Path
+		file, isLoaded, err := r.inspect(listed, loaded)
 		if isLoaded {
 			leftOut = append(leftOut, path)
 		} else if err == nil {
 			err = pl.causeOf(pl.add(file), file)
 		}
-		if err != nil && !pl.skip(path, file, err) {
+		if err != nil && !pl.skip(listed, file, err) {
 			return nil, fault.InFile(path, err)
 		}
 	}

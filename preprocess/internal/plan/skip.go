@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -29,8 +30,8 @@ type ownError struct{ error }
 func (e ownError) Unwrap() error { return e.error }
 
 // skip leaves out a file that has failed, and reports whether it may. file is nil if it could not be inspected.
-func (pl *planner) skip(path string, file *source.File, err error) bool {
-	p := pl.plan
+func (pl *planner) skip(listed, file *source.File, err error) bool {
+	p, path := pl.plan, listed.Path
 	if _, isOwn := errors.AsType[ownError](err); isOwn || !p.Options.Effect.SkipsFiles {
 		return false
 	}
@@ -38,6 +39,9 @@ func (pl *planner) skip(path string, file *source.File, err error) bool {
 	if info, err := os.Stat(path); err == nil {
 		skipped.Bytes = info.Size()
 		skipped.Modified = info.ModTime().UTC()
+	} else if known := cmp.Or(file, listed); known.ModTime != 0 {
+		skipped.Bytes = known.Size
+		skipped.Modified = time.Unix(0, known.ModTime).UTC()
 	}
 	if file != nil && !p.KeepPipes {
 		_ = file.Close() // nothing was written

@@ -27,10 +27,20 @@ func (f *File) Metered(from, to int64) (*File, *Meter) {
 	roundUp := func(off int64) int64 { return min((off+sumBlock-1)/sumBlock*sumBlock, f.Size) }
 	metered := *f
 	metered.meter = &Meter{file: f, from: from, to: to, next: roundUp(from), end: roundUp(to)}
+	if m := metered.meter; f.HasChecksum() {
+		// The range that has the first byte gives all of it.
+		m.next, m.end = 0, 0
+		if from == 0 && to > 0 {
+			m.sum = uint64(f.object.Sum) ^ f.ChecksumMask
+		}
+	}
 	return &metered, metered.meter
 }
 
-// Stored reports whether f is a regular file or a spooled stream. Only those have a size and a checksum.
+// HasChecksum reports whether f is an object whose checksum follows from its ETag, and so takes no reading.
+func (f *File) HasChecksum() bool { return f.object != nil && f.object.Sum != 0 }
+
+// Stored reports whether f is anything but a stream that is not spooled. Only those have a size and a checksum.
 func (f *File) Stored() bool { return !f.Stream || f.spool != "" }
 
 // Checksum reads all of a Stored file.
@@ -47,7 +57,7 @@ func (m *Meter) Sum() (int64, error) {
 	if m.next == m.end {
 		return int64(m.sum), nil
 	}
-	s, err := m.file.kind().open(m.file)
+	s, err := m.file.openStored()
 	if err != nil {
 		return 0, err
 	}

@@ -29,14 +29,20 @@ type decompressor struct {
 	err    error
 }
 
-// decompressed takes over s, also when it fails.
-func decompressed(s store, format string) (io.ReadCloser, error) {
+// decompressed takes over s, also when it fails. member is nil unless s is one of a zip archive.
+func decompressed(s store, format string, member *zipEntry) (io.ReadCloser, error) {
 	d := &decompressor{format: format, store: s}
+	stored := &storeReader{store: s, end: toEnd}
 	var err error
-	if format == "zip" {
+	switch {
+	case member != nil:
+		if d.r, err = member.open(stored); err == nil && format != "zip" {
+			d.r, err = openFormat(format, d.r)
+		}
+	case format == "zip":
 		d.r, err = openZip(s)
-	} else {
-		d.r, err = openFormat(format, &storeReader{store: s, end: toEnd})
+	default:
+		d.r, err = openFormat(format, stored)
 	}
 	if err != nil {
 		err = explain(s, format, err)

@@ -182,9 +182,9 @@ func TestZipMember(t *testing.T) {
 	f := carried(must(Inspect(writeFile(t, "b.zip", data), Config{})))
 	wantText(t, f.Name(), "a.tsv")
 	wantText(t, must(readAll(f.Open())), sample)
-	for _, method := range zipMethods {
-		wantText(t, must(load(zippedRaw(method.id, 0, compressedSamples()[method.format]), Config{})), sample)
-		_, err := load(zippedRaw(method.id, 0, ""), Config{})
+	for method, format := range zipMethods {
+		wantText(t, must(load(zippedRaw(method, 0, compressedSamples()[format]), Config{})), sample)
+		_, err := load(zippedRaw(method, 0, ""), Config{})
 		wantFault(t, err, fault.BadFormat, "zip")
 	}
 	_, err := load(zipped(""), Config{})

@@ -1,8 +1,8 @@
-// Package source turns paths into streams of UTF-8.
+// Package source turns paths and URLs into streams of UTF-8.
 //
-//	argument --Expand--> path --Inspect--> File
+//	argument --List--> File --Inspect--> File, with its fingerprint, compression and encoding
 //
-//	file, or recorded stream --> decompress --> drop BOM --> decode --> caller
+//	file, object, member or recorded stream --> decompress --> drop BOM --> decode --> caller
 //
 // Inspect looks at the content once. The File that it returns can travel to
 // another process as JSON and be read there with no further detection. A stage
@@ -18,6 +18,7 @@ import (
 	"io"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
 )
@@ -28,6 +29,7 @@ const headSize = 1024
 // File is an inspected input. Readers of a regular file are independent of
 // each other and may run at the same time.
 type File struct {
+	// Path can be shown and stored. That of a URL lacks its secret parts.
 	Path string
 	// Size is the stored size, before decompression. A stream has none until it is spooled.
 	Size          int64
@@ -46,6 +48,14 @@ type File struct {
 	spool   string     // where Spool put the stream
 	stream  *recording // nil after Spool, and in other processes
 	meter   *Meter     // see Metered
+
+	entry  *entry                  // of an archive's member
+	object *object                 // of a remote file that is no stream
+	url    string                  // with its secret parts, which JSON leaves out
+	front  *atomic.Pointer[[]byte] // an object's first bytes, while it is planned
+
+	identified   bool
+	unidentified error // why it could not be
 }
 
 // Config says how Inspect takes a file.
@@ -60,17 +70,46 @@ type Config struct {
 	Growing bool
 }
 
-// Inspect takes the fingerprint of path ("-" is stdin) and finds its
-// compression and encoding. Only a stream stays open, until Close.
-func Inspect(path string, c Config) (*File, error) {
-	f := &File{Path: path, growing: c.Growing}
+// Inspect is File.Inspect for a local file, or "-" for stdin.
+func Inspect(path string, c Config) (*File, error) { return (&File{Path: path}).Inspect(c) }
+
+// Identify takes the fingerprint of a listed file, unless it has one. It opens a stream, until Close.
+func (f *File) Identify() error {
+	if f.identified || f.entry != nil || f.unidentified != nil {
+		return f.unidentified
+	}
+	err := f.kind().identify(f)
+	f.identified = err == nil
+	return err
+}
+
+// IsLocal reports whether Path is one that the operating system knows.
+func (f *File) IsLocal() bool { return f.entry == nil && !IsURL(f.Path) }
+
+// IsMember reports whether f lies in an archive.
+func (f *File) IsMember() bool { return f.entry != nil }
+
+// IsCopied reports whether f is a member that was copied out when its archive was listed.
+func (f *File) IsCopied() bool { return f.entry != nil && f.entry.Copied }
+
+// IsRepeatable reports whether another process that lists f can tell that it reads the same.
+func (f *File) IsRepeatable() bool { return !f.origin().Stream }
+
+// Key tells apart the streams of one process. It may hold a secret.
+func (f *File) Key() string { return f.Path + f.url }
+
+// Inspect returns a copy of a listed file that has its fingerprint, its compression
+// and its encoding. Only a stream stays open, until Close.
+func (f *File) Inspect(c Config) (*File, error) {
+	f = new(*f)
+	f.growing = c.Growing && f.IsLocal()
 	if c.Encoding != "" {
 		var err error
 		if c.Encoding, err = LookupEncoding(c.Encoding); err != nil {
 			return nil, err
 		}
 	}
-	if err := f.kind().identify(f); err != nil {
+	if err := f.Identify(); err != nil {
 		return nil, err
 	}
 	if err := f.inspectContent(c); err != nil {
@@ -93,12 +132,16 @@ func InspectCopy(path, stored, encoding string) (f *File, err error) {
 }
 
 func (f *File) inspectContent(c Config) error {
+	if f.zipEntry() != nil {
+		f.Compression = "zip"
+	}
 	head, err := f.head()
 	if err != nil {
 		return err
 	}
-	if f.Compression = compressionOf(head); f.Compression != "" {
-		if f.Compression == "zip" {
+	// A member of a zip archive may be a compressed file, but no further archive.
+	if found := compressionOf(head); found != "" && found != f.Compression {
+		if f.Compression = found; found == "zip" {
 			if f.member, err = f.zipMemberName(); err != nil {
 				return err
 			}
@@ -168,14 +211,18 @@ func (f *File) openContent(last bool) (io.ReadCloser, error) {
 	if f.Compression == "" {
 		return &storeReader{store: s, end: toEnd}, nil
 	}
-	return decompressed(s, f.Compression)
+	return decompressed(s, f.Compression, f.zipEntry())
 }
 
 // Splittable reports whether the file can be read from any offset and scanned
 // for ASCII without being decoded. A stream can be once it is spooled.
+//
+// A remote file is not, even where ranges are served: finding where its records
+// end would download it a second time. Its one reader fetches ranges side by side.
 func (f *File) Splittable() bool {
 	c := findCharset(f.Encoding)
-	return f.Stored() && f.Compression == "" && c != nil && c.keepsASCII()
+	isRemote := f.origin().object != nil && !f.IsCopied()
+	return f.Seekable() && !isRemote && c != nil && c.keepsASCII()
 }
 
 // OpenRaw returns the bytes from start up to end (or Size, if that is less) as

@@ -97,7 +97,10 @@ func TestName(t *testing.T) {
 
 func TestJSONKeepsEveryField(t *testing.T) {
 	for _, name := range []string{"é<\"", "caf\xe9"} {
-		f := File{name, 1, 2, 1 << 63, 4, "zip", "UTF8", 3, true, 1 << 63, true, 5, name + "m", name + "s", nil, nil}
+		f := File{
+			Path: name, Size: 1, ModTime: 2, Inode: 1 << 63, Device: 4, Compression: "zip", Encoding: "UTF8", BOM: 3,
+			Stream: true, ChecksumMask: 1 << 63, growing: true, headSum: 5, member: name + "m", spool: name + "s",
+		}
 		if got := *carried(&f); got != f {
 			t.Errorf("got %+v, want %+v", got, f)
 		}

@@ -20,16 +20,19 @@ type fileJSON struct {
 	HeadSum     uint32    `json:"head_sum,omitempty"`
 	Member      exactName `json:"member,omitempty"`
 	Spool       exactName `json:"spool,omitempty"`
+	Entry       *entry    `json:"entry,omitempty"`
+	Object      *object   `json:"object,omitempty"`
 
 	ChecksumMask uint64 `json:"checksum_mask,omitempty,string"`
 }
 
-// MarshalJSON writes all that another process needs to read the file.
+// MarshalJSON writes all that another process needs to read the file, except the secret parts of a URL.
 func (f File) MarshalJSON() ([]byte, error) {
 	return json.Marshal(fileJSON{
 		Path: exactName(f.Path), Size: f.Size, ModTime: f.ModTime, Inode: f.Inode, Device: f.Device,
 		Compression: f.Compression, Encoding: f.Encoding, BOM: f.BOM, Stream: f.Stream,
 		Growing: f.growing, HeadSum: f.headSum, Member: exactName(f.member), Spool: exactName(f.spool),
+		Entry: f.entry, Object: f.object,
 		ChecksumMask: f.ChecksumMask,
 	})
 }
@@ -44,6 +47,7 @@ func (f *File) UnmarshalJSON(data []byte) error {
 		Path: string(j.Path), Size: j.Size, ModTime: j.ModTime, Inode: j.Inode, Device: j.Device,
 		Compression: j.Compression, Encoding: j.Encoding, BOM: j.BOM, Stream: j.Stream,
 		growing: j.Growing, headSum: j.HeadSum, member: string(j.Member), spool: string(j.Spool),
+		entry: j.Entry, object: j.Object,
 		ChecksumMask: j.ChecksumMask,
 	}
 	return nil

@@ -31,7 +31,16 @@ func (local) checkFolder(arg string) error {
 // list takes a path that exists literally, even if it holds *, ? or [. A directory or glob gives regular files,
 // through symbolic links, and leaves out dotfiles unless the pattern asks for them. A ** between
 // separators crosses folders, and below it names that start with _ are left out too.
-func (local) list(arg string) ([]string, error) {
+func (local) list(arg string) ([]*File, error) {
+	paths, err := localPaths(arg)
+	files := make([]*File, len(paths))
+	for i, path := range paths {
+		files[i] = &File{Path: path}
+	}
+	return files, err
+}
+
+func localPaths(arg string) ([]string, error) {
 	if arg == "-" {
 		return []string{arg}, nil
 	}
@@ -138,14 +147,10 @@ func list(dir, pattern, hidden string) ([]string, error) {
 	if err != nil {
 		return nil, accessError(dir, err)
 	}
-	pattern = strings.ReplaceAll(pattern, "[!", "[^") // the shell's spelling
 	var names []string
 	for _, entry := range entries {
-		name := entry.Name()
-		// A malformed pattern matches nothing, as in the shell.
-		matches, _ := filepath.Match(pattern, name)
-		if matches && (!strings.ContainsAny(name[:1], hidden) && !isMarker(name) || pattern[0] == name[0]) {
-			names = append(names, name)
+		if matchesName(pattern, entry.Name(), hidden) {
+			names = append(names, entry.Name())
 		}
 	}
 	return names, nil

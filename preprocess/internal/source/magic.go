@@ -39,9 +39,10 @@ func announces(head []byte, magic string) bool {
 }
 
 const (
-	hintUnpack = "Unpack it and load the files that it holds."
-	hintExport = "Export the data as CSV or JSON and load that."
-	hintSheet  = "Save the sheet as CSV and load that."
+	hintUnpack  = "Unpack it and load the files that it holds."
+	hintMembers = "Name its members after a slash, as in feed.zip/stops.txt or all.tar.gz/**/*.csv."
+	hintExport  = "Export the data as CSV or JSON and load that."
+	hintSheet   = "Save the sheet as CSV and load that."
 )
 
 // binaryFormats are mistaken for loadable files often enough to be named.
@@ -50,8 +51,6 @@ var binaryFormats = []struct {
 	offset            int
 	magic, name, hint string
 }{
-	{257, "ustar\x0000", "a tar archive", hintUnpack},
-	{257, "ustar  \x00", "a tar archive", hintUnpack},
 	{0, "7z\xbc\xaf\x27\x1c", "a 7z archive", hintUnpack},
 	{0, "Rar!\x1a\x07", "a RAR archive", hintUnpack},
 	{0, "\x04\x22\x4d\x18", "lz4 data", "Decompress it with lz4 -d first."},
@@ -71,6 +70,10 @@ func refuseBinary(head []byte, compression string) error {
 			return fault.New(fault.NotSupported, "input is compressed twice: %s%s", inner, inside).
 				WithHint("Undo the outer %s compression first.", compression)
 		}
+	}
+	if isTar(head) {
+		return fault.New(fault.NotSupported, "input is a tar archive%s, not one of its members", inside).
+			WithHint(hintMembers)
 	}
 	for _, b := range binaryFormats {
 		if len(head) > b.offset && bytes.HasPrefix(head[b.offset:], []byte(b.magic)) {

@@ -17,7 +17,9 @@ type Random struct {
 
 // Seekable reports whether any process can read a range of the content without reading what precedes it.
 // Offsets in the content are then those of the stored bytes.
-func (f *File) Seekable() bool { return f.Stored() && f.Compression == "" }
+func (f *File) Seekable() bool {
+	return f.Stored() && f.Compression == "" && (f.object == nil || !f.object.NoRanges)
+}
 
 // OpenRandom works on every file. One that is not Seekable is first read to its end, and all but
 // its first megabytes are kept in a temporary file. So open such a file as few times as possible.

@@ -11,7 +11,7 @@ import (
 // toEnd is an offset past any input.
 const toEnd = math.MaxInt64
 
-// store is an input's bytes as they arrive: a regular file or a recorded stream.
+// store is an input's bytes as they arrive: those of a file, an object, a member or a recorded stream.
 type store interface {
 	// readSome is ReadAt, except that it may return fewer bytes without an
 	// error. It never returns both bytes and an error.
@@ -31,20 +31,19 @@ func (f *File) openStore(last bool) (store, error) {
 		return nil, fault.New(fault.NotSupported, "a stream can only be read by the process that opened it").
 			WithHint("Save the input to a file first.")
 	}
-	s, err := f.kind().open(f)
+	s, err := f.openStored()
 	if err == nil && f.meter != nil {
 		s = meteredStore{s, f.meter}
 	}
 	return s, err
 }
 
-// Verify fails if f may no longer hold what Inspect saw.
-func (f *File) Verify() error {
-	s, err := f.openStore(false)
-	if err == nil {
-		_ = s.Close() // nothing was written
+// openStored returns the bytes of a file that is Stored.
+func (f *File) openStored() (store, error) {
+	if f.entry != nil {
+		return f.openMember()
 	}
-	return err
+	return f.kind().open(f)
 }
 
 // storeReader reads a range of a store, and verifies the store before it reports the end.

@@ -40,6 +40,13 @@ type tempFile struct {
 	linked bool // Windows cannot remove an open file
 }
 
+func (t *tempFile) close() {
+	_ = t.Close()
+	if t.linked {
+		_ = os.Remove(t.Name())
+	}
+}
+
 // replay returns the stream from its start. With last, recording stops.
 func (r *recording) replay(last bool) (store, error) {
 	r.mu.Lock()
@@ -144,10 +151,7 @@ func (r *recording) release() error {
 		_ = rest.release() // it reads from r, and wrote nothing else
 	}
 	if t := r.overflow.Load(); t != nil {
-		_ = t.Close()
-		if t.linked {
-			_ = os.Remove(t.Name())
-		}
+		t.close()
 	}
 	if err := r.src.Close(); err != nil {
 		return readError(err)

@@ -29,6 +29,22 @@ func writeFile(t testing.TB, name, content string) string {
 	return path
 }
 
+// Expand returns the paths that arguments name.
+func Expand(args []string) (paths []string, err error) {
+	var l Lister
+	defer l.Close()
+	for _, arg := range args {
+		files, err := l.List(arg)
+		if err != nil {
+			return nil, err
+		}
+		for _, f := range files {
+			paths = append(paths, f.Path)
+		}
+	}
+	return paths, nil
+}
+
 // inspectStream is Inspect for a stream that delivers r.
 func inspectStream(r io.Reader, c Config) (*File, error) {
 	f := &File{Path: "-", Stream: true, stream: &recording{src: io.NopCloser(r)}}

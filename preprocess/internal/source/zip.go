@@ -2,7 +2,6 @@ package source
 
 import (
 	"archive/zip"
-	"bufio"
 	"bytes"
 	"encoding/binary"
 	"errors"
@@ -10,8 +9,6 @@ import (
 	"math"
 	"path"
 	"strings"
-
-	"github.com/klauspost/compress/flate"
 
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
 )
@@ -23,10 +20,10 @@ const (
 )
 
 // zipMethods are those beyond store and deflate that we have a decompressor for.
-var zipMethods = [...]struct {
-	id     uint16
-	format string
-}{{12, "bzip2"}, {93, "zstd"}, {95, "xz"}}
+var zipMethods = map[uint16]string{12: "bzip2", 93: "zstd", 95: "xz"}
+
+// largestDirectory is how many bytes an archive's list of its members may have.
+const largestDirectory = 128 << 20
 
 func (f *File) zipMemberName() (string, error) {
 	s, err := f.openStore(false)
@@ -46,16 +43,11 @@ func openZip(s store) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	const encrypted = 1
-	if member.Flags&encrypted != 0 {
-		return nil, unreadableFormat("an encrypted zip archive", hintUnpack)
+	offset, length, err := zipRange(s, member)
+	if err != nil {
+		return nil, err
 	}
-	r, err := member.Open()
-	if errors.Is(err, zip.ErrAlgorithm) {
-		return nil, fault.New(fault.NotSupported, "zip compression method %d is not supported", member.Method).
-			WithHint("Unpack the archive first. Windows uses method 9 (Deflate64) for large files.")
-	}
-	return r, err
+	return zipEntryOf(member).open(&storeReader{store: window{s, offset, length}, end: toEnd})
 }
 
 // zipMember returns the archive's one file.
@@ -84,7 +76,7 @@ func zipMember(s store) (*zip.File, error) {
 		return files[0], nil
 	}
 	return nil, fault.New(fault.NotSupported, "zip archive holds %d files, not one, starting with %s and %s",
-		len(files), fault.Show([]byte(files[0].Name)), fault.Show([]byte(files[1].Name))).WithHint(hintUnpack)
+		len(files), fault.Show([]byte(files[0].Name)), fault.Show([]byte(files[1].Name))).WithHint(hintMembers)
 }
 
 // slashed mends the names that some Windows tools write.
@@ -99,28 +91,23 @@ func readZipDirectory(s store) (*zip.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	archive, err := zip.NewReader(storeAt{s}, size)
+	if err := checkZipClaims(storeAt{s}, size); err != nil {
+		return nil, err
+	}
+	limited := &directoryReader{storeAt{s}, largestDirectory + 1<<20}
+	archive, err := zip.NewReader(limited, size)
+	limited.left = toEnd
 	switch {
 	case errors.Is(err, zip.ErrFormat):
 		return nil, fault.New(fault.BadFormat, "zip archive is truncated or corrupt: its directory cannot be read").
 			WithHint("Copy or download the file again.")
 	case err != nil && !errors.Is(err, zip.ErrInsecurePath): // nothing is extracted
 		return nil, err
+	case len(archive.File) > mostEntries:
+		return nil, tooManyEntries()
 	}
 	if err := checkZipExtent(storeAt{s}, size-int64(len(archive.Comment))); err != nil {
 		return nil, err
-	}
-	archive.RegisterDecompressor(zip.Deflate, func(r io.Reader) io.ReadCloser {
-		return flate.NewReader(bufio.NewReaderSize(r, bufferSize))
-	})
-	for _, method := range zipMethods {
-		archive.RegisterDecompressor(method.id, func(r io.Reader) io.ReadCloser {
-			content, err := openFormat(method.format, r)
-			if err != nil {
-				return io.NopCloser(failedReader{err})
-			}
-			return content
-		})
 	}
 	return archive, nil
 }
@@ -187,11 +174,46 @@ func checkZipExtent(r io.ReaderAt, end int64) error {
 	return nil
 }
 
-type failedReader struct{ err error }
+// directoryReader lets package zip read no more than the largest directory, and its search for that.
+type directoryReader struct {
+	io.ReaderAt
+	left int64
+}
 
-func (r failedReader) Read([]byte) (int, error) {
-	if errors.Is(r.err, io.EOF) {
-		return 0, io.ErrUnexpectedEOF
+func (r *directoryReader) ReadAt(p []byte, off int64) (int, error) {
+	if r.left -= int64(len(p)); r.left < 0 {
+		return 0, directoryTooLarge()
 	}
-	return 0, r.err
+	return r.ReaderAt.ReadAt(p, off)
+}
+
+func directoryTooLarge() *fault.Error {
+	return fault.New(fault.LimitExceeded, "the archive's directory has more than %d MiB", largestDirectory>>20).
+		WithHint(hintUnpack)
+}
+
+// checkZipClaims refuses an archive of size bytes by what its end record says, before any memory is set aside for
+// its entries. Only the record of ZIP64 can say too much.
+func checkZipClaims(r io.ReaderAt, size int64) error {
+	const locatorMagic, locatorSize = "PK\x06\x07", 20
+	tail := make([]byte, min(size, locatorSize+zipEndSize+math.MaxUint16+1024))
+	if _, err := r.ReadAt(tail, size-int64(len(tail))); err != nil {
+		return err
+	}
+	at := bytes.LastIndex(tail, []byte(zipEndMagic)) - locatorSize
+	if at < 0 || string(tail[at:at+4]) != locatorMagic {
+		return nil
+	}
+	le := binary.LittleEndian
+	var record [56]byte
+	if _, err := r.ReadAt(record[:], int64(le.Uint64(tail[at+8:]))); err != nil {
+		return err
+	}
+	switch {
+	case le.Uint64(record[32:]) > mostEntries:
+		return tooManyEntries()
+	case le.Uint64(record[40:]) > largestDirectory:
+		return directoryTooLarge()
+	}
+	return nil
 }
