@@ -56,3 +56,17 @@ func TestExtensionArraysWithColonsGoAsText(t *testing.T) {
 	path := writeFile(t, "commas.csv", "id;g\n2;{"+point+","+point+"}\n")
 	wantError(t, db.load("t", path, "{}", 1), "XX000", "hex")
 }
+
+func TestParquetListsBecomeVectors(t *testing.T) {
+	db := newExtensionDatabase(t, "SET search_path = public, "+values.ExtensionSchema)
+	path := db.generateParquet([]parquetColumn{
+		{sqlType: "vector(3)", value: "[h / 1e19, -i, 1e-40]::FLOAT[3]"},
+		{sqlType: "vector", value: "[h / 7 ** x FOR x IN range(1 + i % 9)]"},
+		{sqlType: "halfvec", value: "[i / 3, 2]::FLOAT[]"},
+	}, 300, "COMPRESSION snappy")[0]
+	db.mustLoad("t", path, "{}", 1)
+	db.wantSame("t", "oracle")
+	for _, list := range []string{"[1, 2]", "[1, 2, NULL]", "[1, 2, 'nan']"} {
+		wantError(t, db.load("t", parquetOf(t, "SELECT "+list+"::FLOAT[] AS c0"), "{}", 1), "", "line 1", "c0")
+	}
+}

@@ -49,6 +49,14 @@ func TestFeaturesEndWithCopysRows(t *testing.T) {
 	}
 }
 
+func TestParquetEndsWithCopysRows(t *testing.T) {
+	b := startSmallBench(t, "metrics", "parquet")
+	entries, err := b.measure(t.Context(), b.plan.workloads[0])
+	if err != nil || len(entries) != 3 {
+		t.Fatalf("%d entries, %v", len(entries), err)
+	}
+}
+
 func TestShapedAndDownloadedRowsAreChecked(t *testing.T) {
 	b := startSmallBench(t, "orders", "constant,compute,s3")
 	entries, err := b.measure(t.Context(), b.plan.workloads[0])

@@ -89,7 +89,7 @@ var loaders = []contender{
 }
 
 func contenders() []contender {
-	return slices.Concat(loaders, features, shapings, gzips, objects, refreshes, snapshots)
+	return slices.Concat(loaders, features, shapings, gzips, parquets, objects, refreshes, snapshots)
 }
 
 // runsOn reports whether c can be measured on w.

@@ -19,6 +19,7 @@ const (
 	Quoted             // quoted text or a JSON string
 	Typed              // a JSON number, boolean or nested value, whose spelling no locale affects
 	Null
+	Encoded // a value as binary COPY has it, without its length: see Table
 )
 
 // Field is one value, free of quotes and escapes, as a span of Batch.Data.
@@ -46,6 +47,10 @@ type Column struct {
 	Type  pgtype.Type `json:"type"`
 	// Constant says that the field is the same in every row.
 	Constant bool `json:"-"`
+	// Declared is the SQL type that the file gives its field, if it has types.
+	Declared string `json:"declared,omitempty"`
+	// Encoded says that most of the field's values are of that Kind.
+	Encoded bool `json:"-"`
 }
 
 // Reader fills batches from one stream.
@@ -83,7 +88,10 @@ type Batch struct {
 	// Raw is the length of the raw input in Data. Last says that no input follows it.
 	Raw  int
 	Last bool
+	// Table is set if the file has no text.
+	Table Table
 
+	record       []byte // the last that Record has spelled
 	counted      uint32 // LineAt has counted countedLines line ends before this offset
 	countedLines int64
 	unswept      bool // Rows has some that were refused
@@ -108,6 +116,9 @@ func (b *Batch) Adopt(data []byte, kind Kind) Field {
 // LineAt returns the physical line of an offset in the raw input. A call reads
 // no more than lies between its offset and that of the call before.
 func (b *Batch) LineAt(offset uint32) int64 {
+	if b.Table != nil {
+		return b.Line + int64(offset)
+	}
 	if offset < b.counted/2 {
 		b.counted, b.countedLines = 0, 0
 	}

@@ -75,7 +75,9 @@ func (w *binaryWriter) appendPlainly(dst []byte, b *batch.Batch) ([]byte, int, b
 // append encodes the column's value in one row of b.
 func (c *binaryColumn) append(dst []byte, b *batch.Batch, row int) ([]byte, bool) {
 	if c.field != NoField {
-		if f := b.Fields[int(b.Rows[row].First)+c.field]; f.Kind != batch.Null {
+		if f := b.Fields[int(b.Rows[row].First)+c.field]; f.Kind == batch.Encoded {
+			return append(binary.BigEndian.AppendUint32(dst, f.Len), b.Value(f)...), true
+		} else if f.Kind != batch.Null {
 			return c.encode(dst, b.Value(f))
 		}
 	}

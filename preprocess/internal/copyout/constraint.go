@@ -21,7 +21,7 @@ import (
 //	mode = ANY (ARRAY['a'::text, 'b'::text])    a value that is in a list
 
 // rowTest reports whether a row passes, or may pass, a part of a constraint.
-type rowTest func(b *batch.Batch, fields []batch.Field) bool
+type rowTest func(b *batch.Batch, row batch.Row) bool
 
 // comparison orders two values, if it is sure of how they are spelled.
 type comparison func(a, b []byte) (order int, known bool)
@@ -96,9 +96,9 @@ func parseConjunct(columns []batch.Column, words []string) (check columnCheck, o
 	} else if len(operands) > 1 {
 		return check, false
 	} else if right := findColumn(columns, operands[0]); right != nil {
-		check.passes = func(b *batch.Batch, fields []batch.Field) bool {
-			other := fields[right.Field]
-			return other.Kind == batch.Null || passes(b.Value(fields[left.Field]), b.Value(other))
+		check.passes = func(b *batch.Batch, row batch.Row) bool {
+			own, other := b.Text(row, left.Field), b.Text(row, right.Field)
+			return other.Kind == batch.Null || passes(b.Value(own), b.Value(other))
 		}
 		return check, true
 	}

@@ -75,7 +75,11 @@ func (checks Precheck) First(b *batch.Batch) (row int, column *batch.Column) {
 					return i, d.column
 				}
 			} else if d.passes != nil {
-				if !d.passes(b, fields) {
+				if !d.passes(b, row) {
+					return i, d.column
+				}
+			} else if f.Kind == batch.Encoded {
+				if d.fits != nil && !d.fits(b.Value(b.Text(row, d.field))) {
 					return i, d.column
 				}
 			} else if int(f.Len) > d.safe && !d.fits(b.Value(*f)) {

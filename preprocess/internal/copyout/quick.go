@@ -24,6 +24,7 @@ const (
 	stepNextRow
 	stepNull
 	stepText
+	stepEncoded
 	stepInt2
 	stepInt4
 	stepInt8
@@ -89,6 +90,8 @@ func newRun(columns []batch.Column, zone *pgtype.Zone) *run {
 		kind := stepOfType[c.Type.Name]
 		if c.Field == NoField {
 			kind = stepNull
+		} else if c.Encoded {
+			kind = stepEncoded
 		} else if c.Type.Enum {
 			kind = stepText
 		}

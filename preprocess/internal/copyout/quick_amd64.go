@@ -44,13 +44,14 @@ func newStep(kind, field int) step {
 
 // The layout of a batch, for the assembly.
 const (
-	fieldSize = unsafe.Sizeof(batch.Field{})
-	fieldOff  = unsafe.Offsetof(batch.Field{}.Off)
-	fieldLen  = unsafe.Offsetof(batch.Field{}.Len)
-	fieldKind = unsafe.Offsetof(batch.Field{}.Kind)
-	kindNull  = uint8(batch.Null)
-	rowSize   = unsafe.Sizeof(batch.Row{})
-	rowFirst  = unsafe.Offsetof(batch.Row{}.First)
+	fieldSize   = unsafe.Sizeof(batch.Field{})
+	fieldOff    = unsafe.Offsetof(batch.Field{}.Off)
+	fieldLen    = unsafe.Offsetof(batch.Field{}.Len)
+	fieldKind   = unsafe.Offsetof(batch.Field{}.Kind)
+	kindNull    = uint8(batch.Null)
+	kindEncoded = uint8(batch.Encoded)
+	rowSize     = unsafe.Sizeof(batch.Row{})
+	rowFirst    = unsafe.Offsetof(batch.Row{}.First)
 )
 
 // The assembly multiplies by these sizes with shifts and scales.

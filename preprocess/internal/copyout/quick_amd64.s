@@ -10,6 +10,7 @@ ROUTINE(const_stepStop, ·quickStop)
 ROUTINE(const_stepNextRow, nextRow<>)
 ROUTINE(const_stepNull, alwaysNull<>)
 ROUTINE(const_stepText, text<>)
+ROUTINE(const_stepEncoded, encoded<>)
 ROUTINE(const_stepInt2, ·quickInt2)
 ROUTINE(const_stepInt4, ·quickInt4)
 ROUTINE(const_stepInt8, ·quickInt8)
@@ -134,6 +135,22 @@ TEXT text<>(SB), NOSPLIT, $0
 	VMOVDQU 32(SI)(BX*1), Y1
 	VMOVDQU Y0, 4(DI)
 	VMOVDQU Y1, 36(DI)
+	MOVL    CX, AX
+	BSWAPL  AX
+	MOVL    AX, (DI)
+	LEAQ    4(DI)(CX*1), DI
+	NEXT
+	EXITS
+
+// A value of up to 32 bytes that the reader has encoded. It is copied as text is.
+TEXT encoded<>(SB), NOSPLIT, $0
+	FIELD
+	CMPB    const_fieldKind(R8)(AX*1), $const_kindEncoded
+	JNE     stop
+	CMPL    CX, $32
+	JA      stop
+	VMOVDQU (SI)(BX*1), Y0
+	VMOVDQU Y0, 4(DI)
 	MOVL    CX, AX
 	BSWAPL  AX
 	MOVL    AX, (DI)

@@ -4,6 +4,7 @@
 package describe
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -84,10 +85,17 @@ func inferTypes(p *plan.Plan, columns []detect.Column, columnNames []string) (*D
 		}
 	}
 	hasDecimalComma := slices.ContainsFunc(surveys, (*infer.Column).HasDecimalComma)
+	declared := declaredTypes(p)
 	for i, s := range surveys {
 		column := DescribedColumn{Name: columnNames[i], Type: s.TypeGiven(order), Sample: s.Sample()}
 		if given, found := p.Options.Types[keys[i]]; found {
 			column.Type = given
+			d.Columns = append(d.Columns, column)
+			continue
+		}
+		if declared[keys[i]] != "" {
+			column.Type = declared[keys[i]]
+			d.followOwnOptions(p, keys[i], &column)
 			d.Columns = append(d.Columns, column)
 			continue
 		}
@@ -137,8 +145,9 @@ func survey(p *plan.Plan, wanted []detect.Column) (surveys []*infer.Column, rows
 		surveys = append(surveys, survey)
 	}
 	pass := read.Pass{Tolerant: p.Options.Tolerant, Final: !p.KeepPipes}
+	onlySamples := allDeclared(p)
 	for file := 0; file < len(p.Files) && err == nil; file++ {
-		f := p.File(file)
+		f, before := p.File(file), pass.Rows
 		columns := f.Fill(plan.Unfilled(wanted))
 		rules := f.NullRules()
 		rules.Watch = !p.Options.CopyCompatible
@@ -149,8 +158,15 @@ func survey(p *plan.Plan, wanted []detect.Column) (surveys []*infer.Column, rows
 					surveys[i].Add(b.Value(field), field.Kind)
 				}
 			}
+			if onlySamples {
+				return read.ErrStop
+			}
 			return nil
 		})
+		if errors.Is(err, read.ErrStop) {
+			rows, err = f.CountRows()
+			pass.Rows = before + rows
+		}
 	}
 	p.Notices = append(p.Notices, pass.Notices...)
 	return surveys, pass.Rows, err

@@ -41,6 +41,7 @@ func Excerpt(f *source.File, o options.Options, target *Target, earlier *Layout)
 	if err == nil && o.Fields == nil && (header == nil || o.CopyCompatible || target.countNames(header.fields) == 0) {
 		err = d.checkSamePositions()
 	}
+	d.keepDeclaredTypes()
 	d.layout.Preamble = earlier.Preamble
 	d.layout.Header = earlier.Header
 	d.layout.Titles = earlier.Titles

@@ -8,10 +8,11 @@ import (
 	"github.com/pgchute/pgchute/preprocess/internal/format"
 	"github.com/pgchute/pgchute/preprocess/internal/format/delimited"
 	"github.com/pgchute/pgchute/preprocess/internal/format/jsonread"
+	"github.com/pgchute/pgchute/preprocess/internal/format/parquet"
 )
 
 // kinds lists the formats other than delimited text and JSON, which this package has to work out from their records.
-var kinds = []format.Kind{}
+var kinds = []format.Kind{parquet.Kind}
 
 func kindNamed(name string) (kind format.Kind, found bool) {
 	at := slices.IndexFunc(kinds, func(k format.Kind) bool { return k.Name == name })

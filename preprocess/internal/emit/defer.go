@@ -138,8 +138,9 @@ func (e *emitter) writeOrDefer(b *batch.Batch) error {
 
 // writeSmallRows defers the large records, and leaves the others to writeGoodRows.
 func (e *emitter) writeSmallRows(b *batch.Batch, rows []batch.Row) error {
+	isLarge := func(row batch.Row) bool { return len(b.Record(row.Start, row.End)) > largeRecord }
 	for {
-		large := slices.IndexFunc(rows, func(row batch.Row) bool { return row.End-row.Start > largeRecord })
+		large := slices.IndexFunc(rows, isLarge)
 		if large < 0 {
 			return e.writeGoodRows(b, rows)
 		}
@@ -213,6 +214,7 @@ func (e *emitter) deferAllRows(b *batch.Batch, rows []batch.Row) error {
 
 // deferRow defers the first row of b. suspect may be nil.
 func (e *emitter) deferRow(b *batch.Batch, suspect *batch.Column) error {
+	b.SpellOut(b.Rows[0])
 	record := Deferred{Values: e.deferrer.valuesOf(b, e.columns)}
 	if suspect != nil {
 		record.Column = suspect.Name
@@ -225,7 +227,7 @@ func (e *emitter) deferRecord(b *batch.Batch, start, end uint32, record Deferred
 	record.Ordinal = e.options.Base + e.handled()
 	record.File = e.file.Index
 	record.Line = e.file.Lines.Original(b.LineAt(start))
-	record.Raw = b.Data[start:end:end]
+	record.Raw = b.Record(start, end)
 	e.deferrer.record = record
 	e.outcome.Aside++
 	e.deferErr = e.options.Defer(&e.deferrer.record)

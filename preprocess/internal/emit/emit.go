@@ -126,6 +126,7 @@ func (e *emitter) emit(c split.Chunk) error {
 	e.writer = nil
 	pass := chunkPass{plan: e.plan, chunk: c, metered: e.metered}
 	pass.Tolerant = e.options.Defer != nil
+	pass.Encode = !c.Text
 	pass.Final = !e.plan.KeepPipes
 	err := pass.run(pass.loadRules, func(f plan.File, b *batch.Batch) error {
 		e.normalizer = pass.Normalizer
@@ -159,7 +160,7 @@ func (e *emitter) report(pass *chunkPass) {
 // take writes or defers the records of one batch.
 func (e *emitter) take(f plan.File, b *batch.Batch) error {
 	if e.writer == nil || f.Index != e.file.Index {
-		e.startFile(f)
+		e.startFile(f, b.Table)
 	}
 	if e.filter != nil {
 		e.filter(b)
@@ -181,12 +182,15 @@ func (e *emitter) take(f plan.File, b *batch.Batch) error {
 	return nil
 }
 
-func (e *emitter) startFile(f plan.File) {
+func (e *emitter) startFile(f plan.File, table batch.Table) {
 	e.file = f
 	e.columns = e.columnsOf(f)
 	if e.chunk.Text {
 		e.writer = copyout.NewText(e.columns)
 		return
+	}
+	for i, c := range e.columns {
+		e.columns[i].Encoded = table != nil && table.Encodes(c.Field)
 	}
 	e.writer = copyout.NewBinary(e.columns, e.plan.Zone)
 	if e.options.Defer != nil {

@@ -52,6 +52,10 @@ func (s *Scan) Estimate() (e Estimate, err error) {
 
 // countFront counts the rows in about limit stored bytes of the first file, and says how many bytes those were.
 func countFront(p *plan.Plan, limit int64) (rows, bytes int64) {
+	if f := p.File(0); f.AsTable() != nil {
+		rows, _ = f.CountRows() // a query reports the fault
+		return rows, f.Source.Size
+	}
 	pass := chunkPass{plan: p, chunk: split.WholeFile(p, 0), metered: true}
 	pass.Tolerant = true
 	err := pass.run(plan.File.NullRules, func(plan.File, *batch.Batch) error {

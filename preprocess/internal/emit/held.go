@@ -25,6 +25,9 @@ func (e *emitter) countHeld(b *batch.Batch, rowsBefore int64) {
 		return
 	}
 	bytes := int(b.Rows[len(b.Rows)-1].End)
+	if b.Table != nil {
+		bytes = len(b.Data)
+	}
 	h.rows += e.outcome.Rows - rowsBefore
 	h.bytes += bytes
 	h.largest = max(h.largest, bytes)

@@ -32,7 +32,7 @@ func (e *emitter) writeWithOrigin(b *batch.Batch) (rows int, declined batch.Colu
 		line := e.file.Lines.Original(b.LineAt(row.Start))
 		o := origin{ordinal: e.options.Base + e.handled(), line: line, file: e.file.Index}
 		if e.options.Raw {
-			o.raw = b.Data[row.Start:row.End]
+			o.raw = b.Record(row.Start, row.End)
 		}
 		if e.chunk.Text {
 			e.buf = o.extendText(e.buf, len(e.columns))

@@ -33,14 +33,14 @@ type Excerpt struct {
 
 // New takes its form from f, whose front it reads.
 func New(f plan.File) (*Excerpt, error) {
-	head, err := frontOf(f.Source, f.Layout.Preamble)
+	layout, head, err := formOf(f.Source, f.Layout)
 	if err != nil {
 		return nil, fault.InFile(f.Source.Path, err)
 	}
 	if f.Source.BOM > 0 {
 		head = "\ufeff" + head
 	}
-	return newExcerpt(head, f.Layout, *f.Options, f.Source.Encoding), nil
+	return newExcerpt(head, layout, *f.Options, f.Source.Encoding), nil
 }
 
 func newExcerpt(head string, layout *detect.Layout, o options.Options, encoding string) *Excerpt {
@@ -50,10 +50,20 @@ func newExcerpt(head string, layout *detect.Layout, o options.Options, encoding 
 	}
 	lineEnd = cmp.Or(layout.Format().Traits().LineEnd, lineEnd)
 	x := &Excerpt{layout: layout, options: o, encode: source.Encoder(encoding), line: 1}
-	x.frame = layout.Format().Frame(lineEnd)
+	x.frame = layout.Format().(format.Stream).Frame(lineEnd)
 	x.frame.Close += strings.Repeat("(footer)"+lineEnd, o.SkipFooter)
 	x.before = head + x.frame.Open
 	return x
+}
+
+// formOf returns the layout of an excerpt of f, and its titles and header.
+func formOf(f *source.File, layout *detect.Layout) (_ *detect.Layout, front string, err error) {
+	if table, isTable := layout.Format().(format.Table); isTable {
+		layout, front = layout.Spelled(table)
+		return layout, front, nil
+	}
+	front, err = frontOf(f, layout.Preamble)
+	return layout, front, err
 }
 
 // frontOf returns the first lines of f.

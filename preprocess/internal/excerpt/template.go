@@ -38,9 +38,8 @@ func Templates(p *plan.Plan) (templates [][]byte, positions []int) {
 		own := form{entry.Layout, entry.Source.Encoding, *cmp.Or(entry.ProvedOrder, new(string))}
 		if _, seen := known[own]; !seen {
 			known[own] = len(templates)
-			layout := p.Layouts[entry.Layout]
 			var text []byte
-			if front, err := frontOf(entry.Source, layout.Preamble); err == nil {
+			if layout, front, err := formOf(entry.Source, p.Layouts[entry.Layout]); err == nil {
 				text, _ = json.Marshal(template{[]byte(front), layout, own.encoding, own.order}) // these are plain values
 			}
 			templates = append(templates, text)

@@ -12,20 +12,21 @@ import (
 
 // The SQLSTATEs that pgchute raises itself.
 const (
-	NotSupported    = "0A000"
-	BadDatetime     = "22007"
-	BadCharacter    = "22021"
-	BadOption       = "22023"
-	BadValue        = "22P02"
-	BadFormat       = "22P04"
-	Untranslatable  = "22P05"
-	NoPermission    = "42501"
-	SyntaxError     = "42601"
-	UndefinedColumn = "42703"
-	LimitExceeded   = "54000"
-	FileChanged     = "55000"
-	IOError         = "58030"
-	UndefinedFile   = "58P01"
+	NotSupported     = "0A000"
+	BadDatetime      = "22007"
+	BadCharacter     = "22021"
+	BadOption        = "22023"
+	BadValue         = "22P02"
+	BadFormat        = "22P04"
+	Untranslatable   = "22P05"
+	NoPermission     = "42501"
+	SyntaxError      = "42601"
+	UndefinedColumn  = "42703"
+	DatatypeMismatch = "42804"
+	LimitExceeded    = "54000"
+	FileChanged      = "55000"
+	IOError          = "58030"
+	UndefinedFile    = "58P01"
 )
 
 // shownBytes is how much of a value an error repeats.

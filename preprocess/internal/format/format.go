@@ -11,18 +11,23 @@ import (
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
 )
 
-// Format is the way in which one file is written.
+// Format is the way in which one file is written. Each is either a Stream or a Table.
 type Format interface {
 	Traits() Traits
 	// Width returns the number of fields in each row that the reader gives.
 	Width() int
+	// Settings returns the read options that select this format, as pairs of a name and a value.
+	Settings() [][2]string
+}
+
+// Stream is a format whose records follow each other as text.
+type Stream interface {
+	Format
 	// Cut measures the records at the front of body, through the first that
 	// reaches size bytes. nesting is that of the Span before body, if there is one.
 	Cut(body io.Reader, nesting string, size int64) (batch.Span, error)
 	// NewReader reads body, which starts with a record.
 	NewReader(body io.Reader, at Position) batch.Reader
-	// Settings returns the read options that select this format, as pairs of a name and a value.
-	Settings() [][2]string
 	// Frame returns what a new file needs around its records.
 	Frame(lineEnd string) Frame
 }
@@ -41,6 +46,8 @@ type Traits struct {
 	NullMarker string
 	// LineEnd, if set, must end every record.
 	LineEnd string
+	// Expansion is about how many times larger the content is than the file, if the format compresses it.
+	Expansion int64
 }
 
 // Position says where in its file a reader's input lies.

@@ -11,6 +11,7 @@ package normalize
 import (
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
@@ -29,7 +30,7 @@ type Rules struct {
 	// NullIf lists the values that are Null, compared after trimming. In a
 	// delimited file, quoting protects them in string and untyped columns.
 	NullIf []string
-	// JSON says that Quoted fields are JSON strings, which have no unquoted form.
+	// JSON says that Quoted fields are strings as JSON has them, with no unquoted form.
 	JSON        bool
 	EmptyIsNull bool
 	// Trim strips blanks, tabs and no-break spaces. A Bare value of nothing else is Null.
@@ -122,6 +123,7 @@ type column struct {
 	words                   bool // it is a boolean with further words
 	clock                   bool // it is a time of day with a DateFormat
 	money                   bool
+	wholeDays               bool // it is a date, and its field a timestamp
 	temporal                temporal
 }
 
@@ -132,7 +134,9 @@ func New(rules Rules, columns []batch.Column) *Normalizer {
 	n.idle = true
 	for _, source := range columns {
 		by := n
-		if _, own := rules.ByColumn[source.Name]; own {
+		if IsTyped(source) {
+			by = newNormalizer(rules.For(source.Name).forTyped(source), n.order)
+		} else if _, own := rules.ByColumn[source.Name]; own {
 			by = newNormalizer(rules.For(source.Name), n.order)
 		}
 		c, busy := by.planColumn(source)
@@ -167,6 +171,7 @@ func (n *Normalizer) planColumn(source batch.Column) (c column, busy bool) {
 		money:        holdsMoney(source.Type) && rules.Money != "" && (!rules.Strict || n.numbers != nil),
 		words:        source.Type.Name == "bool" && len(rules.TrueValues)+len(rules.FalseValues) > 0,
 		clock:        isClockType(source.Type) && rules.DateFormat.isClock(),
+		wholeDays:    source.Type.Name == "date" && strings.HasPrefix(source.Declared, "timestamp"),
 	}
 	if c.words && rules.blankIsWord() {
 		c.forceNotNull = true
@@ -177,7 +182,7 @@ func (n *Normalizer) planColumn(source batch.Column) (c column, busy bool) {
 		c.temporal = temporalOf(source.Type)
 	}
 	everywhere := rules.Trim || rules.EmptyIsNull || len(rules.NullIf) > 0
-	return c, everywhere || c.forceNull || c.forceNotNull || c.number || c.money || c.words || c.clock ||
+	return c, everywhere || c.forceNull || c.forceNotNull || c.number || c.money || c.words || c.clock || c.wholeDays ||
 		c.temporal.nesting != scalar || c.temporal.base == timestamptz && n.zone != "" ||
 		c.temporal.base != notTemporal && formatted
 }
@@ -271,6 +276,8 @@ func (n *Normalizer) rewrite(b *batch.Batch, c *column, f *batch.Field) (err *fa
 		data, err = appendMoney(data, value, &NumberFormat{decimal: "."}, n.moneyMark)
 	case c.money:
 		data, err = appendMoney(data, value, n.numbers, n.moneyMark)
+	case c.wholeDays:
+		err = checkWholeDay(value)
 	case c.temporal.nesting != scalar:
 		data, err = n.appendElements(data, value, c.temporal)
 	case c.temporal.base != notTemporal:

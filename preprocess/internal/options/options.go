@@ -19,7 +19,7 @@ const DefaultMaxRecord = 128 << 20
 
 // Options say how to read a file. What is nil or zero is detected.
 type Options struct {
-	Format         string `json:"format,omitempty" values:"csv tsv text mysql fixed json" help:"the file's format"`
+	Format         string `json:"format,omitempty" values:"csv tsv text mysql fixed json parquet" help:"the file's format"`
 	CopyCompatible bool   `json:"copy_compatible,omitempty" help:"read by COPY's own rules, with no detection; needs format"`
 
 	Delimiter         string  `json:"delimiter,omitempty" help:"what separates fields, up to 8 bytes; \\t or tab, \\x01, or whitespace"`

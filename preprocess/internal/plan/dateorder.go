@@ -17,7 +17,7 @@ func (f File) proveDateOrder(needed bool) (order string, err error) {
 		return *entry.ProvedOrder, nil
 	}
 	columns := slices.DeleteFunc(slices.Clone(f.Layout.Columns), func(c batch.Column) bool {
-		return holdsNoDates(c) || f.Options.ForColumn(c.Name).SettlesDateOrder()
+		return holdsNoDates(c) || normalize.IsTyped(c) || f.Options.ForColumn(c.Name).SettlesDateOrder()
 	})
 	// The need arises while a file is being emitted, and by then a pipe cannot be read again.
 	if len(columns) == 0 || needed && f.Source.Stream && f.Source.Size == 0 {

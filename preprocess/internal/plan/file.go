@@ -36,6 +36,9 @@ func (f File) Work() int64 { return f.WorkIn(f.Source.Size) }
 
 // WorkIn estimates the content of so many of the file's stored bytes.
 func (f File) WorkIn(stored int64) int64 {
+	if f.Layout.Declared != nil {
+		stored *= max(f.Format().Traits().Expansion, 1)
+	}
 	if f.Source.Compression != "" {
 		return expansion * stored
 	}
@@ -44,6 +47,9 @@ func (f File) WorkIn(stored int64) int64 {
 
 // Splittable reports whether records can be found in the file's bytes as they are on disk.
 func (f File) Splittable() bool {
+	if f.AsTable() != nil {
+		return f.Source.Seekable()
+	}
 	traits := f.Format().Traits()
 	return f.Source.Splittable() && !traits.Nested && (traits.ASCII || f.Source.Encoding == "UTF8")
 }

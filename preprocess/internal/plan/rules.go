@@ -28,7 +28,7 @@ func (f File) nullRules(o *options.Options) normalize.Rules {
 	traits := f.Format().Traits()
 	rules := normalize.Rules{
 		Strict:       true,
-		JSON:         traits.Keyed,
+		JSON:         traits.Keyed || f.AsTable() != nil,
 		NullMarker:   traits.NullMarker,
 		ForceNull:    o.ForceNull,
 		ForceNotNull: o.ForceNotNull,

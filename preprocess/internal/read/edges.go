@@ -19,8 +19,8 @@ const footerBytes = 2 << 10
 
 // weighEdges mends the hints of the bad records in b, and doubts the rows that look like totals.
 func (in Input) weighEdges(b *batch.Batch) {
-	// The edges of an excerpt are not those of its file.
-	if in.Options.CopyCompatible || in.Lines != nil {
+	// The edges of an excerpt are not those of its file, and a table has only rows.
+	if in.Options.CopyCompatible || in.Lines != nil || b.Table != nil {
 		return
 	}
 	for _, r := range b.Rejects {

@@ -27,10 +27,13 @@ type Input struct {
 	Lines LineMap
 }
 
-// Body is a run of whole records in UTF-8, with no preamble or footer.
+// Body is a run of whole records in UTF-8, with no preamble or footer, or else some rows of a format.Table.
 type Body struct {
 	io.Reader
 	io.Closer
+	// File and LastLine take their place for a table. LastLine is 0 for all the rest.
+	File     *source.File
+	LastLine int64
 	// Line is the physical line of the first record.
 	Line int64
 	// Partial says that the body stops before the file does.
@@ -42,6 +45,24 @@ type Body struct {
 // Format returns the way in which the file is written.
 func (in Input) Format() format.Format { return in.Layout.Format() }
 
+// AsTable returns nil if the file is text.
+func (in Input) AsTable() format.Table {
+	if in.Layout.Declared == nil {
+		return nil
+	}
+	table, _ := in.Format().(format.Table)
+	return table
+}
+
+// CountRows returns the rows of a table, without reading them.
+func (in Input) CountRows() (rows int64, err error) {
+	groups, err := in.AsTable().Groups(in.Source)
+	for _, g := range groups {
+		rows += g.Rows
+	}
+	return rows, err
+}
+
 // Preamble returns the number of lines at the top that the file's reader never sees.
 func (in Input) Preamble() int {
 	if in.Format().Traits().ReadsHeader {
@@ -52,6 +73,9 @@ func (in Input) Preamble() int {
 
 // Open returns all of the file's records. With final, a pipe is not kept for another reading.
 func (in Input) Open(final bool) (*Body, error) {
+	if in.AsTable() != nil {
+		return &Body{File: in.Source, Line: 1}, nil
+	}
 	open := in.Source.Open
 	if final {
 		open = in.Source.OpenLast

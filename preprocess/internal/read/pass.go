@@ -26,6 +26,8 @@ type Pass struct {
 	Final bool
 	// Omit is the number of rows and rejects at the front that the Visitor does not get.
 	Omit int64
+	// Encode says that the Visitor takes fields of kind batch.Encoded.
+	Encode bool
 
 	// Rows counts rows and rejects, Skipped blank lines and comments, and Records all that the readers met.
 	Rows, Skipped, Records int64
@@ -50,15 +52,17 @@ func (p *Pass) File(in Input, rules normalize.Rules, visit Visitor) error {
 
 // Body is File for some of a file's records. It closes body.
 func (p *Pass) Body(in Input, body *Body, rules normalize.Rules, visit Visitor) error {
-	defer body.Close()
-	at := format.Position{Line: body.Line, Partial: body.Partial, Nesting: body.Nesting}
-	if in.Format().Traits().ReadsHeader && body.Line == int64(in.Preamble())+1 {
-		at.AtHeader = true
-		p.Skipped-- // the reader counts the header as skipped, but users do not
+	reader, closer, err := p.open(in, body, rules)
+	if err != nil {
+		return fault.InFile(in.Source.Path, err)
 	}
-	reader := in.Format().NewReader(body.Reader, at)
-	p.Normalizer = normalize.New(rules, in.Layout.Columns)
-	err := p.drain(in, reader, newAdder(in, rules.TimeZone), body.Partial, visit)
+	defer closer.Close()
+	columns := in.Layout.Columns
+	if table, ok := reader.(batch.Table); ok {
+		columns = slices.DeleteFunc(slices.Clone(columns), func(c batch.Column) bool { return table.Encodes(c.Field) })
+	}
+	p.Normalizer = normalize.New(rules, columns)
+	err = p.drain(in, reader, newAdder(in, rules.TimeZone), body.Partial, visit)
 	if errors.Is(err, ErrStop) {
 		return err
 	}
@@ -72,6 +76,21 @@ func (p *Pass) Body(in Input, body *Body, rules normalize.Rules, visit Visitor) 
 			in.Source.Path, r.DroppedAfter()))
 	}
 	return nil
+}
+
+func (p *Pass) open(in Input, body *Body, rules normalize.Rules) (batch.Reader, io.Closer, error) {
+	if table := in.AsTable(); table != nil {
+		rows := format.Rows{First: body.Line, Last: body.LastLine, Columns: in.Layout.Columns}
+		rows.Encodes = func(c batch.Column) bool { return p.Encode && !rules.NeedsText(c) }
+		reader, err := table.Open(body.File, rows)
+		return reader, reader, err
+	}
+	at := format.Position{Line: body.Line, Partial: body.Partial, Nesting: body.Nesting}
+	if in.Format().Traits().ReadsHeader && body.Line == int64(in.Preamble())+1 {
+		at.AtHeader = true
+		p.Skipped-- // the reader counts the header as skipped, but users do not
+	}
+	return in.Format().(format.Stream).NewReader(body.Reader, at), body, nil
 }
 
 func (p *Pass) drain(in Input, reader batch.Reader, added *adder, partial bool, visit Visitor) error {

@@ -202,7 +202,7 @@ func TestRefusals(t *testing.T) {
 		"tar archive inside gzip": gzipped(tarred(tar.FormatUSTAR)),
 		"xz inside gzip":          gzipped(xzSample),
 		"gzip inside zip":         zipped(gzipped(sample), "a.csv.gz"),
-		"Parquet":                 "PAR1\x15\x04",
+		"Avro":                    "Obj\x01\x04",
 		"7z":                      "7z\xbc\xaf\x27\x1c\x00",
 		"lz4":                     "\x04\x22\x4d\x18\x64",
 		".xls":                    "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1\x00",

@@ -153,6 +153,10 @@ func (f *File) inspectContent(c Config) error {
 	if err := refuseBinary(head, f.Compression); err != nil {
 		return err
 	}
+	if isParquet(head) {
+		f.Encoding = "UTF8"
+		return nil
+	}
 	f.Encoding, f.BOM, err = chooseEncoding(head, c)
 	return err
 }

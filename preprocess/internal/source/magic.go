@@ -54,7 +54,7 @@ var binaryFormats = []struct {
 	{0, "7z\xbc\xaf\x27\x1c", "a 7z archive", hintUnpack},
 	{0, "Rar!\x1a\x07", "a RAR archive", hintUnpack},
 	{0, "\x04\x22\x4d\x18", "lz4 data", "Decompress it with lz4 -d first."},
-	{0, "PAR1\x15", "a Parquet file", hintExport},
+	{0, "Obj\x01", "an Avro file", hintExport},
 	{0, "SQLite format 3\x00", "an SQLite database", hintExport},
 	{0, "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "an Excel .xls workbook or other Office document", hintSheet},
 	{0, "PGDMP\x01", "a pg_dump custom archive", "Restore it with pg_restore."},
@@ -86,3 +86,6 @@ func refuseBinary(head []byte, compression string) error {
 func unreadableFormat(name, hint string) *fault.Error {
 	return fault.New(fault.NotSupported, "input is %s, which pgchute does not read", name).WithHint("%s", hint)
 }
+
+// isParquet reports whether head starts a Parquet file, whose bytes would mislead the detection of an encoding.
+func isParquet(head []byte) bool { return bytes.HasPrefix(head, []byte("PAR1\x15")) }

@@ -70,6 +70,9 @@ func Open(c Chunk, f plan.File, final bool) (*read.Body, error) {
 	if c.Line == 0 {
 		return f.Open(final)
 	}
+	if f.AsTable() != nil {
+		return &read.Body{File: f.Source, Line: c.Line, LastLine: c.LastLine, Partial: !c.Last}, nil
+	}
 	content, err := c.openRange(f)
 	if err != nil {
 		return nil, err

@@ -49,7 +49,8 @@ func rangesToFeed(p *plan.Plan, workers int) (ranges []plan.Range) {
 	for at := (Cursor{}); !Done(p, at); {
 		r := inFirstFile(nextFree(p, at))
 		at.moveTo(r.To)
-		if f, work := p.File(r.From.File), workIn(p, r); !f.Splittable() && work > large {
+		f, work := p.File(r.From.File), workIn(p, r)
+		if !f.Splittable() && f.AsTable() == nil && work > large {
 			ranges = append(ranges, r)
 			largest = max(largest, float64(work))
 			decoding += float64(work) * decodingShare(f)

@@ -34,7 +34,7 @@ func filesToBuffer(p *plan.Plan, workers int) (files []int) {
 	cutArrays := workers > 1 && !p.Options.Tolerant || p.Options.ChunkSize > 0
 	for file := range p.Files {
 		f := p.File(file)
-		if f.Format().Traits().Nested && !cutArrays {
+		if f.Format().Traits().Nested && !cutArrays || f.AsTable() != nil {
 			continue
 		}
 		if !f.Splittable() && (!f.Source.Stored() || f.Work() > large) {

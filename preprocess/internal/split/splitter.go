@@ -2,6 +2,7 @@
 //
 //	                     +-- small or indivisible files --> a run of whole files
 //	Plan --> Splitter ---+-- a plain file ----------------> a range of its stored bytes
+//	                     +-- a Parquet file --------------> some of its row groups
 //	                     +-- a pipe or compressed file, --> decoded records, held in memory
 //	                         or a JSON array                or in a file of their own
 //
@@ -21,6 +22,7 @@ import (
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
 	"github.com/pgchute/pgchute/preprocess/internal/detect"
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
+	"github.com/pgchute/pgchute/preprocess/internal/format"
 	"github.com/pgchute/pgchute/preprocess/internal/plan"
 )
 
@@ -50,6 +52,8 @@ type Splitter struct {
 	// inMemory lists the files still to be cut in memory. The plan excludes them, so the cursor passes them by.
 	inMemory []int
 	buffer   *buffer // of the first of those, once it is open
+
+	groups groupsAhead // of the table that was cut last
 }
 
 // Resume returns a Splitter that starts at a cursor and moves it on. Its chunks can be sent to other processes.
@@ -102,7 +106,11 @@ func (s *Splitter) Next() (Chunk, error) {
 		return wholePiece(p, f, gap), nil
 	}
 	_, end := offsets(free, f)
-	chunk, err := s.cutStored(f, end)
+	cutFile := s.cutStored
+	if f.AsTable() != nil {
+		cutFile = s.cutGroups
+	}
+	chunk, err := cutFile(f, end)
 	return chunk, fault.InFile(f.Source.Path, err)
 }
 
@@ -168,7 +176,7 @@ func (s *Splitter) cutStored(f plan.File, end int64) (Chunk, error) {
 func cut(p *plan.Plan, f plan.File, body io.Reader, line int64, nesting string, size int64) (Chunk, batch.Span, error) {
 	chunk := WholeFile(p, f.Index)
 	chunk.Line = line
-	span, err := f.Format().Cut(body, nesting, size)
+	span, err := f.Format().(format.Stream).Cut(body, nesting, size)
 	if err != nil {
 		if e := fault.From(err); e.Code == fault.LimitExceeded {
 			err = e.AtLine(line)

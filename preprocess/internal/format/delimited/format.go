@@ -11,7 +11,7 @@ import (
 	"github.com/pgchute/pgchute/preprocess/internal/options"
 )
 
-// File is the format.Format of CSV, TSV, COPY text, a MySQL export or lines of fixed-width fields.
+// File is the format.Stream of CSV, TSV, COPY text, a MySQL export or lines of fixed-width fields.
 type File struct {
 	Dialect *Dialect
 	Shape   *Shape
@@ -34,12 +34,12 @@ func (f File) Traits() format.Traits {
 	}
 }
 
-// Cut implements format.Format.
+// Cut implements format.Stream.
 func (f File) Cut(body io.Reader, _ string, size int64) (batch.Span, error) {
 	return Cut(body, *f.Dialect, size)
 }
 
-// NewReader implements format.Format.
+// NewReader implements format.Stream.
 func (f File) NewReader(body io.Reader, at format.Position) batch.Reader {
 	reader := NewReader(body, at.Line, *f.Dialect, f.Shape)
 	if at.AtHeader {
@@ -70,5 +70,5 @@ func (f File) Settings() [][2]string {
 	}
 }
 
-// Frame implements format.Format.
+// Frame implements format.Stream.
 func (File) Frame(lineEnd string) format.Frame { return format.Frame{Between: lineEnd, Close: lineEnd} }

@@ -12,7 +12,7 @@ import (
 // Name is the value of option format for JSON.
 const Name = "json"
 
-// File is the format.Format of JSON lines, concatenated values, or an array of records.
+// File is the format.Stream of JSON lines, concatenated values, or an array of records.
 type File struct{ Config *Config }
 
 // Width implements format.Format.
@@ -23,7 +23,7 @@ func (f File) Traits() format.Traits {
 	return format.Traits{Keyed: true, Nested: f.Config.Array || f.Config.Root != "", ASCII: true}
 }
 
-// Cut implements format.Format.
+// Cut implements format.Stream.
 func (f File) Cut(body io.Reader, nesting string, size int64) (batch.Span, error) {
 	if !f.Traits().Nested {
 		return cutJSONLines(body, size)
@@ -60,7 +60,7 @@ func cutJSONLines(body io.Reader, size int64) (batch.Span, error) {
 	return span, nil
 }
 
-// NewReader implements format.Format.
+// NewReader implements format.Stream.
 func (f File) NewReader(body io.Reader, at format.Position) batch.Reader {
 	config := *f.Config
 	config.Nesting, config.Partial = at.Nesting, at.Partial
@@ -75,7 +75,7 @@ func (f File) Settings() [][2]string {
 	return [][2]string{{"format", Name}, {"root", f.Config.Root}}
 }
 
-// Frame implements format.Format.
+// Frame implements format.Stream.
 func (f File) Frame(lineEnd string) format.Frame {
 	switch {
 	case f.Config.Root != "":
