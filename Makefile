@@ -91,7 +91,7 @@ demo:
 
 # The race detector cannot see into assembly, so the last pass is without. It takes RUN in place of its own choice.
 test:
-	@.ci/need postgresql pgbouncer rclone gcc git dpkg locales
+	@.ci/need postgresql pgbouncer rclone duckdb gcc git dpkg locales
 	$(GO_TEST) ./...
 	$(GO_TEST) -tags purego $(UNIT_TESTS)
 	CGO_ENABLED=1 $(GO_TEST) -race $(UNIT_TESTS)
@@ -105,6 +105,7 @@ test-arm64: build/linux-arm64/pgchute
 		$(addprefix ./preprocess/internal/,format/delimited normalize pgtype copyout)
 
 test-extensions:
+	@.ci/need duckdb
 	pg_config=$$(.ci/get-server 18 vector postgis) && \
 		PG_CONFIG=$$pg_config go test -count=1 -tags extensions -run TestExtension ./tests
 	@.ci/need postgresql
@@ -115,7 +116,7 @@ matrix:
 	@.ci/matrix '$(VERSIONS)' $(TEST_FLAGS)
 
 bench:
-	@.ci/need postgresql rclone
+	@.ci/need postgresql rclone duckdb
 	@go run ./tests/bench $(if $(SCALE),-scale '$(SCALE)') $(if $(ROUNDS),-rounds '$(ROUNDS)') \
 		$(if $(WORKERS),-workers '$(WORKERS)') -workloads '$(WORKLOADS)' -contenders '$(CONTENDERS)' -chart '$(CHART)'
 

@@ -57,7 +57,7 @@ func TestExtensionArraysWithColonsGoAsText(t *testing.T) {
 	wantError(t, db.load("t", path, "{}", 1), "XX000", "hex")
 }
 
-func TestParquetListsBecomeVectors(t *testing.T) {
+func TestExtensionVectorsFromParquet(t *testing.T) {
 	db := newExtensionDatabase(t, "SET search_path = public, "+values.ExtensionSchema)
 	path := db.generateParquet([]parquetColumn{
 		{sqlType: "vector(3)", value: "[h / 1e19, -i, 1e-40]::FLOAT[3]"},

@@ -1,4 +1,4 @@
-// Command pgchute turns CSV, text and JSON files into COPY data for PostgreSQL.
+// Command pgchute turns CSV, text, JSON and Parquet files into COPY data for PostgreSQL.
 package main
 
 import (
@@ -56,7 +56,7 @@ func run(args []string) error {
 func newApp() *cli.App {
 	app := &cli.App{
 		Name:    "pgchute",
-		Usage:   "get CSV, text and JSON files into PostgreSQL, fast",
+		Usage:   "get CSV, text, JSON and Parquet files into PostgreSQL, fast",
 		Version: fmt.Sprintf("%s (scanner: %s)", sql.Version, scan.Kernel()),
 		Description: `Examples:
    pgchute install --dsn dbname=shop

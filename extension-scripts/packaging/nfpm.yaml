@@ -7,7 +7,7 @@ section: database
 priority: optional
 maintainer: ${MAINTAINER}
 description: |-
-  fast, parallel loading of CSV, text and JSON files into PostgreSQL
+  fast, parallel loading of CSV, text, JSON and Parquet files into PostgreSQL
   The pgchute command, and its extension for PostgreSQL 14 to 18.
 # A machine that only sends files needs no server.
 suggests:
