@@ -57,6 +57,9 @@ func (s *session) wantEveryWayToRead(source string) {
 	s.want("SELECT string_agg(attname || ' ' || atttypid::regtype, ', ' ORDER BY attnum) FROM pg_attribute "+
 		"WHERE attrelid = 'made'::regclass AND attnum > 0", "id integer, note text")
 	s.exec("DROP TABLE made")
+	s.wantRun(0, "", "pgchute", "load", "--create", "--table=made", source)
+	s.wantAsCopy("made", oracle)
+	s.exec("DROP TABLE made")
 	s.wantRun(0, "integer", "pgchute", "describe", source)
 	s.wantRun(0, "999\tcrème 999\n", "pgchute", "emit", source)
 	if !strings.Contains(source, hush) {

@@ -8,7 +8,10 @@ import (
 // objects load the input from an S3 server on this machine, whose work counts towards their time.
 var objects = []contender{
 	{name: "s3", only: onOrders, versus: "pgchute", uncharted: true, program: sidecar, prepare: fromS3(callOn)},
-	{name: "client-s3", only: onOrders, versus: "client", uncharted: true, program: sidecar, prepare: fromS3(commandOn)},
+	{
+		name: "client-s3", only: onOrders, versus: "client", uncharted: true,
+		program: sidecar, prepare: fromS3(commandOn),
+	},
 }
 
 func fromS3(newJob func(in *input, path string, workers int) job) preparer {

@@ -88,7 +88,7 @@ func (s *remoteStore) readBlock(p []byte, off int64) (int, error) {
 	r := s.runAt(off)
 	r.dropBefore(off)
 	ahead := min(off-r.start, mostAhead/int64(len(s.runs)))
-	size := min(max(ahead/4, int64(len(p)), smallestBlock), largestBlock)
+	size := min(max(ahead/2, int64(len(p)), smallestBlock), largestBlock)
 	wanted := min(off+max(int64(len(p)), 1)+ahead, s.limit)
 	for r.end < wanted && len(r.blocks) < mostRequests {
 		b := s.newBlock(r.end, min(r.end+size, s.limit))

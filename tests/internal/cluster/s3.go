@@ -48,6 +48,8 @@ func (c *Cluster) StartS3(cached bool) (*S3, error) {
 	}
 	s := &S3{cmd: exec.Command("/bin/sh", "-c", s3Script, "s3", program, "serve", "s3", c.FilesDir,
 		"--addr=127.0.0.1:0", "--auth-key="+S3Key+","+S3Secret, "--config=", "--log-file="+log)}
+	// By default rclone reads 16 MB ahead for each request, however short its range.
+	s.cmd.Args = append(s.cmd.Args, "--buffer-size=0")
 	if !cached {
 		s.cmd.Args = append(s.cmd.Args, "--dir-cache-time=0")
 	}
