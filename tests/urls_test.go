@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -30,6 +31,8 @@ type site struct {
 	content string
 	// next takes the place of content once a range beyond the start has been sent.
 	next string
+	// asked is the total length of the ranges that were asked for.
+	asked atomic.Int64
 }
 
 func newSite(t *testing.T, content string) *site {
@@ -60,6 +63,10 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	s.mu.Unlock()
 
+	var first, last int64
+	if _, err := fmt.Sscanf(r.Header.Get("Range"), "bytes=%d-%d", &first, &last); err == nil {
+		s.asked.Add(last + 1 - first)
+	}
 	w.Header().Set("ETag", fmt.Sprintf(`"%x"`, crc32.ChecksumIEEE([]byte(content))))
 	switch _, password, _ := r.BasicAuth(); strings.Split(r.URL.Path, "/")[1] {
 	case "private":
@@ -121,6 +128,46 @@ func TestClientAndHelpersLoadNothingOfACutOrChangedDownload(t *testing.T) {
 		web.set(content, strings.ReplaceAll(content, "7", "8"))
 		wantError(t, load(s, web.url+"/x.csv", options, a).err, "", "file changed")
 		s.want("TABLE t")
+	}
+}
+
+// wantParquetRows loads source with each loader, in row groups side by side where it can.
+func (s *session) wantParquetRows(source string) {
+	s.t.Helper()
+	for _, load := range []loader{loadBySQL, loadByClient} {
+		options := map[string]any{"chunk_size": 400_000, "extra_fields": "ignore"}
+		if r := load(s, source, options, args{"workers": "2"}); r.err != nil {
+			s.t.Fatalf("%s: %v", source, r.err)
+		}
+		s.want("SELECT count(*), count(DISTINCT id), bool_and(note = md5(id::text)) FROM t", "8192|8192|t")
+		s.exec("TRUNCATE t")
+	}
+}
+
+// wideParquet has four row groups, and most of it is a column that table t lacks.
+func wideParquet(t *testing.T) string {
+	const query = "SELECT i AS id, md5(i::text) AS note, repeat(md5(i::text), 20) AS rest FROM range(8192) r(i)"
+	return contentOf(t, parquetOf(t, query, "ROW_GROUP_SIZE 2048", "COMPRESSION uncompressed"))
+}
+
+func TestClientAndHelpersReadParquetFromTheWebAndArchives(t *testing.T) {
+	t.Parallel()
+	content := wideParquet(t)
+	s, web := newDatabase(t, itemsTable), newSite(t, content)
+	s.wantParquetRows(web.url + "/x.parquet")
+	if each := web.asked.Load() / 2; each > int64(len(content))/2 {
+		t.Errorf("a load asked for %d of %d bytes", each, len(content))
+	}
+	for _, path := range []string{"/whole/x.parquet", "/stream/x.parquet"} {
+		s.wantParquetRows(web.url + path)
+	}
+	s.exec("SELECT pgchute.attach('attached', $1, parts => 2)", web.url+"/x.parquet")
+	s.want("SELECT count(*), count(DISTINCT id) FROM attached", "8192|8192")
+	web.set(content, content+" ")
+	wantError(t, s.load("t", web.url+"/x.parquet", `{"extra_fields": "ignore"}`, 2), "55000", "file changed")
+	for _, suffix := range []string{".zip", ".tar", ".tar.gz"} {
+		archive := archiveOf(t, suffix, map[string]string{"a.txt": "x", "b.parquet": content})
+		s.wantParquetRows(writeFile(t, "a"+suffix, archive) + "/*.parquet")
 	}
 }
 
@@ -243,6 +290,14 @@ func TestClientAndHelpersReadFromS3(t *testing.T) {
 		s.want("SELECT workers FROM pgchute.last_load()", "2")
 		s.wantAsCopy("t", path)
 		s.wantSkipped("t", bucket+"/l*.csv", true)
+	})
+	t.Run("Parquet", func(t *testing.T) {
+		s := newDatabase(t, itemsTable)
+		put("x.parquet", wideParquet(t))
+		s.wantParquetRows(bucket + "/*.parquet")
+		s.mustLoad("t", bucket+"/x.parquet", `{"chunk_size": 1, "extra_fields": "ignore"}`, 2)
+		s.want("SELECT workers, chunks FROM pgchute.last_load()", "2|4")
+		s.wantSkipped("t", bucket+"/x.parquet", true)
 	})
 	t.Run("folders", func(t *testing.T) {
 		s := newDatabase(t, "CREATE TABLE t (id int, note text, day int)")

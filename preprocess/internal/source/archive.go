@@ -206,7 +206,7 @@ func (w window) readSome(p []byte, off int64) (int, error) {
 		return 0, io.EOF
 	}
 	n, err := w.store.readSome(p[:min(int64(len(p)), w.length-off)], w.start+off)
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		err = changed("cut short")
 	}
 	return n, err

@@ -14,6 +14,8 @@ const (
 	// mostAhead is shared by a store's runs, of which a reader of columns has one for each.
 	mostAhead = mostRequests * largestBlock
 	mostRuns  = 512
+	// mostHeld also counts what was fetched ahead of runs that may have ended.
+	mostHeld = mostAhead + 4*largestBlock
 )
 
 // remoteStore reads an object, which every answer holds to its fingerprint.
@@ -96,6 +98,7 @@ func (s *remoteStore) readBlock(p []byte, off int64) (int, error) {
 		r.end = b.to
 		go s.fetch(b)
 	}
+	s.dropOldRuns()
 	b := r.blocks[0]
 	<-b.done
 	if b.err != nil {
@@ -126,11 +129,23 @@ func (s *remoteStore) runAt(off int64) *run {
 	if at := slices.IndexFunc(s.runs, has); at >= 0 {
 		r = s.runs[at]
 		s.runs = slices.Delete(s.runs, at, at+1)
-	} else if len(s.runs) == mostRuns {
-		s.runs = slices.Delete(s.runs, 0, 1)
 	}
 	s.runs = append(s.runs, r)
 	return r
+}
+
+// dropOldRuns keeps the latest runs that are within mostRuns and mostHeld.
+func (s *remoteStore) dropOldRuns() {
+	var held int64
+	for i, r := range slices.Backward(s.runs) {
+		if len(r.blocks) > 0 {
+			held += r.end - r.blocks[0].from
+		}
+		if held > mostHeld || len(s.runs)-i > mostRuns {
+			s.runs = slices.Delete(s.runs, 0, i+1)
+			return
+		}
+	}
 }
 
 func (r *run) dropBefore(off int64) {
