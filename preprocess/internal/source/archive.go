@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/url"
 	"os"
+	"path"
 	"slices"
 	"strings"
 
@@ -163,16 +164,17 @@ func (l *Lister) scan(archive *File, offer offerFunc) error {
 	return l.scanTar(archive, offer)
 }
 
-// memberName mends the ways in which writers start a name.
+// memberName removes the //, ./ and ../ that writers keep from their arguments, and that no wildcard would match.
 func memberName(name string) (string, error) {
 	if len(name) > longestName {
 		return "", fault.New(fault.LimitExceeded, "the archive has a name of more than %d bytes", longestName).
 			WithHint(hintUnpack)
 	}
-	for strings.HasPrefix(name, "/") || strings.HasPrefix(name, "./") {
-		_, name, _ = strings.Cut(name, "/")
+	plain := path.Clean("/" + name)[1:]
+	if strings.HasSuffix(name, "/") { // a folder
+		plain += "/"
 	}
-	return name, nil
+	return plain, nil
 }
 
 func tooManyEntries() *fault.Error {

@@ -90,6 +90,15 @@ func TestMembersAreChosenAsFilesAre(t *testing.T) {
 	wantText(t, must(readEach(t, "*.zip/x1.csv")), "x1.csv x1.csv")
 }
 
+func TestWildcardsFindMembersWithUntidyNames(t *testing.T) {
+	names := []string{"d/a.csv", "d//b.csv", "d/./c.csv", "../d/d.csv", "x/../d/e.csv"}
+	for archive, content := range map[string]string{"a.zip": zipOf(names...), "a.tar": tarOf(names...)} {
+		for _, pattern := range []string{"/d", "/d/*.csv", "/**"} {
+			wantText(t, must(readEach(t, writeFile(t, archive, content)+pattern)), strings.Join(names, " "))
+		}
+	}
+}
+
 func TestFolderNamedLikeAnArchiveMayHoldADanglingLink(t *testing.T) {
 	t.Chdir(t.TempDir())
 	check(os.Mkdir("a.zip", 0o700))
@@ -104,8 +113,7 @@ func TestMemberMayBeCompressed(t *testing.T) {
 
 func TestMemberIsNeverUnpackedByItsName(t *testing.T) {
 	path := writeFile(t, "a.tgz", gzipped(tarOf("../up.csv", "/root.csv", "./here.csv")))
-	wantText(t, must(readEach(t, path+"/*.csv")), "./here.csv /root.csv")
-	wantText(t, must(readEach(t, path+"/../up.csv")), "../up.csv")
+	wantText(t, must(readEach(t, path+"/*.csv")), "./here.csv /root.csv ../up.csv")
 	if found := must(filepath.Glob(filepath.Dir(path) + "/../*.csv")); found != nil {
 		t.Errorf("unpacked %q", found)
 	}

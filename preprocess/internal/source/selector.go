@@ -46,7 +46,7 @@ func (s *selector) offer(name string, file func() (*File, error)) error {
 	case name == "" || strings.HasSuffix(name, "/"): // a folder
 	case name == s.pattern:
 		list = &s.exact
-	case isBelow && matchesName("*", below, "."):
+	case isBelow && matchesName("*", strings.TrimLeft(below, "/"), "."):
 		list = &s.inFolder
 	case s.matches(name):
 		list = &s.matching
@@ -76,6 +76,9 @@ func (s *selector) matches(name string) bool {
 			hidden := "."
 			if 0 <= tree && tree <= i {
 				hidden = markers
+			}
+			if name == "" { // a key of a bucket may have //, which counts as one slash
+				next[i] = next[i] || reached[i]
 			}
 			switch {
 			case !reached[i]:
