@@ -1,6 +1,9 @@
 package tests
 
-import "maps"
+import (
+	"maps"
+	"strings"
+)
 
 const fixedTable = "CREATE TABLE t (id int PRIMARY KEY, name text, n numeric)"
 
@@ -29,6 +32,11 @@ var fixedScenarios = []scenario{
 			"  7g         7\n  8h       12"},
 		want: "1|a|1 7|g|7", counts: [4]int{2, 0, 0, 6},
 		rejects: []string{"2 22P04 n", "3 22P04", "4 22P02 n", "5 22P04", "6 22P04", "8 22P04"}},
+	{name: "fixed widths with a line that has lost a character", options: widthsAnd(nil), args: anyErrors,
+		setup: "CREATE TABLE t (id int, name text, n numeric)",
+		files: []string{strings.Repeat("  1abcdef12345\n", 9) + "  2abcde12345\n"},
+		want:  strings.TrimSpace(strings.Repeat("1|abcdef|12345 ", 9)), counts: [4]int{9, 0, 0, 1},
+		rejects: []string{"10 22P04"}},
 	{name: "fixed widths with a trailer", setup: fixedTable, options: widthsAnd(nil),
 		files: []string{"  1a         1\n  2b         2\nTOTAL 2\n"}, code: "22P04", words: []string{"skip_footer", " to 1."}},
 	{name: "fixed widths with all that is no data", setup: fixedTable,

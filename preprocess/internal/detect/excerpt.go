@@ -96,6 +96,7 @@ func (d *detector) keepEarlierDialect() error {
 	dialect := (&detector{options: &pinned}).given(earlier.Format)
 	dialect.Widths = cmp.Or(dialect.Widths, earlier.Widths)
 	dialect.Trimmed = dialect.Trimmed || earlier.Trimmed
+	dialect.Full = earlier.Full && !dialect.Trimmed && dialect.Widths == earlier.Widths
 	dialect.Strict = earlier.Strict
 	dialect.OldMarker = earlier.OldMarker
 	dialect.LineEnd = earlier.LineEnd

@@ -9,5 +9,6 @@ func (d *detector) settleFixed(dialect delimited.Dialect) error {
 		d.notice("some lines are shorter than option widths adds up to, and are read as if spaces followed; " +
 			"to do so without this notice, set option short_rows to null")
 	}
+	dialect.Full = !dialect.Trimmed && dialect.Widths.Splitter().LooksFull(d.sample)
 	return d.settle(dialect)
 }

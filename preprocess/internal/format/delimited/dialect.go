@@ -38,6 +38,8 @@ type Dialect struct {
 	Widths fixed.Widths `json:"widths,omitempty"`
 	// Trimmed says that such lines may lack the spaces at their ends.
 	Trimmed bool `json:"trimmed,omitempty"`
+	// Full says that the first lines reach the end of their last field, so that one which does not is bad.
+	Full bool `json:"full,omitempty"`
 	// Null is compared with a field as it is written, before any decoding.
 	Null string `json:"null,omitempty"`
 	// Padded allows spaces around a quoted field.

@@ -79,6 +79,9 @@ func (r *Reader) checkLength(b *batch.Batch, text []byte, lineEnd string) *fault
 	if lineEnd == "" && !r.dialect.Trimmed && r.followsFullLine(b) {
 		return r.widths.CutOff(text)
 	}
+	if r.dialect.Full && len(r.fixedLine.Values) == r.widths.Count() {
+		return r.widths.ShortAmongFull(text)
+	}
 	return nil
 }
 

@@ -19,7 +19,7 @@ const bytesHint = "Option widths counts characters. If the file is padded by byt
 
 // LooksTrimmed reports whether the lines of a sample have lost the spaces at their ends.
 func (s *Splitter) LooksTrimmed(sample []byte) bool {
-	lines := bytes.FieldsFunc(sample, func(r rune) bool { return r == '\r' || r == '\n' })
+	lines := linesOf(sample)
 	short := 0
 	// The first and the last line may be a title and a trailer.
 	for i := 1; i < len(lines)-1; i++ {
@@ -31,6 +31,27 @@ func (s *Splitter) LooksTrimmed(sample []byte) bool {
 		}
 	}
 	return short >= 2
+}
+
+// LooksFull reports whether nine in ten lines of a sample reach the end of the last field.
+func (s *Splitter) LooksFull(sample []byte) bool {
+	lines, full := linesOf(sample), 0
+	for _, line := range lines {
+		if len(line) >= s.Total {
+			full++
+		}
+	}
+	return full > 0 && 10*full >= 9*len(lines)
+}
+
+func linesOf(sample []byte) [][]byte {
+	return bytes.FieldsFunc(sample, func(r rune) bool { return r == '\r' || r == '\n' })
+}
+
+// ShortAmongFull is the error for a line that ends within its last field, in a file that LooksFull.
+func (s *Splitter) ShortAmongFull(text []byte) *fault.Error {
+	return s.wrongLength(text).WithHint("Other lines are full, so its values may have moved into the wrong fields. " +
+		"If only the spaces at the end of the line are missing, set option short_rows to null.")
 }
 
 // CheckShort returns an error if a short line shows a cause that moves its fields.
