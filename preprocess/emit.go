@@ -84,13 +84,15 @@ func (p *Plan) Spans(c Chunk, column string, width int64, order *string) (_ []Sp
 
 // Form tells which files can share an Excerpt. Forms are comparable.
 type Form struct {
-	layout   int
-	encoding string
+	layout    int
+	encoding  string
+	partition string
 }
 
-// FormOf returns the form of a file: its dialect, fields and encoding.
+// FormOf returns the form of a file: its dialect, fields and encoding, and the values of its folders.
 func (p *Plan) FormOf(file int) Form {
-	return Form{p.plan.Files[file].Layout, p.plan.Files[file].Source.Encoding}
+	entry := p.plan.Files[file]
+	return Form{entry.Layout, entry.Source.Encoding, excerpt.SpellPartition(entry.Partition)}
 }
 
 // Excerpt spells a new file that holds some records of a Plan's files, and

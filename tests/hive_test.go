@@ -3,6 +3,7 @@ package tests
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -48,6 +49,34 @@ func TestHivePartitions(t *testing.T) {
 			s.want("TABLE t")
 		})
 	}
+}
+
+func TestPipeInAPartition(t *testing.T) {
+	t.Parallel()
+	s := newDatabase(t, "CREATE TABLE t (id int, day int)")
+	folder, _ := dropFolder(t, "pipes")
+	fifo := filepath.Join(folder, "day=7", "pipe")
+	wantNil(t, os.Mkdir(filepath.Dir(fifo), 0o755))
+	wantNil(t, os.Rename(newFIFO(t), fifo))
+	go func() { _ = os.WriteFile(fifo, []byte("id\n1\n2\n"), 0) }()
+	s.mustLoad("t", fifo, `{"hive_partitions": true}`, 1)
+	s.want("TABLE t", "1|7", "2|7")
+}
+
+func TestRejectsKeepTheirPartition(t *testing.T) {
+	t.Parallel()
+	s := newDatabase(t, "CREATE TABLE t (id int CONSTRAINT small CHECK (id < 5), city text)")
+	dir := folderOf(t, map[string]string{
+		"city=$a/a.csv": "id\n7\n", "city=__HIVE_DEFAULT_PARTITION__/a.csv": "id\n8\n", "city=c/a.csv": "id\n9\n"})
+	out, _ := dropFolder(t, "rejects")
+	wantNil(t, server.Share(out))
+	_, notices, _ := runPgchute(t, s.database, "",
+		"load", "--table=t", "--hive-partitions", "--max-errors=3", "--rejects="+out+"/bad.csv", dir+"/**/*.csv")
+	s.exec("ALTER TABLE t DROP CONSTRAINT small")
+	for _, advice := range regexp.MustCompile(`to load (\S+), add (--constants .*)`).FindAllStringSubmatch(notices, -1) {
+		s.wantRun(0, "", "sh", "-c", "pgchute load --table=t "+advice[2]+" "+advice[1])
+	}
+	s.want("SELECT * FROM t ORDER BY id", "7|$a", "8|<null>", "9|c")
 }
 
 func TestHivePartitionsFromSQL(t *testing.T) {

@@ -8,6 +8,7 @@ package excerpt
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"io"
 	"strings"
 
@@ -26,6 +27,8 @@ type Excerpt struct {
 	options options.Options
 	encode  func(dst, text []byte) []byte
 	frame   format.Frame
+	// partition has the values of the folders, which the records lack.
+	partition options.Constants
 
 	before string // what precedes the next record
 	line   int64  // on which that starts
@@ -40,7 +43,19 @@ func New(f plan.File) (*Excerpt, error) {
 	if f.Source.BOM > 0 {
 		head = "\ufeff" + head
 	}
-	return newExcerpt(head, layout, *f.Options, f.Source.Encoding), nil
+	x := newExcerpt(head, layout, *f.Options, f.Source.Encoding)
+	x.partition = f.Partition
+	return x, nil
+}
+
+// SpellPartition returns the values of a file's folders as those of option constants, or "" if there are none.
+func SpellPartition(values options.Constants) string {
+	if len(values) == 0 {
+		return ""
+	}
+	text, _ := json.Marshal(values) // these are plain values
+	// Users paste it into a shell, which acts on these even within double quotes.
+	return strings.NewReplacer("$", `\u0024`, "`", `\u0060`, "!", `\u0021`).Replace(string(text))
 }
 
 func newExcerpt(head string, layout *detect.Layout, o options.Options, encoding string) *Excerpt {
@@ -105,6 +120,9 @@ func (x *Excerpt) Needs(path string) (pairs [][2]string) {
 		if want[name] != got[name] && (want[name] != "" || mayBeEmpty) {
 			pairs = append(pairs, [2]string{name, want[name]})
 		}
+	}
+	if constants := SpellPartition(x.partition); constants != "" {
+		pairs = append(pairs, [2]string{"constants", constants})
 	}
 	return pairs
 }

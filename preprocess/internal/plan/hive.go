@@ -130,7 +130,7 @@ func (r *Request) fieldsOfFirst(files []*source.File) *names.Index {
 	return names.NewIndex(fields)
 }
 
-// first returns nil unless the first input is a file that can be read twice.
+// first returns the first input, or nil. A pipe can be opened only once, so the open one takes its place in files.
 func (r *Request) first(files []*source.File) *source.File {
 	if len(r.Excerpts) > 0 {
 		return r.Excerpts[0].Source
@@ -141,6 +141,9 @@ func (r *Request) first(files []*source.File) *source.File {
 	file, _, err := r.inspect(files[0], nil)
 	if err != nil {
 		return nil
+	}
+	if file.Stream {
+		files[0] = file
 	}
 	return file
 }

@@ -48,7 +48,9 @@ func withoutLoaded(files []*source.File, loaded checksums) (kept []*source.File,
 func (r *Request) inspect(listed *source.File, loaded checksums) (file *source.File, isLoaded bool, err error) {
 	o := &r.Options
 	config := source.Config{Encoding: o.Encoding, Raw: o.CopyCompatible, Growing: o.DropsTail()}
-	file, err = r.Pipes.inspect(listed, config)
+	if file = listed; !listed.Stream || listed.Encoding == "" { // else it is a pipe that has been inspected
+		file, err = r.Pipes.inspect(listed, config)
+	}
 	// That a path names nothing is found when it is listed, but for a URL only now.
 	if err != nil && !listed.IsLocal() && fault.From(err).Code == fault.UndefinedFile {
 		return nil, false, ownError{err}
