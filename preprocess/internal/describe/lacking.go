@@ -35,6 +35,11 @@ func Lacking(r plan.Request) (*Description, error) {
 			supplied[c.Name] = true
 		}
 	}
+	for _, f := range p.Files {
+		for name := range f.Partition {
+			supplied[name] = true
+		}
+	}
 	for _, c := range r.Target.Columns {
 		delete(supplied, c.Name)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/pgchute/pgchute/preprocess/internal/detect"
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
 	"github.com/pgchute/pgchute/preprocess/internal/names"
+	"github.com/pgchute/pgchute/preprocess/internal/options"
 	"github.com/pgchute/pgchute/preprocess/internal/source"
 )
 
@@ -21,6 +22,22 @@ func withRenamed(table []detect.Column, rename map[string]string) []detect.Colum
 	table = slices.Clone(table)
 	for _, name := range slices.Compact(slices.Sorted(maps.Values(rename))) {
 		if at, _ := index.Find(name); at < 0 {
+			table = append(table, detect.Column{Name: name})
+		}
+	}
+	return table
+}
+
+// withFolderKeys returns a table with a column for each key of option hive_partitions.
+func withFolderKeys(table []detect.Column, files []*source.File, o *options.Options) []detect.Column {
+	var paths []string
+	for _, f := range files {
+		paths = append(paths, f.Path)
+	}
+	table = slices.Clone(table)
+	for _, key := range keysOf(paths) {
+		name, _ := columnForKey(key, o, nil)
+		if !isNamed(namesOf(Unfilled(table)), name) {
 			table = append(table, detect.Column{Name: name})
 		}
 	}

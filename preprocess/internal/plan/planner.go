@@ -73,6 +73,9 @@ func New(r Request) (_ *Plan, err error) {
 	// A fault in the options comes before a missing file.
 	files, listingErr := r.list(p)
 	if r.Options.HivePartitions && listingErr == nil {
+		if pl.adds {
+			columns = withFolderKeys(columns, files, &p.Options)
+		}
 		if err := pl.planFolders(&r, files, columns); err != nil {
 			return nil, err
 		}
