@@ -1,10 +1,14 @@
 package tests
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/pgchute/pgchute/tests/internal/cluster"
 )
@@ -31,7 +35,8 @@ func TestParquetMisfitsAreBadRows(t *testing.T) {
 		if(i = 2059, 1e300, 1) AS narrow FROM range(1, 2101) r(i)`, "ROW_GROUP_SIZE 2048")
 	rejects := []string{
 		"3 22003 small", "2049 22003 big", "2050 22P02 whole", "2051 22003 amount", "2052 22007 day", "2053 22008 at",
-		"2054 22001 code", "2055 22021 code", "2056 22P02 grid", "2057 22003 list", "2058 23514 id", "2059 22003 narrow",
+		"2054 22001 code", "2055 22021 code", "2056 22P02 grid", "2057 22003 list", "2058 23514 id",
+		"2059 22003 narrow",
 	}
 	for _, c := range []struct {
 		load loader
@@ -117,7 +122,8 @@ func TestParquetResumesAtARowGroup(t *testing.T) {
 func TestDamagedParquetLoadsNothing(t *testing.T) {
 	t.Parallel()
 	s := newDatabase(t, "CREATE TABLE t (id int)")
-	content := contentOf(t, parquetOf(t, "SELECT i AS id FROM range(5000) r(i)", "ROW_GROUP_SIZE 2048", "COMPRESSION gzip"))
+	content := contentOf(t, parquetOf(t, "SELECT i AS id FROM range(5000) r(i)",
+		"ROW_GROUP_SIZE 2048", "COMPRESSION gzip"))
 	middle := len(content) / 2
 	for words, damaged := range map[string]string{
 		"does not end with a Parquet footer": content[:len(content)-1],
@@ -128,5 +134,38 @@ func TestDamagedParquetLoadsNothing(t *testing.T) {
 			wantError(t, load(s, path, nil, args{"max_errors": "-1"}).err, "22P04", path, words)
 		}
 		s.want("SELECT count(*) FROM t", "0")
+	}
+}
+
+// countingWriter counts the bytes of a server's answers.
+type countingWriter struct {
+	http.ResponseWriter
+	sent *atomic.Int64
+}
+
+func (w countingWriter) Write(p []byte) (int, error) {
+	w.sent.Add(int64(len(p)))
+	return w.ResponseWriter.Write(p)
+}
+
+func TestParquetDownloadsOnlyNeededColumns(t *testing.T) {
+	t.Parallel()
+	s := newDatabase(t, "CREATE TABLE t (id int)")
+	content := contentOf(t, parquetOf(t, "SELECT i AS id, repeat(md5(i::VARCHAR), 50) AS long FROM range(6000) r(i)",
+		"ROW_GROUP_SIZE 2048", "COMPRESSION uncompressed"))
+	var sent atomic.Int64
+	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("ETag", `"1"`)
+		http.ServeContent(countingWriter{w, &sent}, r, "", time.Time{}, strings.NewReader(content))
+	}))
+	defer web.Close()
+	for _, load := range []loader{loadBySQL, loadByClient} {
+		sent.Store(0)
+		r := load(s, web.URL+"/in.parquet", map[string]any{"extra_fields": "ignore", "chunk_size": 1},
+			args{"mode": "truncate", "workers": "2"})
+		if r.err != nil || r.Workers != 2 || sent.Load() > int64(len(content)/4) {
+			t.Errorf("%v, with %d workers and %d of %d bytes", r.err, r.Workers, sent.Load(), len(content))
+		}
+		s.want("SELECT count(*), count(DISTINCT id) FROM t", "6000|6000")
 	}
 }

@@ -40,7 +40,8 @@ var declaredColumns = []parquetColumn{
 	{sqlType: "bigint", value: "(h % 4294967296)::UINTEGER"},
 	{sqlType: "numeric(20,0)", value: "h"},
 	{sqlType: "real", value: "if(i < 4, ['nan', 'inf', '-inf', '-0.0'][i + 1]::FLOAT, (h / 1e15)::FLOAT)"},
-	{sqlType: "double precision", value: "if(i < 4, ['nan', 'inf', '-inf', '5e-324'][i + 1]::DOUBLE, h * 10 ** (i % 80 - 60))"},
+	{sqlType: "double precision",
+		value: "if(i < 4, ['nan', 'inf', '-inf', '5e-324'][i + 1]::DOUBLE, h * 10 ** (i % 80 - 60))"},
 	{sqlType: "numeric(4,1)", value: decimalOf(4, 1)},
 	{sqlType: "numeric(9,2)", value: decimalOf(9, 2)},
 	{sqlType: "numeric(18,7)", value: decimalOf(18, 7)},
@@ -51,8 +52,9 @@ var declaredColumns = []parquetColumn{
 	{sqlType: "text", value: "['a', 'b'][i % 2 + 1]::ENUM('a', 'b')"},
 	{sqlType: "bytea", value: "unhex(left(md5(h::VARCHAR), 2 * (i % 17)))", text: hexText},
 	{sqlType: "uuid", value: "md5(h::VARCHAR)::UUID"},
-	{sqlType: "date", value: "if(i < 2, ['infinity', '-infinity'][i + 1]::DATE, DATE '0001-01-01' + (h % 4000000)::INT - 100000)",
-		text: "regexp_replace(@::VARCHAR, '[()]', '', 'g')"},
+	{sqlType: "date",
+		value: "if(i < 2, ['infinity', '-infinity'][i + 1]::DATE, DATE '0001-01-01' + (h % 4000000)::INT - 100000)",
+		text:  "regexp_replace(@::VARCHAR, '[()]', '', 'g')"},
 	{sqlType: "time", value: moment + "::TIME"},
 	{sqlType: "timetz", value: "(" + moment + "::TIME || '+00')::TIMETZ"},
 	{sqlType: "timestamp", value: "if(i < 2, ['infinity', '-infinity'][i + 1]::TIMESTAMP, " + moment + ")"},
@@ -65,7 +67,8 @@ var declaredColumns = []parquetColumn{
 	{sqlType: "double precision[]", value: "[h / (x + 1) FOR x IN range(i % 3)]", text: arrayText},
 	{sqlType: "text[]", value: `['NULL', NULL, '', 'a,"b\', 'é'][:i % 6]`, text: arrayText},
 	{sqlType: "date[]", value: "[DATE '2000-01-01' + i, NULL]", text: arrayText},
-	{sqlType: "jsonb", value: "{n: h, s: if(i % 3 = 0, NULL, e'\"\\n'), l: [if(x = 1, NULL, {x: x, y: range(x)}) FOR x IN range(i % 4)]}",
+	{sqlType: "jsonb", value: "{n: h, s: if(i % 3 = 0, NULL, e'\"\\n'), " +
+		"l: [if(x = 1, NULL, {x: x, y: range(x)}) FOR x IN range(i % 4)]}",
 		text: "to_json(@)"},
 	{sqlType: "jsonb", value: "map(range(i % 3), [['v' || x, NULL] FOR x IN range(i % 3)])", text: "to_json(@)"},
 	{sqlType: "jsonb", value: "[range(x) FOR x IN range(i % 4)]", text: "to_json(@)"},
@@ -109,7 +112,8 @@ func parquetOf(t *testing.T, query string, with ...string) string {
 }
 
 func copyTo(query, path string, with ...string) string {
-	return fmt.Sprintf("COPY (%s) TO %s (USE_TMP_FILE false, %s);", query, cluster.Literal(path), strings.Join(with, ", "))
+	return fmt.Sprintf("COPY (%s) TO %s (USE_TMP_FILE false, %s);",
+		query, cluster.Literal(path), strings.Join(with, ", "))
 }
 
 func runDuckDB(t *testing.T, script string) {
@@ -126,10 +130,12 @@ func (s *session) generateParquet(columns []parquetColumn, rows int, variants ..
 	for n, c := range columns {
 		name := fmt.Sprint("c", n)
 		definitions = append(definitions, name+" "+c.sqlType)
-		values = append(values, fmt.Sprintf("if(i > 9 AND hash(i, %d) %% 10 < %d, NULL, %s) AS %s", n, n%2, c.value, name))
+		values = append(values, fmt.Sprintf("if(i > 9 AND hash(i, %d) %% 10 < %d, NULL, %s) AS %s",
+			n, n%2, c.value, name))
 		texts = append(texts, strings.ReplaceAll(cmp.Or(c.text, "@"), "@", name))
 	}
-	script := fmt.Sprintf("CREATE TABLE t AS SELECT %s FROM (SELECT i::INT AS i, hash(i, %d) AS h FROM range(%d) r(i));",
+	script := fmt.Sprintf(
+		"CREATE TABLE t AS SELECT %s FROM (SELECT i::INT AS i, hash(i, %d) AS h FROM range(%d) r(i));",
 		strings.Join(values, ", "), *firstSeed, rows)
 	csv := newPath(s.t, "oracle.csv")
 	script += copyTo("SELECT "+strings.Join(texts, ", ")+" FROM t", csv, "HEADER false")
@@ -168,7 +174,8 @@ func TestParquetInEveryCodecAndEncoding(t *testing.T) {
 	t.Parallel()
 	s := newDatabase(t)
 	// Version 2 brings the delta encodings and split byte streams, where there is no dictionary.
-	const packed, plain, lookedUp = "PARQUET_VERSION v2, DICTIONARY_SIZE_LIMIT 1", "DICTIONARY_SIZE_LIMIT 1", "DICTIONARY_SIZE_LIMIT 9999"
+	const plain, lookedUp = "DICTIONARY_SIZE_LIMIT 1", "DICTIONARY_SIZE_LIMIT 9999"
+	const packed = "PARQUET_VERSION v2, " + plain
 	paths := s.generateParquet(declaredColumns, 300, "COMPRESSION uncompressed, "+packed, "COMPRESSION gzip, "+plain,
 		"COMPRESSION zstd, "+lookedUp, "COMPRESSION brotli, "+packed, "COMPRESSION lz4_raw, "+lookedUp)
 	for _, path := range paths {

@@ -50,7 +50,7 @@ func TestFeaturesEndWithCopysRows(t *testing.T) {
 }
 
 func TestParquetEndsWithCopysRows(t *testing.T) {
-	b := startSmallBench(t, "metrics", "parquet")
+	b := startSmallBench(t, "orders", "parquet")
 	entries, err := b.measure(t.Context(), b.plan.workloads[0])
 	if err != nil || len(entries) != 3 {
 		t.Fatalf("%d entries, %v", len(entries), err)

@@ -37,7 +37,8 @@ func fromParquet(newJob func(in *input, path string, workers int) (job, error)) 
 	return func(_ context.Context, in *input, workers int) (job, error) {
 		path, err := in.derive("input.parquet", func(path string) error {
 			return cluster.RunDuckDB(fmt.Sprintf(`CREATE TABLE t (%s);
-				COPY t FROM %s (HEADER false, AUTO_DETECT false, ALLOW_QUOTED_NULLS false); COPY t TO %s`,
+				COPY t FROM %s (HEADER false, AUTO_DETECT false, ESCAPE '"', ALLOW_QUOTED_NULLS false);
+				COPY t TO %s`,
 				strings.Replace(in.workload.Columns, "at timestamptz", `"at" timestamptz`, 1), // a key word of DuckDB's
 				cluster.Literal(in.path), cluster.Literal(path)))
 		})

@@ -57,7 +57,8 @@ func readFooter(file *source.Random) (f *footer, err error) {
 	var rows int64
 	for i, g := range f.groups {
 		if len(g.Columns) != leaves || g.NumRows < 0 || g.NumRows > maxRows-rows {
-			return nil, damaged("row group %d claims %d rows and %d of %d columns", i+1, g.NumRows, len(g.Columns), leaves)
+			return nil, damaged("row group %d claims %d rows and %d of %d columns",
+				i+1, g.NumRows, len(g.Columns), leaves)
 		}
 		rows += g.NumRows
 	}

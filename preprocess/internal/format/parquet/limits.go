@@ -31,6 +31,8 @@ func tooLarge(what string, size, limit int64) *fault.Error {
 
 // explain is deferred around all decoding. It turns an index that a file has put out of range into an error,
 // and blames a change of the file before its content.
+//
+// The loops over values panic with a *fault.Error instead of returning one, which explain also recovers.
 func explain(file *source.Random, err *error) {
 	switch cause := recover().(type) {
 	case nil:

@@ -118,7 +118,8 @@ func (*File) Groups(file *source.File) (groups []format.Group, err error) {
 	for _, g := range footer.groups {
 		last := &groups[len(groups)-1]
 		// Row groups that are empty, or not in the order of the file, stay with the one before.
-		if start := startOf(&g.Columns[0].MetaData); g.NumRows > 0 && last.Rows > 0 && last.Start < start && start < footer.size {
+		start := startOf(&g.Columns[0].MetaData)
+		if g.NumRows > 0 && last.Rows > 0 && last.Start < start && start < footer.size {
 			groups = append(groups, format.Group{Start: start, Rows: g.NumRows})
 		} else {
 			last.Rows += g.NumRows

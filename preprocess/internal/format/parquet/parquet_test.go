@@ -36,7 +36,7 @@ func forms() []form {
 	// [1, 2, 3], NULL, [], [4], with the first row in two pages.
 	lists := []draftPage{
 		{entries: 2, repeats: []byte{0, 1}, defined: []byte{2, 2}, values: plain(int32(1), int32(2))},
-		{entries: 4, repeats: []byte{1, 0, 0, 0}, defined: []byte{2, 0, 1, 2}, values: plain(int32(3), int32(4)), v2: true},
+		{entries: 4, repeats: []byte{1, 0, 0, 0}, defined: []byte{2, 0, 1, 2}, values: plain([]int32{3, 4}), v2: true},
 	}
 	prefixed := must(new(delta.ByteArrayEncoding).EncodeByteArray(nil, []byte("abcabdb"), []uint32{0, 3, 6, 7}))
 	return []form{
@@ -102,14 +102,17 @@ func TestClaimsAreRefused(t *testing.T) {
 		content     []byte
 		code, words string
 	}{
-		{withHeader(func(h *meta.PageHeader) { h.UncompressedPageSize = maxPage + 1 }), "54000", "size of a Parquet page"},
+		{withHeader(func(h *meta.PageHeader) { h.UncompressedPageSize = maxPage + 1 }),
+			"54000", "size of a Parquet page"},
 		{withHeader(func(h *meta.PageHeader) { h.DataPageHeader.V.NumValues = 1 << 30 }), "54000", "number of values"},
 		{withHeader(func(h *meta.PageHeader) { h.CompressedPageSize = 1 << 20 }), "22P04", "outside the file"},
 		{withHeader(func(h *meta.PageHeader) { h.CRC = 1 }), "22P04", "checksum"},
 		{withHeader(func(h *meta.PageHeader) { h.DataPageHeader.V.Encoding = 99 }), "0A000", "encoding"},
 		{withMetadata(func(m *meta.FileMetaData) { m.NumRows = 2 }), "22P04", "claims 2 rows"},
-		{withMetadata(func(m *meta.FileMetaData) { m.NumRows, m.RowGroups[0].NumRows = 2, 2 }), "22P04", "has 1 values"},
-		{withMetadata(func(m *meta.FileMetaData) { m.RowGroups[0].Columns[0].MetaData.Codec = meta.LZO }), "0A000", "LZO"},
+		{withMetadata(func(m *meta.FileMetaData) { m.NumRows, m.RowGroups[0].NumRows = 2, 2 }),
+			"22P04", "has 1 values"},
+		{withMetadata(func(m *meta.FileMetaData) { m.RowGroups[0].Columns[0].MetaData.Codec = meta.LZO }),
+			"0A000", "LZO"},
 		{deep.bytes(), "54000", "64 levels"},
 		{withFooter([]byte(magic), bytes.Repeat([]byte{0x1c}, 1000)), "54000", "nested too deeply"},
 		{append(bytes.Clone(good[:len(good)-tailSize]), "\xff\xff\xff\x7f"+magic...), "22P04", "footer claims"},
