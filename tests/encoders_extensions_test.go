@@ -66,7 +66,7 @@ func TestExtensionVectorsFromParquet(t *testing.T) {
 	}, 300, "COMPRESSION snappy")[0]
 	db.mustLoad("t", path, "{}", 1)
 	db.wantSame("t", "oracle")
-	for _, list := range []string{"[1, 2]", "[1, 2, NULL]", "[1, 2, 'nan']"} {
+	for _, list := range []string{"[1, 2]", "[1, 2, NULL]", "[1, 2, 'nan'::FLOAT]"} {
 		wantError(t, db.load("t", parquetOf(t, "SELECT "+list+"::FLOAT[] AS c0"), "{}", 1), "", "line 1", "c0")
 	}
 }

@@ -160,9 +160,10 @@ func TestParquetDownloadsOnlyNeededColumns(t *testing.T) {
 	}))
 	defer web.Close()
 	for _, load := range []loader{loadBySQL, loadByClient} {
+		s.exec("TRUNCATE t")
 		sent.Store(0)
 		r := load(s, web.URL+"/in.parquet", map[string]any{"extra_fields": "ignore", "chunk_size": 1},
-			args{"mode": "truncate", "workers": "2"})
+			args{"workers": "2"})
 		if r.err != nil || r.Workers != 2 || sent.Load() > int64(len(content)/4) {
 			t.Errorf("%v, with %d workers and %d of %d bytes", r.err, r.Workers, sent.Load(), len(content))
 		}

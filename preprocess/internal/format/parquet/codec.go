@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
-	"slices"
 
 	"github.com/andybalholm/brotli"
 	"github.com/klauspost/compress/gzip"
@@ -23,12 +22,14 @@ var errOtherSize = errors.New("it has another size than its header says")
 type codecs struct {
 	zstd *zstd.Decoder
 	gzip gzip.Reader
+	// stored holds a large page until it is decompressed.
+	stored []byte
 }
 
 // decompress returns the size bytes that src holds, in the room of dst.
 func (c *codecs) decompress(codec meta.CompressionCodec, dst, src []byte, size int) (_ []byte, err error) {
 	// The slack lets zstd and bitpack use their fastest loops.
-	dst = slices.Grow(dst[:0], size+slack)[:size]
+	dst = resized(dst, size+slack)[:size]
 	n := size
 	switch {
 	case size == 0: // writers differ on how nothing is compressed

@@ -26,6 +26,7 @@ type flat struct {
 	encode encoder // nil if the values go on as text
 	// isText says that a value's bytes are its text, and isReversed that encode only reverses them.
 	isText, isReversed bool
+	small              smallDictionary
 }
 
 func (f *flat) bind(t pgtype.Type, encodes bool) {
@@ -44,15 +45,19 @@ func (f *flat) advance(most int) (rows int, err error) {
 		}
 		f.first = 0
 		f.placeValues()
+		f.convertDictionary()
 	}
 	rows = min(most, f.entries-f.first)
 	if f.values.width > 0 {
 		return min(rows, batch.Size/f.values.width+1), nil
 	}
+	if f.values.picks != nil && f.small.usable && rows*f.small.longest <= batch.Size {
+		return rows, nil
+	}
 	size := 0
 	for row := range rows {
 		if at := f.valueOf(row); at != null {
-			size += int(f.values.spans[at].to - f.values.spans[at].from)
+			size += len(f.values.at(at))
 		}
 		// A large value has a batch to itself.
 		if size > batch.Size {
@@ -96,7 +101,9 @@ func (f *flat) encodes() bool { return f.encode != nil }
 func (f *flat) fill(b *batch.Batch) {
 	f.taken = len(b.Rows)
 	switch {
-	case f.isReversed && len(f.defined) == 0:
+	case f.values.picks != nil && f.small.usable && len(f.small.data) <= bytesPerPick*f.taken:
+		f.fillPicked(b)
+	case f.isReversed && len(f.defined) == 0 && f.values.picks == nil:
 		f.fillReversed(b)
 	case f.isText:
 		f.fillText(b)
@@ -126,10 +133,7 @@ func (f *flat) fillReversed(b *batch.Batch) {
 
 func (f *flat) fillText(b *batch.Batch) {
 	data, fields, width := b.Data, b.Fields[f.field:], int(b.Rows[0].Count)
-	kind := batch.Quoted
-	if f.leaf.kind == kindJSON {
-		kind = batch.Typed
-	}
+	kind := f.textKind()
 	for row := range f.taken {
 		at := f.valueOf(row)
 		if at == null {
@@ -145,6 +149,14 @@ func (f *flat) fillText(b *batch.Batch) {
 	b.Data = data
 }
 
+// textKind returns the kind of a value that is not encoded.
+func (f *flat) textKind() batch.Kind {
+	if f.isText && f.leaf.kind != kindJSON {
+		return batch.Quoted
+	}
+	return batch.Typed
+}
+
 func isClean(text []byte) bool { return utf8.Valid(text) && bytes.IndexByte(text, 0) < 0 }
 
 func (f *flat) fillEach(b *batch.Batch) {
@@ -155,14 +167,19 @@ func (f *flat) fillEach(b *batch.Batch) {
 			fields[row*width] = batch.Field{Kind: batch.Null}
 			continue
 		}
-		value, from, kind, ok := f.values.at(at), len(data), batch.Encoded, false
-		if f.encode != nil {
-			data, ok = f.encode(data, value)
-		}
-		if !ok {
-			data, kind = f.spell(data[:from], value), batch.Typed
-		}
-		fields[row*width] = batch.Field{Off: uint32(from), Len: uint32(len(data) - from), Kind: kind}
+		data, fields[row*width] = f.convert(data, f.values.at(at))
 	}
 	b.Data = data
+}
+
+// convert appends a value, encoded if it can be, and returns its field.
+func (f *flat) convert(data, value []byte) ([]byte, batch.Field) {
+	from, kind, ok := len(data), batch.Encoded, false
+	if f.encode != nil {
+		data, ok = f.encode(data, value)
+	}
+	if !ok {
+		data, kind = f.spell(data[:from], value), f.textKind()
+	}
+	return data, batch.Field{Off: uint32(from), Len: uint32(len(data) - from), Kind: kind}
 }

@@ -28,7 +28,7 @@ func (n *nested) appendJSON(dst []byte, part *node) []byte {
 		n.misfit = fault.New(fault.BadValue, "field %q is not valid JSON", part.name)
 		return appendJSONString(append(dst, "invalid "...), value)
 	}
-	return part.scalar.appendJSON(dst, value)
+	return part.appendJSON(dst, value)
 }
 
 // appendItems appends a list as an array, or a map as an object.

@@ -2,7 +2,6 @@ package parquet
 
 import (
 	"encoding/binary"
-	"slices"
 
 	"github.com/parquet-go/bitpack"
 	"github.com/parquet-go/parquet-go/encoding/delta"
@@ -13,7 +12,13 @@ import (
 // slack is the capacity past its input that bitpack may read.
 const slack = 64
 
-func resized[T any](s []T, length int) []T { return slices.Grow(s[:0], length)[:length] }
+// resized does not keep the content. It leaves some room, as the next page may be a little larger.
+func resized[T any](s []T, length int) []T {
+	if length > cap(s) {
+		return make([]T, length, length+length/8)
+	}
+	return s[:length]
+}
 
 // cut splits off the first size bytes, which a damaged page may lack.
 func cut(src []byte, size uint64) (front, rest []byte) {

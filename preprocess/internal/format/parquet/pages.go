@@ -30,8 +30,9 @@ type pages struct {
 	left int64
 	page
 
-	decoder    valueDecoder
-	dictionary *values
+	// A dictionary outlasts the pages, so it shares no buffer with them.
+	decoder, dictionaryDecoder valueDecoder
+	dictionary                 *values
 	// These hold the page and the dictionary, decompressed.
 	content, dictionaryContent []byte
 }
@@ -81,7 +82,7 @@ func (p *pages) next() error {
 	return nil
 }
 
-// readStored returns the next page as the file has it, which is valid until the next call.
+// readStored returns the next page as the file has it, which is valid until any column reads another.
 func (p *pages) readStored() (header meta.PageHeader, stored []byte, err error) {
 	if err := p.readHeader(&header); err != nil {
 		return header, nil, err
@@ -94,11 +95,9 @@ func (p *pages) readStored() (header meta.PageHeader, stored []byte, err error) 
 		return header, nil, tooLarge("the size of a Parquet page", int64(largest), int64(p.decoder.limit)).
 			WithHint(hintRewrite + " Option max_record raises the limit.")
 	}
-	if stored, err = p.window.peek(size); err != nil {
+	if stored, err = p.window.take(size, &p.codecs.stored); err != nil {
 		return header, nil, err
 	}
-	stored = stored[:size]
-	p.window.skip(size)
 	if header.CRC != 0 && crc32.ChecksumIEEE(stored) != uint32(header.CRC) {
 		return header, nil, damaged("a page of field %q does not match its checksum", p.leaf.name)
 	}
@@ -138,15 +137,13 @@ func (p *pages) readDictionary(header *meta.DictionaryPageHeader, stored []byte,
 	if err := checkCount(header.NumValues); err != nil {
 		return err
 	}
-	if header.Encoding != meta.Plain && header.Encoding != meta.PlainDictionary {
+	if header.Encoding != meta.Plain && header.Encoding != plainDictionary {
 		return damaged("a dictionary has encoding %s", header.Encoding)
 	}
 	if p.dictionaryContent, err = p.codecs.decompress(p.codec, p.dictionaryContent, stored, size); err != nil {
 		return err
 	}
-	// The dictionary outlasts the pages, so it shares no buffer with them.
-	decoder := valueDecoder{scalar: p.decoder.scalar, limit: p.decoder.limit}
-	p.dictionary = new(decoder.plain(p.dictionaryContent, int(header.NumValues)))
+	p.dictionary = new(p.dictionaryDecoder.plain(p.dictionaryContent, int(header.NumValues)))
 	return nil
 }
 

@@ -91,7 +91,7 @@ func groupsOf(footer *footer, rows format.Rows) (groups []meta.RowGroup, err err
 func (r *reader) addColumn(field *node, c batch.Column, encodes bool) {
 	pagesOf := func(leaf *node) pages {
 		decoder := valueDecoder{scalar: &leaf.scalar, limit: max(maxPage, r.maxRecord)}
-		return pages{leaf: leaf, codecs: &r.codecs, decoder: decoder}
+		return pages{leaf: leaf, codecs: &r.codecs, decoder: decoder, dictionaryDecoder: decoder}
 	}
 	if field.shape == isScalar {
 		f := &flat{pages: pagesOf(field), field: c.Field}

@@ -12,6 +12,9 @@ import (
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
 )
 
+// plainDictionary is the older name for both the page of a dictionary and those that refer to it.
+const plainDictionary = meta.PlainDictionary //nolint:staticcheck // files still have it
+
 // span is where a value of varying length lies.
 type span struct{ from, to uint32 }
 
@@ -21,9 +24,14 @@ type values struct {
 	// Values have width bytes each, or if that is 0 a span.
 	width int
 	spans []span
+	// If picks is set, those are the values of a dictionary, and it has the position there of each of the page's.
+	picks []int32
 }
 
 func (v *values) at(i int) []byte {
+	if v.picks != nil {
+		i = int(v.picks[i])
+	}
 	if v.width > 0 {
 		return v.data[i*v.width : (i+1)*v.width]
 	}
@@ -31,6 +39,9 @@ func (v *values) at(i int) []byte {
 }
 
 func (v *values) count() int {
+	if v.picks != nil {
+		return len(v.picks)
+	}
 	if v.width > 0 {
 		return len(v.data) / v.width
 	}
@@ -39,14 +50,16 @@ func (v *values) count() int {
 
 // add copies the values of src from one position up to another.
 func (v *values) add(src *values, from, to int) {
-	if v.width = src.width; v.width > 0 {
+	if v.width = src.width; v.width > 0 && src.picks == nil {
 		v.data = append(v.data, src.data[from*v.width:to*v.width]...)
 		return
 	}
 	for i := from; i < to; i++ {
 		start := len(v.data)
 		v.data = append(v.data, src.at(i)...)
-		v.spans = append(v.spans, span{uint32(start), uint32(len(v.data))})
+		if v.width == 0 {
+			v.spans = append(v.spans, span{uint32(start), uint32(len(v.data))})
+		}
 	}
 }
 
@@ -81,7 +94,7 @@ func (d *valueDecoder) decode(encoding meta.Encoding, src []byte, count int, dic
 	case count == 0:
 	case encoding == meta.Plain:
 		v = d.plain(src, count)
-	case encoding == meta.PlainDictionary || encoding == meta.RLEDictionary:
+	case encoding == plainDictionary || encoding == meta.RLEDictionary:
 		v = d.lookUp(src, count, dictionary)
 	case encoding == meta.RLE && d.physical == meta.Boolean:
 		v.data = d.booleanRuns(src, count)
@@ -143,29 +156,9 @@ func (d *valueDecoder) lookUp(src []byte, count int, dictionary *values) values 
 			panic(damaged("a page refers to entry %d of a dictionary of %d", uint32(entry), entries))
 		}
 	}
-	if d.width == 0 {
-		d.spans = resized(d.spans, count)
-		for i, entry := range d.numbers {
-			d.spans[i] = dictionary.spans[entry]
-		}
-		return values{data: dictionary.data, spans: d.spans}
-	}
-	data, known := d.room(count*d.width), dictionary.data
-	switch d.width {
-	case 4:
-		for i, entry := range d.numbers {
-			*(*[4]byte)(data[4*i:]) = [4]byte(known[4*int(entry):])
-		}
-	case 8:
-		for i, entry := range d.numbers {
-			*(*[8]byte)(data[8*i:]) = [8]byte(known[8*int(entry):])
-		}
-	default:
-		for i, entry := range d.numbers {
-			copy(data[i*d.width:], dictionary.at(int(entry)))
-		}
-	}
-	return values{data: data, width: d.width}
+	picked := *dictionary
+	picked.picks = d.numbers
+	return picked
 }
 
 func (d *valueDecoder) booleanRuns(src []byte, count int) []byte {

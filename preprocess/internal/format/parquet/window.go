@@ -9,7 +9,7 @@ import (
 
 // A read may be a request over the network, so reads are large. The columns of a reader share readAhead bytes.
 const (
-	readAhead      = 16 << 20
+	readAhead      = 4 << 20
 	smallestWindow = 64 << 10
 	// smallGap is read and dropped, rather than to start another read after it.
 	smallGap = 32 << 10
@@ -38,6 +38,20 @@ func (w *window) peek(size int) ([]byte, error) {
 	copy(w.buffer, w.data)
 	w.data = w.buffer
 	return w.data, readAt(w.file, w.data[have:], w.offset+int64(have))
+}
+
+// take returns the next size bytes, which must lie before the limit. If they are many, it puts them in spare.
+func (w *window) take(size int, spare *[]byte) ([]byte, error) {
+	if size <= len(w.data) || int64(size) <= w.size {
+		data, err := w.peek(size)
+		w.skip(size)
+		return data[:size], err
+	}
+	*spare = resized(*spare, size)
+	have := copy(*spare, w.data)
+	from := w.offset + int64(have)
+	w.data, w.offset = nil, w.offset+int64(size)
+	return *spare, readAt(w.file, (*spare)[have:], from)
 }
 
 // skip passes over bytes that peek has returned.
