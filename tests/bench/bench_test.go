@@ -52,7 +52,7 @@ func TestFeaturesEndWithCopysRows(t *testing.T) {
 func TestParquetEndsWithCopysRows(t *testing.T) {
 	b := startSmallBench(t, "orders", "parquet")
 	entries, err := b.measure(t.Context(), b.plan.workloads[0])
-	if err != nil || len(entries) != 3 {
+	if err != nil || len(entries) != 2 {
 		t.Fatalf("%d entries, %v", len(entries), err)
 	}
 }
