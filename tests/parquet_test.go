@@ -88,6 +88,16 @@ func TestParquetFieldsAreMatchedByName(t *testing.T) {
 	}
 }
 
+func TestParquetIntegerIsNoInterval(t *testing.T) {
+	t.Parallel()
+	s := newDatabase(t, "CREATE TABLE t (took interval)")
+	path := parquetOf(t, "SELECT 1500000::BIGINT AS took")
+	wantError(t, s.load("t", path, "{}", 1), "42804", `"took"`, "compute")
+	s.exec(`CALL pgchute.load('t', $1, '{"rename": {"took": "n"}}', compute => $2)`,
+		path, `{"took": "n::bigint * interval '1 microsecond'"}`)
+	s.want("SELECT took::text FROM t", "00:00:01.5")
+}
+
 func TestParquetFolders(t *testing.T) {
 	t.Parallel()
 	s := newDatabase(t)

@@ -45,7 +45,7 @@ func readFooter(file *source.Random) (f *footer, err error) {
 	var m meta.FileMetaData
 	if _, err := decodeThrift(data, &m); errors.Is(err, errTooDeep) {
 		return nil, fault.New(fault.LimitExceeded,
-			"the Parquet footer has more than %d columns or row groups, or is nested too deeply", maxEntries)
+			"the Parquet footer has more than %d columns times row groups, or is nested too deeply", maxEntries)
 	} else if err != nil {
 		return nil, damaged("its footer cannot be read (%v)", err)
 	}

@@ -8,9 +8,11 @@ import (
 // What a file may claim. docs/parquet.md repeats these.
 const (
 	maxFooter = 256 << 20
-	// maxEntries bounds each list in the footer, and so the columns and the row groups.
+	// maxEntries bounds each list in the footer, and the columns times the row groups.
 	maxEntries = 1 << 20
-	maxNesting = 64
+	// maxAllEntries bounds all its lists together. A column chunk takes up to ten entries.
+	maxAllEntries = 16 << 20
+	maxNesting    = 64
 	// maxPage bounds a page as it is stored and as it is decoded, unless option max_record is higher.
 	maxPage       = 256 << 20
 	maxPageHeader = 16 << 20
@@ -18,6 +20,9 @@ const (
 	maxPrecision  = 1000
 	maxRows       = 1 << 48
 )
+
+// maxHeld bounds the pages and dictionaries of all the columns of a reader, once decoded. Tests lower it.
+var maxHeld int64 = 4 << 30
 
 const hintRewrite = "Write the file again with smaller pages and row groups."
 

@@ -35,6 +35,9 @@ type pages struct {
 	dictionary                 *values
 	// These hold the page and the dictionary, decompressed.
 	content, dictionaryContent []byte
+	// held is the size of these buffers, and allHeld that for all the leaves of the reader.
+	held    int64
+	allHeld *int64
 }
 
 // open moves to a chunk of a row group with so many rows.
@@ -78,6 +81,21 @@ func (p *pages) next() error {
 		if err != nil {
 			return err
 		}
+	}
+	return p.countHeld()
+}
+
+// countHeld fails once the reader's pages are too large together, as a few bytes can decode to a whole page.
+func (p *pages) countHeld() error {
+	d := &p.decoder
+	held := int64(cap(p.window.buffer) + cap(p.content) + cap(p.dictionaryContent) + cap(d.data))
+	held += 4 * int64(cap(p.repeats)+cap(p.defined)+cap(d.numbers))
+	held += 8 * int64(cap(d.spans)+cap(d.wide)+cap(p.dictionaryDecoder.spans))
+	*p.allHeld += held - p.held
+	p.held = held
+	if *p.allHeld > maxHeld {
+		return tooLarge("the decoded size of one Parquet page for each column", *p.allHeld, maxHeld).
+			WithHint(hintRewrite)
 	}
 	return nil
 }

@@ -2,7 +2,9 @@ package parquet
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -45,6 +47,9 @@ func forms() []form {
 			"timestamptz", "2000-01-01 01:00:00.0000015+00|0001-12-31 00:00:00+00 BC"},
 		{"milliseconds", scalars(as(deprecated.TimeMillis, integer), 2, meta.Plain, plain(int32(61001), int32(-1))),
 			"time", "00:01:01.001|(-1 times 1ms)"},
+		{"the least counts", scalars(as(deprecated.TimestampMicros, leafOf(meta.Int64, meta.Required)), 2, meta.Plain,
+			plain(int64(-math.MaxInt64), int64(math.MinInt64))),
+			"timestamptz", "-infinity|290309-12-21 19:59:05.224192+00 BC"},
 		{"FLOAT16", scalars(half, 3, meta.Plain, plain(uint16(0xc100), uint16(1), uint16(0x7c00))),
 			"real", "-2.5|5.9604645e-08|Infinity"},
 		{"decimals of any length", scalars(decimal, 2, meta.Plain,
@@ -98,6 +103,8 @@ func TestClaimsAreRefused(t *testing.T) {
 	deep := one
 	deep.schema = append(slices.Repeat([]meta.SchemaElement{groupOf("g", meta.Required)}, maxNesting), one.schema...)
 	good := one.bytes()
+	// A row group with half of the most column chunks, all empty.
+	wide := append(binary.AppendUvarint([]byte{0x19, 0xfc}, maxEntries/2), make([]byte, maxEntries/2+1)...)
 	for _, c := range []struct {
 		content     []byte
 		code, words string
@@ -115,12 +122,27 @@ func TestClaimsAreRefused(t *testing.T) {
 			"0A000", "LZO"},
 		{deep.bytes(), "54000", "64 levels"},
 		{withFooter([]byte(magic), bytes.Repeat([]byte{0x1c}, 1000)), "54000", "nested too deeply"},
+		{withFooter([]byte(magic), slices.Concat([]byte{0x49, 0x3c}, wide, wide, wide, []byte{0})),
+			"54000", "times row groups"},
 		{append(bytes.Clone(good[:len(good)-tailSize]), "\xff\xff\xff\x7f"+magic...), "22P04", "footer claims"},
 		{append(bytes.Clone(good[:len(good)-len(magic)]), encryptedMagic...), "0A000", "encrypted"},
 	} {
 		_, err := readAll(t, t.TempDir(), c.content, "integer")
 		if err == nil || fault.From(err).Code != c.code || !strings.Contains(err.Error(), c.words) {
 			t.Errorf("got %v, want %s with %q", err, c.code, c.words)
+		}
+	}
+}
+
+func TestDecodedPagesAreBounded(t *testing.T) {
+	defer func(was int64) { maxHeld = was }(maxHeld)
+	maxHeld = 1 << 20
+	for rows, isRefused := range map[int32]bool{1 << 10: false, 1 << 19: true} {
+		nulls := scalars(leafOf(meta.Int32, meta.Optional), rows, meta.Plain, nil)
+		nulls.pages[0].defined = make([]byte, rows)
+		_, err := readAll(t, t.TempDir(), nulls.bytes(), "integer")
+		if (err != nil) != isRefused || isRefused && fault.From(err).Code != fault.LimitExceeded {
+			t.Errorf("%d rows: %v", rows, err)
 		}
 	}
 }

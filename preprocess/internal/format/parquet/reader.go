@@ -31,6 +31,7 @@ type reader struct {
 	flats   []*flat
 	nested  []*nested
 	leaves  []*pages
+	held    int64 // the bytes of their buffers
 
 	// groups are still to be read, and left rows of the one before them.
 	groups     []meta.RowGroup
@@ -91,7 +92,7 @@ func groupsOf(footer *footer, rows format.Rows) (groups []meta.RowGroup, err err
 func (r *reader) addColumn(field *node, c batch.Column, encodes bool) {
 	pagesOf := func(leaf *node) pages {
 		decoder := valueDecoder{scalar: &leaf.scalar, limit: max(maxPage, r.maxRecord)}
-		return pages{leaf: leaf, codecs: &r.codecs, decoder: decoder, dictionaryDecoder: decoder}
+		return pages{leaf: leaf, codecs: &r.codecs, decoder: decoder, dictionaryDecoder: decoder, allHeld: &r.held}
 	}
 	if field.shape == isScalar {
 		f := &flat{pages: pagesOf(field), field: c.Field}

@@ -263,7 +263,7 @@ func (s *scalar) moment(v []byte) moment {
 	case s.unit == time.Nanosecond: // its largest count is in the year 2262
 	case n == largest:
 		return moment{infinite: 1}
-	case n <= -largest:
+	case n == -largest:
 		return moment{infinite: -1}
 	case s.kind == kindDate:
 		return moment{days: n}

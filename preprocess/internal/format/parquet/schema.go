@@ -181,6 +181,12 @@ func (n *node) checkFits(c *batch.Column) error {
 	if n.fits(c.Type, false) {
 		return nil
 	}
+	if n.shape == isScalar && n.kind == kindInteger {
+		return fault.New(fault.DatatypeMismatch, "field %q holds integers, whose unit the interval column %q cannot know",
+			n.name, c.Name).
+			WithHint("Rename the field to n, and compute the column as n::bigint * interval '1 microsecond' " +
+				"or the like. pandas writes nanoseconds.")
+	}
 	return fault.New(fault.DatatypeMismatch, "field %q holds values of type %s, which column %q cannot take",
 		n.name, n.sqlType(), c.Name).
 		WithHint("Load it into a column of that type or of type text, or convert it with compute.")
@@ -190,6 +196,9 @@ func (n *node) fits(t pgtype.Type, inArray bool) bool {
 	switch {
 	case t.Name == "" || isJSON(t) || isString(t):
 		return true
+	case n.shape == isScalar && n.kind == kindInteger:
+		// Arrow writes a duration as a bare count of some unit, which the server would take for seconds.
+		return t.Name != "interval"
 	case n.shape == isScalar:
 		// The server would drop the rest of a timestamp. The normalizer sees to that of a single date.
 		isPart := t.Name == "time" || t.Name == "timetz" || t.Name == "date" && inArray

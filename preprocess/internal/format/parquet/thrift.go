@@ -38,10 +38,15 @@ func decodeThrift(src []byte, v any) (size int, err error) {
 	return size, thrift.Unmarshal(new(thrift.CompactProtocol), src[:size], v)
 }
 
+// chunkDepth is that of a row group's list of column chunks, each of which takes hundreds of bytes once decoded.
+const chunkDepth = 3
+
 // measure passes over Thrift values.
 type measure struct {
 	rest []byte
 	err  error
+	// These count the entries of all lists, and of those at chunkDepth.
+	entries, chunks uint64
 }
 
 // skip returns the first of the bytes that it passes over.
@@ -93,7 +98,10 @@ func (m *measure) list(depth int) {
 	if length == 15 {
 		length = m.varint()
 	}
-	if length > maxEntries {
+	if m.entries += length; depth == chunkDepth {
+		m.chunks += length
+	}
+	if max(length, m.chunks) > maxEntries || m.entries > maxAllEntries {
 		m.err = errTooDeep
 	}
 	for ; length > 0 && m.err == nil; length-- {
