@@ -97,6 +97,7 @@ func (d *detector) keepEarlierDialect() error {
 	dialect.Widths = cmp.Or(dialect.Widths, earlier.Widths)
 	dialect.Trimmed = dialect.Trimmed || earlier.Trimmed
 	dialect.Full = earlier.Full && !dialect.Trimmed && dialect.Widths == earlier.Widths
+	dialect.CommonLength = earlier.CommonLength
 	dialect.Strict = earlier.Strict
 	dialect.OldMarker = earlier.OldMarker
 	dialect.LineEnd = earlier.LineEnd

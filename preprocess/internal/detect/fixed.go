@@ -10,5 +10,6 @@ func (d *detector) settleFixed(dialect delimited.Dialect) error {
 			"to do so without this notice, set option short_rows to null")
 	}
 	dialect.Full = !dialect.Trimmed && dialect.Widths.Splitter().LooksFull(d.sample)
+	dialect.CommonLength = dialect.Widths.Splitter().CommonLength(d.sample)
 	return d.settle(dialect)
 }

@@ -40,6 +40,8 @@ type Dialect struct {
 	Trimmed bool `json:"trimmed,omitempty"`
 	// Full says that the first lines reach the end of their last field, so that one which does not is bad.
 	Full bool `json:"full,omitempty"`
+	// CommonLength is the bytes of each of the first lines, if they go on past their last field.
+	CommonLength int `json:"common_length,omitempty"`
 	// Null is compared with a field as it is written, before any decoding.
 	Null string `json:"null,omitempty"`
 	// Padded allows spaces around a quoted field.

@@ -61,6 +61,9 @@ func (r *Reader) checkLength(b *batch.Batch, text []byte, lineEnd string) *fault
 	if r.shape == nil {
 		return nil
 	}
+	if err := r.widths.CheckShifted(text, r.fixedLine.Rest, r.dialect.CommonLength); err != nil {
+		return err
+	}
 	if len(bytes.TrimLeft(r.fixedLine.Rest, " \t\x1a")) > 0 {
 		isOnlyLine := r.rowStart == 0 && b.Line == 1 && len(text)+len(lineEnd) == len(r.raw)
 		if err := r.widths.CheckLineEnds(text); err != nil && isOnlyLine {

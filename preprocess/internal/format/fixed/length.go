@@ -44,6 +44,38 @@ func (s *Splitter) LooksFull(sample []byte) bool {
 	return full > 0 && 10*full >= 9*len(lines)
 }
 
+// CommonLength returns the bytes that every line of a sample has, if lines go on past the last field and
+// one of them is ASCII. Otherwise it returns 0.
+func (s *Splitter) CommonLength(sample []byte) (length int) {
+	lines := linesOf(sample)
+	if len(lines) > 3 { // the first and the last may be a title and a trailer
+		lines = lines[1 : len(lines)-1]
+	}
+	for _, line := range lines {
+		if len(line) != len(lines[0]) || len(line) <= s.Total {
+			return 0
+		}
+		if utf8.RuneCount(line) == len(line) {
+			length = len(line)
+		}
+	}
+	return length
+}
+
+// CheckShifted returns an error if a line that may be long enough shows a cause that moves its fields.
+// rest is what follows the last field, and commonLength the file's CommonLength.
+func (s *Splitter) CheckShifted(text, rest []byte, commonLength int) *fault.Error {
+	switch {
+	case text[0] == '\f':
+		return fault.New(fault.BadFormat, "the line starts with a page break, which moves its fields: %s", fault.Show(text)).
+			WithHint(`Remove the page breaks, as tr -d '\f' does.`)
+	case len(text) == commonLength && len(text)-len(rest) > s.Total:
+		return fault.New(fault.BadFormat, "the line has %d characters, but the others have %d: %s",
+			utf8.RuneCount(text), commonLength, fault.Show(text)).WithHint(bytesHint)
+	}
+	return nil
+}
+
 func linesOf(sample []byte) [][]byte {
 	return bytes.FieldsFunc(sample, func(r rune) bool { return r == '\r' || r == '\n' })
 }
