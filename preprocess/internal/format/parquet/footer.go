@@ -33,7 +33,11 @@ func footerOf(f *source.File) (*footer, error) {
 		return nil, err
 	}
 	defer file.Close()
-	return readFooter(file)
+	footer, err := readFooter(file)
+	if err != nil {
+		return nil, err
+	}
+	return footer, footer.checkAlone(file)
 }
 
 func readFooter(file *source.Random) (f *footer, err error) {
