@@ -67,7 +67,7 @@ func (s *Splitter) CommonLength(sample []byte) (length int) {
 func (s *Splitter) CheckShifted(text, rest []byte, commonLength int) *fault.Error {
 	switch {
 	case text[0] == '\f':
-		return fault.New(fault.BadFormat, "the line starts with a page break, which moves its fields: %s", fault.Show(text)).
+		return fault.New(fault.BadFormat, "a page break has moved the fields: %s", fault.Show(text)).
 			WithHint(`Remove the page breaks, as tr -d '\f' does.`)
 	case len(text) == commonLength && len(text)-len(rest) > s.Total:
 		return fault.New(fault.BadFormat, "the line has %d characters, but the others have %d: %s",
