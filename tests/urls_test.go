@@ -247,7 +247,7 @@ func TestHelpersAndBinaryRedactAlike(t *testing.T) {
 	words := strings.Fields(`: / ? # @ [ = a a 80 é :// ?k=`)
 	var sources, want []string
 	for range 5000 {
-		source := pickFrom(random, []string{"https://", "S3://", "s3://", "c://", "/", ""})
+		source := pickFrom(random, []string{"https://", "Http:/", "S3://", "s3://", "c://", "/", ""})
 		for range random.IntN(9) {
 			source += pickFrom(random, words)
 		}

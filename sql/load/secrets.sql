@@ -5,7 +5,7 @@
 -- Whether a source has a scheme, which need not be one that can be read.
 CREATE OR REPLACE FUNCTION pgchute._is_url(source text) RETURNS boolean
 LANGUAGE sql IMMUTABLE
-RETURN source COLLATE "C" ~ '^[^/]{2,}://';
+RETURN source COLLATE "C" ~* '^[^/]{2,}://|^https?:/';
 
 -- A source as it may be shown and stored: a URL loses its user, password, query and fragment.
 --
@@ -19,11 +19,13 @@ BEGIN
     IF source ^@ '/' OR NOT pgchute._is_url(source) THEN
         RETURN source;
     END IF;
+    source := regexp_replace(source COLLATE "C", '^(https?):/(?!/)', E'\\1://', 'i');
     scheme := split_part(source COLLATE "C", '://', 1);
     rest := substr(source, length(scheme) + 4);
     rest := regexp_replace(rest, '^[^:/?#@[]*:(?![0-9]+(?:[/?#]|$))[^@]*@', '');
     rest := regexp_replace(rest, '^[^/?#]*@', '');
-    rest := regexp_replace(rest, CASE lower(scheme) WHEN 's3' THEN '[?][A-Za-z][A-Za-z0-9_-]*=.*' ELSE '[?#].*' END, '');
+    rest := regexp_replace(rest,
+        CASE lower(scheme) WHEN 's3' THEN '[?][A-Za-z][A-Za-z0-9_-]*=.*' ELSE '[?#].*' END, '');
     RETURN scheme || '://' || rest;
 END $$;
 

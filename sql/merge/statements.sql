@@ -113,7 +113,8 @@ BEGIN
     SELECT count(*) > 0, count(*) FILTER (WHERE tgtype & 19 = 19) > 0, count(*) FILTER (WHERE tgtype & 7 = 7) > 0
     INTO plan.has_triggers, plan.may_drop_updates, plan.may_drop_inserts
     FROM pg_trigger
-    -- Before PostgreSQL 15, a partition's copy of its parent's trigger is internal too. So is Citus's on TRUNCATE, or 32.
+    -- Before PostgreSQL 15, a partition's copy of its parent's trigger is internal too.
+    -- So is the trigger that Citus has on TRUNCATE, which is 32 in tgtype.
     WHERE tgrelid = ANY (tree) AND (NOT tgisinternal OR tgconstraint = 0 AND tgtype & 32 = 0) AND tgenabled <> 'D';
     IF EXISTS (SELECT FROM pg_class WHERE oid = ANY (tree) AND relkind IN ('f', 'v')) THEN
         plan.may_drop_inserts := true;

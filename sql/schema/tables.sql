@@ -114,7 +114,7 @@ END $$;
 CREATE SCHEMA IF NOT EXISTS pgchute_stage;
 COMMENT ON SCHEMA pgchute_stage IS 'Internal: the stages of running loads.';
 
-COMMENT ON SCHEMA pgchute IS 'Fast, parallel loading of CSV, text and JSON files.';
+COMMENT ON SCHEMA pgchute IS 'Fast, parallel loading of CSV, text, JSON and Parquet files.';
 
 -- Gives COPY a shape for the binary's answers. It never holds a row.
 CREATE TABLE IF NOT EXISTS pgchute._reply (line text, CONSTRAINT stays_empty CHECK (false));

@@ -87,7 +87,8 @@ func (b *bench) checkExtension(w workload.Workload) error {
 	}
 	_, err := os.Stat(filepath.Join(b.cluster.ExtensionDir, w.Extension+".control"))
 	if w.Extension != "" && err != nil {
-		return fmt.Errorf("it needs the extension %[1]s: set PG_CONFIG to what `.ci/get-server 18 %[1]s` prints", w.Extension)
+		return fmt.Errorf("it needs the extension %[1]s: set PG_CONFIG to what `.ci/get-server 18 %[1]s` prints",
+			w.Extension)
 	}
 	return nil
 }

@@ -43,7 +43,8 @@ func (t *table) findConstraints(ctx context.Context, conn *pgx.Conn) error {
 		SELECT pg_catalog.array_agg(name ORDER BY pg_catalog.length(name) DESC) FROM (
 			SELECT conname::text FROM pg_catalog.pg_constraint WHERE conrelid = $1
 			UNION
-			SELECT relname::text FROM pg_catalog.pg_index JOIN pg_catalog.pg_class ON oid = indexrelid WHERE indrelid = $1
+			SELECT relname::text FROM pg_catalog.pg_index JOIN pg_catalog.pg_class ON oid = indexrelid
+			WHERE indrelid = $1
 		) AS names (name)`
 	return conn.QueryRow(ctx, query, t.oid).Scan(&t.constraints)
 }

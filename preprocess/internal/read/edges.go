@@ -30,7 +30,7 @@ func (in Input) weighEdges(b *batch.Batch) {
 		in.HintIfNoRecord(b, startOfLine(b, b.Fault.Line), b.Fault)
 		return
 	}
-	if len(b.Rows) > 1 && b.Line == int64(in.Preamble())+1 {
+	if len(b.Rows) > 1 && b.Line == int64(in.Layout.Preamble)+1 {
 		in.doubtOpeningTotal(b)
 	}
 	if len(b.Rows) > 0 && b.Last {

@@ -261,6 +261,7 @@ func TestRedact(t *testing.T) {
 		"https://token@h?x":            "https://h",
 		"https://u:p/a?ss@h/x":         "https://h/x",
 		"https://u:p@ss@[::1]:8/x":     "https://[::1]:8/x",
+		"https:/u:p@h/x?t=1":           "https://h/x",
 		"ftp://u:p@h/x":                "ftp://h/x",
 		"s3://key:se/cret@b/x?.csv#1":  "s3://b/x?.csv#1",
 		"s3://b/x?X-Amz-Signature=abc": "s3://b/x",

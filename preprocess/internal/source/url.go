@@ -7,7 +7,12 @@ import (
 
 // cutScheme divides a URL at its "://".
 func cutScheme(arg string) (scheme, rest string, isURL bool) {
-	scheme, rest, found := strings.Cut(arg, "://")
+	// Joining paths drops one of the slashes. That gives no valid URL, but its password is still a secret.
+	scheme, rest, found := strings.Cut(arg, ":/")
+	if found && (strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https")) {
+		return scheme, strings.TrimPrefix(rest, "/"), true
+	}
+	scheme, rest, found = strings.Cut(arg, "://")
 	// One letter is a drive of Windows.
 	return scheme, rest, found && utf8.RuneCountInString(scheme) > 1 && !strings.Contains(scheme, "/")
 }

@@ -33,7 +33,8 @@ func (web) list(arg string) ([]*File, error) {
 	// If the hosts differ, part of a password has been taken for one.
 	if u, err := url.Parse(arg); err != nil || u.Hostname() == "" || !strings.EqualFold(u.Host, authorityOf(rest)) {
 		return nil, fault.InFile(f.Path, fault.New(fault.BadOption, "the URL is not valid").
-			WithHint("Write a character such as /, ?, # or %% in a password or a name as %%2F, %%3F, %%23 or %%25."))
+			WithHint("The host must follow two slashes. "+
+				"Write a character such as /, ?, # or %% in a password or a name as %%2F, %%3F, %%23 or %%25."))
 	}
 	return []*File{f}, nil
 }

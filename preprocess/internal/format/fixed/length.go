@@ -97,7 +97,8 @@ func (s *Splitter) CheckShort(text []byte, isTrimmed bool) *fault.Error {
 		return s.wrongLength(text).WithHint(bytesHint)
 	case len(text) >= s.Total && !isTrimmed:
 		return s.wrongLength(text).
-			WithHint(bytesHint + " If only the spaces at the end of the line are missing, set option short_rows to null.")
+			WithHint(bytesHint +
+				" If only the spaces at the end of the line are missing, set option short_rows to null.")
 	}
 	return nil
 }

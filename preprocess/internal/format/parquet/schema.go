@@ -182,7 +182,8 @@ func (n *node) checkFits(c *batch.Column) error {
 		return nil
 	}
 	if n.shape == isScalar && n.kind == kindInteger {
-		return fault.New(fault.DatatypeMismatch, "field %q holds integers, whose unit the interval column %q cannot know",
+		return fault.New(fault.DatatypeMismatch,
+			"field %q holds integers, whose unit the interval column %q cannot know",
 			n.name, c.Name).
 			WithHint("Rename the field to n, and compute the column as n::bigint * interval '1 microsecond' " +
 				"or the like. pandas writes nanoseconds.")
