@@ -25,7 +25,9 @@ const template = "with_pgchute"
 
 func TestMain(m *testing.M) {
 	var err error
-	if server, err = cluster.Start(cluster.Config{}); err != nil {
+	// A subscription that has stopped at a missing column goes on sooner.
+	settings := map[string]string{"wal_retrieve_retry_interval": "100ms"}
+	if server, err = cluster.Start(cluster.Config{Settings: settings}); err != nil {
 		log.Fatal(err)
 	}
 	if err = errors.Join(execOnce("postgres", "CREATE DATABASE "+template), execOnce(template, "CREATE EXTENSION pgchute CASCADE")); err != nil {

@@ -93,6 +93,15 @@ func (p *production) setUp(setup string) {
 	p.subscriber.exec("ALTER SUBSCRIPTION everything REFRESH PUBLICATION WITH (copy_data = false)")
 }
 
+// addColumnsOnSubscriber gives the subscriber's table t the columns that a load has added.
+func (p *production) addColumnsOnSubscriber() {
+	p.admin.t.Helper()
+	additions := p.admin.rows(`
+		SELECT format('ADD IF NOT EXISTS %I %s', attname, format_type(atttypid, atttypmod)) FROM pg_attribute
+		WHERE attrelid = 'work.t'::regclass AND attnum > 0 ORDER BY attnum`)
+	p.subscriber.exec("ALTER TABLE work.t " + strings.Join(additions, ", "))
+}
+
 func (p *production) published(schema string) []string {
 	return p.admin.rows("SELECT format('%I.%I', schemaname, tablename) FROM pg_publication_tables WHERE schemaname = " +
 		cluster.Literal(schema))
@@ -138,17 +147,26 @@ func TestProduction(t *testing.T) {
 				c.words = slices.DeleteFunc(slices.Clone(c.words), func(word string) bool {
 					return !namesAPlace.MatchString(word)
 				})
-				// The input is planned first, so no file, or one of the wrong format, ends as it does elsewhere.
-				if c.args["mode"] == "replace" && c.files != nil && c.code != "22P04" {
+				// The arguments and the input are checked first, so a fault in those ends as it does elsewhere.
+				if c.args["mode"] == "replace" && c.files != nil && c.code != "22P04" && c.code != "22023" {
 					c = p.refusedAsPublished(c)
 				}
 				c.run(p.loader, load, 4)
+				if c.args["add_columns"] != "" {
+					p.addColumnsOnSubscriber()
+				}
 				p.awaitSubscriber()
 				p.wantEqualTables(p.subscriber, "work")
 			})
 		}
 	}
 	p.loader.want("SELECT bool_or(workers > 1), bool_or(rows_rejected > 0) FROM pgchute.loads", "t|t")
+
+	p.setUp(keyedTable)
+	p.loader.exec("CALL pgchute.load('t', $1, add_columns => true)", writeFile(t, "new.csv", "id,n\n3,1\n"))
+	const statement = "ALTER TABLE work.t ADD IF NOT EXISTS n integer"
+	p.loader.wantNotice("subscribers stop until they too have run: " + statement)
+	p.subscriber.exec(statement)
 
 	p.setUp(itemsTable)
 	wantError(t, p.loader.loadWith(itemsWith(t, map[int]string{905: "x,"}), "atomic => false"), "22P02")
