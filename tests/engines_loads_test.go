@@ -178,7 +178,7 @@ func TestEngineFirstBadLine(t *testing.T) {
 			for name, load := range bothLoaders {
 				t.Run(name, func(t *testing.T) {
 					s := s.in(t)
-					s.exec("DROP TABLE IF EXISTS t; CREATE TABLE t (id int PRIMARY KEY, note text);" + e.of("t", "id"))
+					s.exec("DROP TABLE IF EXISTS t; CREATE TABLE t (id int PRIMARY KEY, note text);" + e.by("id"))
 					wantFirstBadLine(s, load)
 				})
 			}
