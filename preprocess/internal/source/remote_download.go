@@ -59,7 +59,7 @@ func (d *download) Read(p []byte) (n int, err error) {
 	return n, err
 }
 
-// retry repeats try while it fails with a passing, within mostTries.
+// retry repeats try while it fails with a fault that may pass, within mostTries.
 func (d *download) retry(try func() error) error {
 	return retry(d.ctx, func() error {
 		err := try()

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"sync"
 )
 
 // A reader that goes on where it stopped gets more and more fetched ahead of it, in blocks that come side by side.
@@ -25,6 +26,8 @@ type remoteStore struct {
 	limit  int64
 	ctx    context.Context
 	cancel context.CancelFunc
+	// fetches lets Close leave no request behind.
+	fetches sync.WaitGroup
 
 	runs  []*run        // the one that was read last comes last
 	turns chan struct{} // has an element for each request that is under way
@@ -96,7 +99,7 @@ func (s *remoteStore) readBlock(p []byte, off int64) (int, error) {
 		b := s.newBlock(r.end, min(r.end+size, s.limit))
 		r.blocks = append(r.blocks, b)
 		r.end = b.to
-		go s.fetch(b)
+		s.fetches.Go(func() { s.fetch(b) })
 	}
 	s.dropOldRuns()
 	b := r.blocks[0]
@@ -177,6 +180,7 @@ func (s *remoteStore) verify() error {
 
 func (s *remoteStore) Close() error {
 	s.cancel()
+	s.fetches.Wait()
 	if s.whole != nil {
 		return s.whole.Close()
 	}
