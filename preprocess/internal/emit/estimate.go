@@ -34,7 +34,7 @@ func (s *Scan) Estimate() (e Estimate, err error) {
 		l := s.Files[i]
 		p, err := s.plan(l)
 		if err != nil {
-			return e, fault.InFile(l.path, err)
+			return e, fault.InFile(l.file.Path, err)
 		}
 		n, bytes := countFront(p, estimateSample-sampled)
 		rows += n

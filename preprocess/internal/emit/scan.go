@@ -33,7 +33,6 @@ type Scan struct {
 // Listed is a file as it was when the query began.
 type Listed struct {
 	file *source.File
-	path string
 	size int64
 	info fs.FileInfo // of a local file; any other has its fingerprint by now
 }
@@ -56,7 +55,7 @@ func List(pattern string) (files []Listed, err error) {
 }
 
 func fingerprint(f *source.File) (l Listed, err error) {
-	l = Listed{file: f, path: f.Path}
+	l = Listed{file: f}
 	if !f.IsLocal() {
 		if !f.HasChecksum() { // which a listing of objects gives with their fingerprint
 			err = f.Identify()
@@ -84,7 +83,7 @@ func (l Listed) verify(growing bool) error {
 		return fault.New(fault.NotSupported, "the server gives no ETag, so parts could read different versions").
 			WithHint("Attach it with one part.")
 	}
-	now, err := os.Stat(l.path)
+	now, err := os.Stat(l.file.Path)
 	if err != nil {
 		return err
 	}
@@ -107,7 +106,7 @@ func (s *Scan) Balance() (seed uint32) {
 	for try := uint32(1); try <= tries; try++ {
 		shares := make([]int64, s.Part.Count)
 		for _, l := range s.Files {
-			shares[split.FirstOwner(l.path, try, s.Part.Count)-1] += l.size
+			shares[split.FirstOwner(l.file.Path, try, s.Part.Count)-1] += l.size
 		}
 		if largest := slices.Max(shares); largest < best {
 			best = largest
@@ -131,7 +130,7 @@ func (s *Scan) Write(w io.Writer) error {
 	e := emitter{out: w}
 	for _, l := range s.Files {
 		if err := s.writeFile(&e, l); err != nil {
-			return errors.Join(fault.InFile(l.path, err), e.flush())
+			return errors.Join(fault.InFile(l.file.Path, err), e.flush())
 		}
 	}
 	return e.flush()
@@ -145,7 +144,7 @@ func (s *Scan) writeFile(e *emitter, l Listed) error {
 	defer p.Close()
 	columns := p.File(0).Fill(s.columns())
 	labeler := copyout.NewLabeler(columns, func(line int64) string {
-		return s.storable(fmt.Sprintf(` [pgchute: file "%s", line %d]`, l.path, line))
+		return s.storable(fmt.Sprintf(` [pgchute: file "%s", line %d]`, l.file.Path, line))
 	})
 	e.plan = p
 	e.columnsOf = func(plan.File) []batch.Column { return columns }

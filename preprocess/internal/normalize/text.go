@@ -1,7 +1,6 @@
 package normalize
 
 import (
-	"bytes"
 	"fmt"
 	"unicode/utf8"
 
@@ -20,7 +19,7 @@ func (n *Normalizer) checkText(b *batch.Batch) {
 				continue
 			}
 			value := b.Value(*f)
-			if utf8.Valid(value) && bytes.IndexByte(value, 0) < 0 {
+			if batch.IsClean(value) {
 				continue
 			}
 			var err *fault.Error

@@ -30,12 +30,8 @@ func withRenamed(table []detect.Column, rename map[string]string) []detect.Colum
 
 // withFolderKeys returns a table with a column for each key of option hive_partitions.
 func withFolderKeys(table []detect.Column, files []*source.File, o *options.Options) []detect.Column {
-	var paths []string
-	for _, f := range files {
-		paths = append(paths, f.Path)
-	}
 	table = slices.Clone(table)
-	for _, key := range keysOf(paths) {
+	for _, key := range keysOf(files) {
 		name, _ := columnForKey(key, o, nil)
 		if !isNamed(namesOf(Unfilled(table)), name) {
 			table = append(table, detect.Column{Name: name})

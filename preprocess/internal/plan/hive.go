@@ -49,10 +49,10 @@ func unescape(name string) string {
 }
 
 // keysOf returns the distinct keys above some files.
-func keysOf(paths []string) (keys []string) {
+func keysOf(files []*source.File) (keys []string) {
 	seen := map[string]bool{}
-	for _, file := range paths {
-		for _, f := range foldersOf(file) {
+	for _, file := range files {
+		for _, f := range foldersOf(file.Path) {
 			if !seen[names.Fold(f.key)] {
 				seen[names.Fold(f.key)] = true
 				keys = append(keys, f.key)
@@ -81,15 +81,12 @@ type partitioning struct {
 // planFolders decides which columns the folders fill. table is nil if there is none, and then each key becomes one.
 func (pl *planner) planFolders(r *Request, files []*source.File, table []detect.Column) error {
 	o := &pl.plan.Options
-	var paths []string
-	for _, f := range files {
-		paths = append(paths, f.Path)
-	}
+	inputs := slices.Clone(files)
 	for _, x := range r.Excerpts {
-		paths = append(paths, x.Source.Path)
+		inputs = append(inputs, x.Source)
 	}
-	keys := keysOf(paths)
-	if len(keys) == 0 && len(paths) > 0 {
+	keys := keysOf(inputs)
+	if len(keys) == 0 && len(inputs) > 0 {
 		return fault.New(fault.BadOption, "option hive_partitions is set, but no file is in a folder named key=value")
 	}
 	fields := r.fieldsOfFirst(files)

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"slices"
 	"strings"
-
-	"github.com/pgchute/pgchute/preprocess/internal/fault"
 )
 
 // kind is one kind of source. It deals in bytes as they are stored, and knows nothing of their content.
@@ -77,7 +75,7 @@ func UnlessEmpty(arg string, err error) error {
 	if _, isInArchive := errors.AsType[noMember](err); isInArchive {
 		return nil
 	}
-	if fault.From(err).Code != fault.UndefinedFile {
+	if !isNothing(err) {
 		return err
 	}
 	return kindOf(arg).checkFolder(arg)

@@ -47,18 +47,15 @@ const (
 
 // binaryFormats are mistaken for loadable files often enough to be named.
 // Each magic holds a byte that text does not.
-var binaryFormats = []struct {
-	offset            int
-	magic, name, hint string
-}{
-	{0, "7z\xbc\xaf\x27\x1c", "a 7z archive", hintUnpack},
-	{0, "Rar!\x1a\x07", "a RAR archive", hintUnpack},
-	{0, "\x04\x22\x4d\x18", "lz4 data", "Decompress it with lz4 -d first."},
-	{0, "Obj\x01", "an Avro file", hintExport},
-	{0, "SQLite format 3\x00", "an SQLite database", hintExport},
-	{0, "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "an Excel .xls workbook or other Office document", hintSheet},
-	{0, "PGDMP\x01", "a pg_dump custom archive", "Restore it with pg_restore."},
-	{0, "PGCOPY\n\xff\r\n\x00", "binary COPY data", "Load it with COPY ... (FORMAT binary)."},
+var binaryFormats = []struct{ magic, name, hint string }{
+	{"7z\xbc\xaf\x27\x1c", "a 7z archive", hintUnpack},
+	{"Rar!\x1a\x07", "a RAR archive", hintUnpack},
+	{"\x04\x22\x4d\x18", "lz4 data", "Decompress it with lz4 -d first."},
+	{"Obj\x01", "an Avro file", hintExport},
+	{"SQLite format 3\x00", "an SQLite database", hintExport},
+	{"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "an Excel .xls workbook or other Office document", hintSheet},
+	{"PGDMP\x01", "a pg_dump custom archive", "Restore it with pg_restore."},
+	{"PGCOPY\n\xff\r\n\x00", "binary COPY data", "Load it with COPY ... (FORMAT binary)."},
 }
 
 // refuseBinary fails if head, which came out of the given compression, is known not to be text.
@@ -76,7 +73,7 @@ func refuseBinary(head []byte, compression string) error {
 			WithHint(hintMembers)
 	}
 	for _, b := range binaryFormats {
-		if len(head) > b.offset && bytes.HasPrefix(head[b.offset:], []byte(b.magic)) {
+		if bytes.HasPrefix(head, []byte(b.magic)) {
 			return unreadableFormat(b.name+inside, b.hint)
 		}
 	}

@@ -177,9 +177,7 @@ func (f File) fetchFront(done chan<- *File) {
 func Authorize(files []*File, arg func() (string, error)) (err error) {
 	var source string
 	for _, f := range files {
-		if f.entry != nil {
-			f = f.entry.Archive
-		}
+		f = f.origin()
 		if f.object == nil || !f.object.HasSecret {
 			continue
 		}

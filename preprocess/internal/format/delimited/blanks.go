@@ -28,11 +28,7 @@ func (r *Reader) endAtBlanks(b *batch.Batch, end uint32, dirty bool) {
 			return
 		}
 	}
-	after := uint32(len(b.Fields))
-	b.Rows = append(b.Rows, batch.Row{Start: r.rowStart, End: end, First: r.firstField, Count: after - r.firstField})
-	r.firstField = after
-	r.rowStart = end + uint32(len(LineEndAt(r.raw, int(end))))
-	r.fieldStart = r.rowStart
+	r.endRecord(b, end)
 }
 
 // afterBlanks returns where the unfinished field, which ends at end, starts without its blanks.

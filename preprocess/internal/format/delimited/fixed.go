@@ -23,20 +23,15 @@ func (r *Reader) splitAtWidths(b *batch.Batch) {
 // endAtWidths takes the line that ends at end.
 func (r *Reader) endAtWidths(b *batch.Batch, end uint32) {
 	text := r.raw[r.rowStart:end]
-	lineEnd := LineEndAt(r.raw, int(end))
 	if len(bytes.Trim(text, " \t\x1a")) == 0 || r.isComment(text) {
 		b.Fields = append(b.Fields, batch.Field{Off: r.rowStart, Kind: batch.Null})
 	} else {
-		r.addFixedFields(b, text, lineEnd)
+		r.addFixedFields(b, text, LineEndAt(r.raw, int(end)))
 	}
 	if b.Fault != nil {
 		return
 	}
-	after := uint32(len(b.Fields))
-	b.Rows = append(b.Rows, batch.Row{Start: r.rowStart, End: end, First: r.firstField, Count: after - r.firstField})
-	r.firstField = after
-	r.rowStart = end + uint32(len(lineEnd))
-	r.fieldStart = r.rowStart
+	r.endRecord(b, end)
 }
 
 func (r *Reader) addFixedFields(b *batch.Batch, text []byte, lineEnd string) {
@@ -66,8 +61,10 @@ func (r *Reader) checkLength(b *batch.Batch, text []byte, lineEnd string) *fault
 	}
 	if len(bytes.TrimLeft(r.fixedLine.Rest, " \t\x1a")) > 0 {
 		isOnlyLine := r.rowStart == 0 && b.Line == 1 && len(text)+len(lineEnd) == len(r.raw)
-		if err := r.widths.CheckLineEnds(text); err != nil && isOnlyLine {
-			return err
+		if isOnlyLine {
+			if err := r.widths.CheckLineEnds(text); err != nil {
+				return err
+			}
 		}
 		if !r.shape.DropExtra {
 			return r.widths.TooLong(text)

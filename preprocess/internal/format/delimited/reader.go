@@ -5,7 +5,6 @@ import (
 	"io"
 	"math/bits"
 	"slices"
-	"unicode/utf8"
 
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
 	"github.com/pgchute/pgchute/preprocess/internal/fault"
@@ -88,7 +87,7 @@ func (r *Reader) Read(b *batch.Batch) error {
 		r.raw = bytes.TrimSuffix(r.raw, []byte{'\r'})
 	}
 	r.splitAll(b)
-	r.rawText = r.scanner.PlainASCII() || isText(r.raw[:r.rowStart])
+	r.rawText = r.scanner.PlainASCII() || batch.IsClean(r.raw[:r.rowStart])
 	b.Clean = b.Clean && r.rawText
 	b.Signless = r.scanner.Signless()
 	r.markNulls(b)
@@ -155,6 +154,15 @@ func (r *Reader) full(b *batch.Batch) bool {
 		r.shape != nil && r.shape.PadShort && len(b.Rows)*len(r.shape.Names) > 2*batch.Size
 }
 
+// endRecord makes a row of the unfinished record, which ends at end and has all its fields.
+func (r *Reader) endRecord(b *batch.Batch, end uint32) {
+	after := uint32(len(b.Fields))
+	b.Rows = append(b.Rows, batch.Row{Start: r.rowStart, End: end, First: r.firstField, Count: after - r.firstField})
+	r.firstField = after
+	r.rowStart = end + uint32(len(LineEndAt(r.raw, int(end))))
+	r.fieldStart = r.rowStart
+}
+
 // takeTail finishes a last record that has no line end.
 func (r *Reader) takeTail(b *batch.Batch) {
 	end := uint32(len(r.raw))
@@ -206,5 +214,3 @@ func (r *Reader) markNulls(b *batch.Batch) {
 func (r *Reader) failAt(b *batch.Batch, offset uint32, err *fault.Error) {
 	b.Fail(len(b.Rows), err.AtLine(b.LineAt(offset)))
 }
-
-func isText(data []byte) bool { return utf8.Valid(data) && bytes.IndexByte(data, 0) < 0 }

@@ -168,7 +168,7 @@ func (r *Reader) admit(b *batch.Batch, row *batch.Row, flawed *fault.Error) (boo
 				WithHint("Without option copy_compatible this is accepted.")
 		}
 	}
-	if d.Strict && !r.rawText && !isText(record) && (r.header || decodesToText(b, row)) {
+	if d.Strict && !r.rawText && !batch.IsClean(record) && (r.header || decodesToText(b, row)) {
 		return false, fault.New(fault.BadCharacter, "invalid UTF-8, or a NUL, in %s", fault.Show(record)).
 			WithHint("If the file is in another encoding, set option encoding.")
 	}
@@ -218,7 +218,8 @@ func (r *Reader) otherLineEnd(b *batch.Batch, record []byte, lineEnd string) *fa
 // decodesToText reports whether every field is valid text. Removing quotes and
 // escapes can join bytes that COPY refuses, and then no later check would see them.
 func decodesToText(b *batch.Batch, row *batch.Row) bool {
-	return !slices.ContainsFunc(b.Fields[row.First:row.First+row.Count], func(f batch.Field) bool { return !isText(b.Value(f)) })
+	isUnclean := func(f batch.Field) bool { return !batch.IsClean(b.Value(f)) }
+	return !slices.ContainsFunc(b.Fields[row.First:row.First+row.Count], isUnclean)
 }
 
 func (r *Reader) afterMarker(record []byte) *fault.Error {

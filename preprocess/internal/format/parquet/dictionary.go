@@ -31,7 +31,7 @@ func (f *flat) convertDictionary() {
 	}
 	for i := range dictionary.count() {
 		var field batch.Field
-		if s.data, field = f.convert(s.data, dictionary.at(i)); f.isText && !isClean(s.data[field.Off:]) {
+		if s.data, field = f.convert(s.data, dictionary.at(i)); f.isText && !batch.IsClean(s.data[field.Off:]) {
 			return
 		}
 		s.fields = append(s.fields, field)

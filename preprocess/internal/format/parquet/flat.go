@@ -1,10 +1,8 @@
 package parquet
 
 import (
-	"bytes"
 	"encoding/binary"
 	"slices"
-	"unicode/utf8"
 
 	"github.com/pgchute/pgchute/preprocess/internal/batch"
 	"github.com/pgchute/pgchute/preprocess/internal/pgtype"
@@ -145,7 +143,7 @@ func (f *flat) fillText(b *batch.Batch) {
 		// The blank keeps the halves of a character in two values from passing for one.
 		data = append(append(data, value...), ' ')
 	}
-	b.Clean = b.Clean && isClean(data[len(b.Data):])
+	b.Clean = b.Clean && batch.IsClean(data[len(b.Data):])
 	b.Data = data
 }
 
@@ -156,8 +154,6 @@ func (f *flat) textKind() batch.Kind {
 	}
 	return batch.Typed
 }
-
-func isClean(text []byte) bool { return utf8.Valid(text) && bytes.IndexByte(text, 0) < 0 }
 
 func (f *flat) fillEach(b *batch.Batch) {
 	data, fields, width := b.Data, b.Fields[f.field:], int(b.Rows[0].Count)

@@ -155,7 +155,7 @@ func (n *nested) fieldOf(b *batch.Batch, row int) (batch.Field, *fault.Error) {
 	}
 	data, _ := n.appendText(b.Data, row)
 	field := b.Adopt(data, batch.Typed)
-	b.Clean = b.Clean && isClean(b.Value(field))
+	b.Clean = b.Clean && batch.IsClean(b.Value(field))
 	if n.misfit != nil {
 		return field, n.misfit.InColumn(n.name, b.Value(field))
 	}
